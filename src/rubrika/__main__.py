@@ -1,0 +1,3 @@
+from rubrika.cli.main import main
+
+main()

@@ -1,0 +1,90 @@
+"""The `rubrika` program: finds the command, runs it, and turns errors into messages."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from rubrika.cli import commands
+from rubrika.cli.terminal import say
+from rubrika.errors import RubrikaError
+
+BAD_INPUT = 2
+CLOSED_PIPE = 141
+
+
+def command_names() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+
+def build_app(names: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        name="rubrika",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback()(_rubrika)
+    for name in names:
+        command = import_module(f"{commands.__name__}.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"rubrika {version('rubrika')}")
+        raise typer.Exit
+
+
+def _rubrika(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """File documents under the rubrics of a scheme.
+
+    \b
+    Examples:
+      rubrika demo
+      rubrika train filed.csv --scheme scheme.ttl -o news.rubrika
+      rubrika classify news.rubrika backlog.csv -o results.xlsx
+    """
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line and return its exit status."""
+    names = command_names()
+    try:
+        build_app([name for name in names if [name] == arguments[:1]] or names)(arguments, "rubrika")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except RubrikaError as error:
+        say(f"Error: {error}")
+    except OSError as error:
+        say(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+    return BAD_INPUT
+
+
+def main() -> None:
+    # Results are UTF-8 whatever the locale, so that a redirected file reads the same everywhere.
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = CLOSED_PIPE
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Documents with their labels, and one reader for each format."""

@@ -1,0 +1,59 @@
+"""Documents and the rubrics they were filed under."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import msgspec
+
+from rubrika.scheme.scheme import Scheme
+
+
+class Document(msgspec.Struct, omit_defaults=True, gc=False):
+    """One document. `labels` is None when it is not yet filed, and empty when no rubric applies."""
+
+    id: str
+    text: str
+    labels: tuple[str, ...] | None = None
+    title: str = ""
+    metadata: dict[str, str] = {}
+    error: str | None = None
+    """Why it could not be read. Only a backlog holds such documents, each in its place."""
+
+    @property
+    def full_text(self) -> str:
+        """The title and the text as they are analysed; places in a reason count from its start."""
+        return f"{self.title}\n{self.text}" if self.title else self.text
+
+
+@dataclass(repr=False)
+class Corpus:
+    """Documents in the order they were read."""
+
+    documents: list[Document]
+    scheme: Scheme | None = None
+    """The scheme that the files imply, such as a folder tree's."""
+    notes: list[str] = field(default_factory=list)
+    """What the reader understood and did, in sentences for the user."""
+
+    def __len__(self) -> int:
+        return len(self.documents)
+
+    def __iter__(self) -> Iterator[Document]:
+        return iter(self.documents)
+
+    def __getitem__(self, row: int) -> Document:
+        return self.documents[row]
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {len(self):,} documents>"
+
+    def take(self, rows: Iterable[int]) -> "Corpus":
+        return Corpus([self.documents[row] for row in rows], self.scheme)
+
+    def filed(self) -> "Corpus":
+        """Return the documents that someone has filed, if only under no rubric."""
+        return Corpus([doc for doc in self if doc.labels is not None], self.scheme, self.notes)
+
+    def labels(self) -> Iterator[str]:
+        """Yield every occurrence of a label."""
+        return (label for document in self for label in document.labels or ())

@@ -1,0 +1,1 @@
+"""Rubrics, their hierarchy, and the files they come in."""

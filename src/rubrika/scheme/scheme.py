@@ -1,0 +1,133 @@
+"""Rubrics and their hierarchy."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+
+import msgspec
+
+from rubrika.errors import SchemeError
+
+
+class Rubric(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """A category. Names, synonyms and scope notes are keyed by language; "" is an unstated one."""
+
+    id: str
+    names: dict[str, str] = {}
+    parents: tuple[str, ...] = ()
+    synonyms: dict[str, tuple[str, ...]] = {}
+    notation: str = ""
+    uri: str = ""
+    scope_notes: dict[str, str] = {}
+    related: tuple[str, ...] = ()
+    retired: bool = False
+    replaced_by: tuple[str, ...] = ()
+
+    def name(self, language: str | None = None) -> str:
+        """Return the name in `language`, else in an unstated language, English or any; else the id."""
+        names = self.names
+        name = names.get((language or "").lower()) or names.get(base_language(language or ""))
+        return name or names.get("") or names.get("en") or (names[min(names)] if names else self.id)
+
+
+def base_language(tag: str) -> str:
+    """Reduce a tag such as `en-US` to `en`."""
+    return tag.replace("_", "-").partition("-")[0].lower()
+
+
+class Scheme:
+    """The rubrics in a fixed order. Inside a model, a rubric is its position in this order.
+
+    Rubrics are sorted by id, so the order of a file's rows changes nothing. `keep_order` is for a
+    scheme that a model already refers to by position.
+    """
+
+    def __init__(self, rubrics: Iterable[Rubric], *, keep_order: bool = False) -> None:
+        self.rubrics = list(rubrics) if keep_order else sorted(rubrics, key=lambda rubric: rubric.id)
+        self.ids = [rubric.id for rubric in self.rubrics]
+        self.positions = {id_: position for position, id_ in enumerate(self.ids)}
+        self._check()
+
+    @classmethod
+    def from_labels(cls, labels: Iterable[str]) -> "Scheme":
+        """Derive a flat scheme in which each label is a rubric."""
+        return cls(Rubric(label) for label in set(labels))
+
+    def __len__(self) -> int:
+        return len(self.rubrics)
+
+    def __iter__(self) -> Iterator[Rubric]:
+        return iter(self.rubrics)
+
+    def __contains__(self, id_: object) -> bool:
+        return id_ in self.positions
+
+    def __getitem__(self, id_: str) -> Rubric:
+        return self.rubrics[self.positions[id_]]
+
+    def __repr__(self) -> str:
+        return f"<Scheme of {len(self):,} rubrics>"
+
+    @cached_property
+    def languages(self) -> list[str]:
+        """The stated languages of the names."""
+        return sorted({language for rubric in self for language in rubric.names if language})
+
+    @cached_property
+    def _children(self) -> dict[str, list[str]]:
+        children: dict[str, list[str]] = {}
+        for rubric in self:
+            for parent in rubric.parents:
+                children.setdefault(parent, []).append(rubric.id)
+        return children
+
+    def roots(self) -> list[str]:
+        return [rubric.id for rubric in self if not rubric.parents]
+
+    def children(self, id_: str) -> list[str]:
+        return self._children.get(id_, [])
+
+    def ancestors(self, id_: str) -> list[str]:
+        """Return every rubric above this one, nearest first."""
+        return list(self._reach(id_, upwards=True))
+
+    def descendants(self, id_: str) -> list[str]:
+        """Return every rubric below this one, nearest first."""
+        return list(self._reach(id_, upwards=False))
+
+    def successors(self, id_: str) -> list[str]:
+        """Return the rubrics in use that stand for this one: itself, its replacements, or none."""
+        found, seen = [id_], {id_}
+        for current in found:
+            if self[current].retired:
+                fresh = [other for other in self[current].replaced_by if other in self and other not in seen]
+                seen.update(fresh)
+                found.extend(fresh)
+        return [current for current in found if not self[current].retired]
+
+    def _reach(self, id_: str, *, upwards: bool) -> Iterator[str]:
+        queue, seen = [id_], {id_}
+        for current in queue:
+            for other in self[current].parents if upwards else self.children(current):
+                if other not in seen:
+                    seen.add(other)
+                    queue.append(other)
+                    yield other
+
+    def _check(self) -> None:
+        if len(self.positions) < len(self.ids):
+            twice = next(id_ for position, id_ in enumerate(self.ids) if self.positions[id_] != position)
+            raise SchemeError(f"Two rubrics have the id {twice!r}. Give each its own.")
+        hierarchy = {rubric.id: rubric.parents for rubric in self if rubric.parents}
+        for id_, parents in hierarchy.items():
+            for parent in parents:
+                if parent not in self:
+                    raise SchemeError(
+                        f"Rubric {id_!r} has the parent {parent!r}, which is not in the scheme. "
+                        "Add the parent or remove the link."
+                    )
+        try:
+            TopologicalSorter(hierarchy).prepare()
+        except CycleError as error:
+            cycle = " > ".join(error.args[1])
+            raise SchemeError(f"The hierarchy has a cycle: {cycle}. Remove one of these links.") from None

@@ -1,0 +1,1 @@
+"""What is learnt about a corpus or a model."""
