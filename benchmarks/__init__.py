@@ -1,0 +1,1 @@
+"""Timings and comparisons. Run each from the checkout, as `python -m benchmarks.NAME`."""
