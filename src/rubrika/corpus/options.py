@@ -1,0 +1,85 @@
+"""How to read a corpus, and what a reader tells about it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+import msgspec
+
+from rubrika.errors import InputError, offer_choices
+from rubrika.scheme.scheme import Scheme
+
+EmptyLabels = Literal["unfiled", "none"]
+Split = Literal["lewis", "apte", "sychra"]
+Side = Literal["train", "test"]
+
+
+class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The keyword arguments of `read_corpus` and `read_documents`."""
+
+    id_column: str | None = None
+    title_column: str | None = None
+    text_columns: tuple[str, ...] = ()
+    label_columns: tuple[str, ...] = ()
+    """Columns by name or number; for MARC, tags such as `650`; for Reuters, elements such as `places`."""
+    label_separator: str | None = None
+    empty_labels: EmptyLabels = "unfiled"
+    """Whether a document without labels is not yet filed, or one to which no rubric applies."""
+    input_format: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    split: Split | None = None
+    side: Side | None = None
+    """The side of a Reuters split; `train` if only the split is given."""
+    keep_all_html: bool = False
+
+    @classmethod
+    def parse(cls, values: dict[str, Any]) -> "ReadOptions":
+        """Check keyword arguments. None stands for the default, and one column for a list of one."""
+        given = {key: value for key, value in values.items() if value is not None}
+        for key in values.keys() - cls.__struct_fields__:
+            raise InputError(f"Unknown reading option {key!r}. {offer_choices(key, cls.__struct_fields__)}")
+        for key in ("text_columns", "label_columns"):
+            if isinstance(given.get(key), str):
+                given[key] = [given[key]]
+        for key, kind in (("empty_labels", EmptyLabels), ("split", Split), ("side", Side)):
+            if key in given and given[key] not in get_args(kind):
+                offer = offer_choices(str(given[key]), get_args(kind))
+                raise InputError(f"Unknown value {given[key]!r} for {key}. {offer}")
+        try:
+            options = msgspec.convert(given, cls)
+            b" ".decode(options.encoding or "utf-8", "ignore")
+        except msgspec.ValidationError as error:
+            raise InputError(f"A reading option is wrong: {error}.") from None
+        except LookupError:
+            raise InputError(
+                f"Unknown encoding {given['encoding']!r}. Give one such as utf-8 or cp1250."
+            ) from None
+        if options.side and not options.split:
+            raise InputError("A side needs a split. Add --split lewis, apte or sychra.")
+        return options
+
+
+@dataclass
+class Reading:
+    """One call's options, and what its readers find out."""
+
+    options: ReadOptions
+    backlog: bool = False
+    """Whether labels are beside the point, and an unreadable document keeps its place."""
+    several: bool = False
+    """Whether there are several sources, so that a row's number alone would not name it."""
+    notes: list[str] = field(default_factory=list)
+    scheme: Scheme | None = None
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    def row_id(self, name: str, number: int) -> str:
+        """Return the id of a document that has none of its own."""
+        return f"{name}:{number}" if self.several else str(number)
+
+    @property
+    def no_labels(self) -> tuple[str, ...] | None:
+        """The labels of a document for which the file gives none."""
+        return () if self.options.empty_labels == "none" else None

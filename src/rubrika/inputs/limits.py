@@ -1,0 +1,34 @@
+"""The limits on input. All are far above real use; docs/corpora.md states them."""
+
+from rubrika.errors import InputError
+
+MEGABYTE = 1 << 20
+
+DOCUMENT_BYTES = 256 * MEGABYTE
+"""One document: a file that holds one, a line, or a cell."""
+
+UNPACKED_BYTES = 256 * MEGABYTE
+UNPACKED_RATIO = 200
+"""A packed file may unpack to `UNPACKED_BYTES`, or to this many times its size if that is more."""
+
+NESTING = 200
+"""Levels of XML elements, JSON values or folders."""
+
+
+def check_document_size(size: int, place: str) -> None:
+    if size > DOCUMENT_BYTES:
+        raise InputError(
+            f"{place}: over the limit of {DOCUMENT_BYTES // MEGABYTE} MB for one document. Split it up."
+        )
+
+
+def check_unpacked_size(unpacked: int, packed: int, place: str) -> None:
+    if unpacked > max(UNPACKED_BYTES, UNPACKED_RATIO * packed):
+        raise InputError(
+            f"{place}: unpacks to over {UNPACKED_BYTES // MEGABYTE} MB and over {UNPACKED_RATIO} times its "
+            "size, which is the limit. If you trust it, unpack it yourself."
+        )
+
+
+def too_deep(place: str) -> InputError:
+    return InputError(f"{place}: nested deeper than the limit of {NESTING} levels. Flatten it.")

@@ -1,0 +1,181 @@
+"""A table of strings from CSV, TSV, Excel or Parquet, as offices save them."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+from rubrika.errors import InputError
+from rubrika.files import StrPath
+from rubrika.inputs.decoding import text_lines
+from rubrika.inputs.delimited import DELIMITERS, Row, delimited_rows
+from rubrika.inputs.opening import Input, open_input
+from rubrika.inputs.sheets import parquet_rows, workbook_sheets
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", *WORKBOOK_SUFFIXES)
+_ROWS_ABOVE_HEADER = 30
+_LONGEST_NAME = 100
+
+
+@dataclass
+class Table:
+    """Cells as they were typed. Empty rows are left out; every row is as wide as the header."""
+
+    name: str
+    header: list[str]
+    """The columns' names, trimmed. Without a header row they are "1", "2" and so on."""
+    has_header: bool = True
+    rows: list[list[str]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    """For each row, the line of the file or the row of the sheet on which it starts."""
+    unit: str = "line"
+    delimiter: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    def place(self, row: int) -> str:
+        """Name `rows[row]` in a message: "filed.csv, line 7"."""
+        return self.place_of_line(self.lines[row])
+
+    def place_of_line(self, line: int) -> str:
+        return f"{self.name}, {self.unit} {line}"
+
+    def find(self, *names: str) -> int | None:
+        """Return the position of the first of these columns that exists, ignoring case, accents and spaces."""
+        keys = [column_key(name) for name in self.header]
+        return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
+
+
+def column_key(name: str) -> str:
+    """Reduce a column's name to its letters and digits: `Název_díla ` becomes `nazevdila`."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", name[:_LONGEST_NAME]).casefold())
+
+
+def read_table(
+    path: StrPath,
+    *,
+    header: bool | None = True,
+    names: Collection[str] = (),
+    encoding: str | None = None,
+    sheet: str | None = None,
+    delimiter: str | None = None,
+) -> Table:
+    """Read a whole table. A malformed row is an error.
+
+    `names` are column names to expect. They help to find the delimiter, the sheet, and a header that
+    stands under a title. With `header=None`, the table has a header only if a row holds one of them.
+
+    To pair rows with documents, use `rubrika.corpus.tabular.read_source_table`, which finds the header
+    as the corpus reader does: its `rows[i]` is the i-th document read from that file.
+    """
+    with open_input(path) as file:
+        table, rows = open_table(
+            file, header=header, names=names, encoding=encoding, sheet=sheet, delimiter=delimiter
+        )
+        for line, cells, fault in rows:
+            if fault:
+                raise InputError(f"{table.place_of_line(line)}: {fault}")
+            table.rows.append(cells)
+            table.lines.append(line)
+    for cells in table.rows:
+        cells += [""] * (len(table.header) - len(cells))
+    return table
+
+
+def open_table(
+    file: Input,
+    *,
+    header: bool | None = True,
+    names: Collection[str] = (),
+    encoding: str | None = None,
+    sheet: str | None = None,
+    delimiter: str | None = None,
+) -> tuple[Table, Iterator[Row]]:
+    """Find the header as `read_table` does, and return the table without rows, and the rows as a stream."""
+    keys = set(map(column_key, names)) - {""}
+
+    def count_names(cells: list[str]) -> int:
+        return len(keys & {key for cell in cells for key in [column_key(cell)]})
+
+    table = Table(file.name, [], unit="row")
+    rows: Iterator[Row]
+    if file.head.startswith(b"PAR1"):
+        rows = parquet_rows(file)
+        table.header = next(rows).cells
+        return table, (row for row in rows if _is_filled(row))
+    if file.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        rows = _best_sheet(file, sheet, count_names, table)
+    else:
+        usual = delimiter or ("\t" if file.suffix in (".tsv", ".tab", ".txt") else ",")
+        table.unit = "line"
+        table.delimiter, rows = delimited_rows(text_lines(file, encoding), usual, count_names)
+    rows = filter(_is_filled, rows)
+    top = list(islice(rows, _ROWS_ABOVE_HEADER))
+    if not top:
+        raise InputError(f"{file.name}: the table is empty. Check the export that made it.")
+    position = _find_header(top, header, count_names)
+    if position is None:
+        table.has_header = False
+        table.header = [str(number + 1) for number in range(max(len(row.cells) for row in top))]
+    else:
+        table.header = [unicodedata.normalize("NFC", cell).strip() for cell in top[position].cells]
+        if position:
+            table.notes.append(
+                f"{file.name}: the header is in {table.unit} {top[position].line}; what is above it was left out."
+            )
+        del top[: position + 1]
+    return table, _fitted(chain(top, rows), table)
+
+
+def _is_filled(row: Row) -> bool:
+    return any(cell and not cell.isspace() for cell in row.cells)
+
+
+def _best_sheet(
+    file: Input, wanted: str | None, count_names: Callable[[list[str]], int], table: Table
+) -> Iterator[Row]:
+    sheets = dict(workbook_sheets(file, wanted))
+    if not sheets:
+        return iter(())
+    best = max(
+        sheets,
+        key=lambda name: max(
+            (count_names(row.cells) for row in sheets[name][:_ROWS_ABOVE_HEADER]), default=0
+        ),
+    )
+    if others := [name for name in sheets if name != best]:
+        table.notes.append(f"{file.name}: read the sheet {best!r}, and not {', '.join(map(repr, others))}.")
+    return iter(sheets[best])
+
+
+def _find_header(top: list[Row], header: bool | None, count_names: Callable[[list[str]], int]) -> int | None:
+    if header is False:
+        return None
+    filled = [sum(bool(cell.strip()) for cell in row.cells) for row in top]
+    # A title fills few cells. The first row that fills most is the header, or already data.
+    first_full = next(position for position, count in enumerate(filled) if count == max(filled))
+    named = [count_names(row.cells) for row in top[: first_full + 1]]
+    if any(named):
+        return named.index(max(named))
+    if header is None:
+        return None
+    return next(position for position, count in enumerate(filled) if 2 * count > max(filled))
+
+
+def _fitted(rows: Iterator[Row], table: Table) -> Iterator[Row]:
+    for row in rows:
+        cells, width = row.cells, len(table.header)
+        if len(cells) < width:
+            cells += [""] * (width - len(cells))
+        elif len(cells) > width and not table.has_header:
+            table.header += map(str, range(width + 1, len(cells) + 1))
+        elif len(cells) > width:
+            if not row.fault and any(cell.strip() for cell in cells[width:]):
+                marks = DELIMITERS.get(table.delimiter, "delimiters")
+                fault = (
+                    f"{len(cells)} cells under a header of {width}. Put a cell that holds {marks} in quotes."
+                )
+                row = row._replace(fault=fault)
+            del cells[width:]
+        yield row
