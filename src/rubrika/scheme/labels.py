@@ -1,10 +1,21 @@
 """From the labels that people typed to the rubrics of a scheme."""
 
+import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+from functools import cached_property
 from typing import NamedTuple
 
-from rubrika.scheme.scheme import Scheme
+from rubrika.errors import SchemeError
+from rubrika.scheme.scheme import Rubric, Scheme, base_language, counted, some
+
+_MOST_SHOWN = 8
+_LONGEST_SHOWN = 80
+_MOST_COMPARED = 200
+_WEB = re.compile(r"^https?://")
+_PATH_SEPARATORS = (">", "::", "/", "\\", "--")
 
 
 class Resolution(NamedTuple):
@@ -15,8 +26,188 @@ class Resolution(NamedTuple):
     """What was done with unknown and retired labels, in sentences for the user."""
 
 
-def resolve_labels(scheme: Scheme, labels: Iterable[str]) -> Resolution:
-    """Resolve every occurrence of a label against the scheme."""
+def resolve_labels(
+    scheme: Scheme, labels: Iterable[str], language: str | None = None, *, strict: bool = True
+) -> Resolution:
+    """Resolve every occurrence of a label against the scheme.
+
+    A name in `language` wins over the same word in another. A label that fits several rubrics is an
+    error; so are labels of which none is known, unless `strict` is off.
+    """
     counts = Counter(labels)
-    rubrics = {label: scheme.successors(label) if label in scheme else [] for label in counts}
-    return Resolution(rubrics, Counter({k: n for k, n in counts.items() if k not in scheme}), [])
+    finder = Finder(scheme, language)
+    rubrics: dict[str, list[str]] = {}
+    unknown: Counter[str] = Counter()
+    retired: Counter[str] = Counter()
+    shared: dict[str, list[str]] = {}
+    for label, count in counts.items():
+        found = finder.find(label)
+        rubrics[label] = scheme.successors(found[0]) if found else []
+        if not found:
+            unknown[label] = count
+        elif len(found) > 1:
+            shared[label] = found
+        elif scheme[found[0]].retired:
+            retired[label] = count
+    if shared:
+        raise SchemeError(_describe_shared(scheme, shared, language))
+    if strict and unknown and len(unknown) == len(counts):
+        raise SchemeError(
+            f"None of the labels is in the scheme: {_describe_unknown(finder, unknown)}. A label is a "
+            "rubric's id, URI, notation, name or synonym. Check the scheme, the label column and its separator."
+        )
+    notes = _describe_retired(retired, rubrics)
+    if unknown:
+        notes.append(
+            f"Left out {counted(len(unknown), 'label')} that the scheme does not have, "
+            f"used {counted(unknown.total(), 'time')}: {_describe_unknown(finder, unknown)}."
+        )
+    return Resolution(rubrics, unknown, notes)
+
+
+def fold(label: str) -> str:
+    """Reduce a label to what tells it from others: not case, Unicode form, spacing, `<>` or `https`."""
+    if not label.isascii():
+        label = unicodedata.normalize("NFKC", label).replace("’", "'")
+    label = " ".join(label.casefold().split())
+    if label.startswith("<") and label.endswith(">"):
+        label = label[1:-1].strip()
+    return _WEB.sub("http://", label)
+
+
+def _codes(rubric: Rubric) -> Iterable[str]:
+    return rubric.id, rubric.uri
+
+
+def _synonyms(rubric: Rubric) -> Iterable[str]:
+    return (synonym for synonyms in rubric.synonyms.values() for synonym in synonyms)
+
+
+def _uri_end(rubric: Rubric) -> Iterable[str]:
+    return [re.split("[/#]", rubric.uri.rstrip("/"))[-1]]
+
+
+_Terms = Callable[[Rubric], Iterable[str]]
+_KINDS: tuple[_Terms, ...] = (
+    _codes,
+    lambda rubric: [rubric.notation],
+    lambda rubric: rubric.names.values(),
+    _synonyms,
+    _uri_end,
+)
+
+
+class Finder:
+    """Looks labels up. Each index is built on first need, so ids alone cost nothing."""
+
+    def __init__(self, scheme: Scheme, language: str | None = None) -> None:
+        self.scheme = scheme
+        self.language = base_language(language or "")
+        self._indexes: dict[_Terms, dict[str, list[str]]] = {}
+
+    def find(self, label: str) -> list[str]:
+        """Return the ids that fit best: one, none, or several if the label is ambiguous."""
+        if label in self.scheme:
+            return [label]
+        key = fold(label)
+        # Catalogues end a heading with a full stop.
+        return self._look_up(key, label) or self._look_up(key.rstrip(" ."), label) or self._follow_path(key)
+
+    def nearest(self, label: str) -> str | None:
+        """Return the known label that this one is probably a slip for."""
+        key = fold(label)[: 2 * _LONGEST_SHOWN]
+        pieces = [key[start : start + 3] for start in range(0, len(key), 2)]
+        # Counting shared pieces is far quicker than an edit distance to every label.
+        likely = sorted(self._spellings, key=lambda known: -sum(map(known.__contains__, pieces)))
+        near = get_close_matches(key, likely[:_MOST_COMPARED], n=1, cutoff=0.75)
+        return self._spellings[near[0]] if near else None
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        terms = (term for kind in _KINDS[:-1] for rubric in self.scheme for term in kind(rubric) if term)
+        return {fold(term): term for term in terms}
+
+    def _index(self, kind: _Terms) -> dict[str, list[str]]:
+        if kind not in self._indexes:
+            index = self._indexes[kind] = {}
+            for rubric in self.scheme:
+                for key in {fold(term) for term in kind(rubric) if term}:
+                    index.setdefault(key, []).append(rubric.id)
+        return self._indexes[kind]
+
+    def _look_up(self, key: str, label: str) -> list[str]:
+        for kind in _KINDS:
+            if found := self._index(kind).get(key):
+                return found if len(found) == 1 else self._narrow(found, kind, key, label)
+        return []
+
+    def _narrow(self, found: list[str], kind: _Terms, key: str, label: str) -> list[str]:
+        """Prefer a rubric in use, then the very spelling, then the wanted language."""
+        typed = unicodedata.normalize("NFC", label.strip())
+        preferences: tuple[Callable[[Rubric], bool], ...] = (
+            lambda rubric: not rubric.retired,
+            lambda rubric: typed in kind(rubric),
+            lambda rubric: key in map(fold, self._terms_in_language(rubric)),
+        )
+        for preferred in preferences:
+            found = [id_ for id_ in found if preferred(self.scheme[id_])] or found
+        same_outcome = len({frozenset(self.scheme.successors(id_)) for id_ in found}) == 1
+        return found[:1] if same_outcome else found
+
+    def _terms_in_language(self, rubric: Rubric) -> list[str]:
+        if not self.language:
+            return []
+        return [rubric.names.get(self.language, ""), *rubric.synonyms.get(self.language, ())]
+
+    def _follow_path(self, key: str) -> list[str]:
+        """Read the label as `Economy > Trade`: a rubric, and before it those above it."""
+        for separator in _PATH_SEPARATORS:
+            steps = [step.strip() for step in key.split(separator)]
+            if len(steps) > 1:
+                found = self._all_called(steps[0])
+                for step in steps[1:]:
+                    found = {id_ for id_ in self._all_called(step) if found & set(self.scheme[id_].parents)}
+                if found:
+                    return sorted(found)
+        return []
+
+    def _all_called(self, key: str) -> set[str]:
+        return {id_ for kind in _KINDS for id_ in self._index(kind).get(key, ())}
+
+
+def _quoted(label: str) -> str:
+    return repr(label if len(label) <= _LONGEST_SHOWN else label[:_LONGEST_SHOWN] + "…")
+
+
+def _describe_shared(scheme: Scheme, shared: dict[str, list[str]], language: str | None) -> str:
+    def place(id_: str) -> str:
+        parents = scheme[id_].parents
+        return f"{id_!r} (under {scheme[parents[0]].name(language)})" if parents else repr(id_)
+
+    label, *others = sorted(shared)
+    also = f" The same goes for {some(map(_quoted, others))}." if others else ""
+    return (
+        f"The label {_quoted(label)} fits {len(shared[label])} rubrics: {some(map(place, shared[label]))}."
+        f"{also} Give the rubric's id instead, or its path, as in 'Parent > Name'."
+    )
+
+
+def _describe_unknown(finder: Finder, unknown: Counter[str]) -> str:
+    described = []
+    for label, count in unknown.most_common(_MOST_SHOWN):
+        near = finder.nearest(label)
+        hint = f"; did you mean {_quoted(near)}?" if near else ""
+        described.append(f"{_quoted(label)} ({counted(count, 'time')}{hint})")
+    return some([*described, *[""] * (len(unknown) - len(described))], _MOST_SHOWN)
+
+
+def _describe_retired(retired: Counter[str], rubrics: dict[str, list[str]]) -> list[str]:
+    commonest = [label for label, _ in retired.most_common()]
+    notes = []
+    if moved := [
+        f"{label!r} to {' and '.join(map(repr, rubrics[label]))}" for label in commonest if rubrics[label]
+    ]:
+        notes.append(f"Followed {counted(len(moved), 'retired label')} to a replacement: {some(moved)}.")
+    if lost := [repr(label) for label in commonest if not rubrics[label]]:
+        notes.append(f"Left out {counted(len(lost), 'retired label')} with no replacement: {some(lost)}.")
+    return notes

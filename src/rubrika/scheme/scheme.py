@@ -25,9 +25,17 @@ class Rubric(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
     def name(self, language: str | None = None) -> str:
         """Return the name in `language`, else in an unstated language, English or any; else the id."""
-        names = self.names
-        name = names.get((language or "").lower()) or names.get(base_language(language or ""))
-        return name or names.get("") or names.get("en") or (names[min(names)] if names else self.id)
+        return _in_language(self.names, language) or self.id
+
+    def scope_note(self, language: str | None = None) -> str:
+        """Return the scope note, choosing its language as `name` does."""
+        return _in_language(self.scope_notes, language)
+
+
+def _in_language(texts: dict[str, str], language: str | None) -> str:
+    tag = (language or "").replace("_", "-").lower()
+    text = texts.get(tag) or texts.get(base_language(tag)) or texts.get("") or texts.get("en")
+    return text or (texts[min(texts)] if texts else "")
 
 
 def base_language(tag: str) -> str:
@@ -46,6 +54,8 @@ class Scheme:
         self.rubrics = list(rubrics) if keep_order else sorted(rubrics, key=lambda rubric: rubric.id)
         self.ids = [rubric.id for rubric in self.rubrics]
         self.positions = {id_: position for position, id_ in enumerate(self.ids)}
+        self.notes: list[str] = []
+        """What the reader left out or assumed, in sentences for the user. A model does not store them."""
         self._check()
 
     @classmethod
@@ -105,6 +115,17 @@ class Scheme:
                 found.extend(fresh)
         return [current for current in found if not self[current].retired]
 
+    def depths(self) -> dict[str, int]:
+        """Return each rubric's level by its shortest way up; a root's is 1."""
+        queue = self.roots()
+        depths = dict.fromkeys(queue, 1)
+        for current in queue:
+            for child in self.children(current):
+                if child not in depths:
+                    depths[child] = depths[current] + 1
+                    queue.append(child)
+        return depths
+
     def _reach(self, id_: str, *, upwards: bool) -> Iterator[str]:
         queue, seen = [id_], {id_}
         for current in queue:
@@ -131,3 +152,14 @@ class Scheme:
         except CycleError as error:
             cycle = " > ".join(error.args[1])
             raise SchemeError(f"The hierarchy has a cycle: {cycle}. Remove one of these links.") from None
+
+
+def some(items: Iterable[str], most: int = 5) -> str:
+    """Join the first few items for a message, and count the rest."""
+    listed = list(items)
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

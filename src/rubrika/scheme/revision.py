@@ -1,0 +1,78 @@
+"""What changed between two versions of a scheme, and the scheme that carries a model across."""
+
+from collections.abc import Iterator
+from typing import Literal, get_args
+
+import msgspec
+from msgspec.structs import replace
+
+from rubrika.scheme.scheme import Rubric, Scheme
+
+Kind = Literal["new", "renamed", "moved", "merged", "split", "retired", "restored", "edited"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+_DETAILS = ("names", "synonyms", "notation", "uri", "scope_notes", "related")
+
+
+class Change(msgspec.Struct):
+    """One thing that happened to one rubric."""
+
+    kind: Kind
+    id: str
+    name: str
+    before: tuple[str, ...] = ()
+    """The old names of a renamed rubric, or the old parents of a moved one."""
+    after: tuple[str, ...] = ()
+    """The new names, the parents, the replacements, or the fields that were edited."""
+
+
+def compare_schemes(old: Scheme, new: Scheme, language: str | None = None) -> list[Change]:
+    """List the changes from `old` to `new`, by kind and then by id. Rubrics are matched by id."""
+    revised = revise(old, new)
+    changes = [change for rubric in revised for change in _changes(rubric, old, revised, language)]
+    return sorted(changes, key=lambda change: (KINDS.index(change.kind), change.id))
+
+
+def revise(old: Scheme, new: Scheme) -> Scheme:
+    """Return `new` in the order of `old`, for a model that refers to rubrics by position.
+
+    A rubric that `new` lacks stays, retired; new ones come last.
+    """
+    # A rubric that is gone hangs nowhere: its links might close a cycle in the new hierarchy.
+    kept = (new[id_] if id_ in new else replace(old[id_], retired=True, parents=()) for id_ in old.ids)
+    return Scheme([*kept, *(rubric for rubric in new if rubric.id not in old)], keep_order=True)
+
+
+def _lost_names(before: Rubric, after: Rubric) -> dict[str, str]:
+    """The names that were changed. One that was only dropped, or given a language, is not renamed."""
+    return {
+        language: name
+        for language, name in before.names.items()
+        if after.names
+        and name not in after.names.values()
+        and (not language or language in after.names or "" in after.names)
+    }
+
+
+def _changes(after: Rubric, old: Scheme, revised: Scheme, language: str | None) -> Iterator[Change]:
+    id_, name = after.id, after.name(language)
+    if id_ not in old:
+        if not after.retired:
+            yield Change("new", id_, name, after=after.parents)
+        return
+    before = old[id_]
+    if after.retired:
+        if not before.retired or before.replaced_by != after.replaced_by:
+            successors = tuple(revised.successors(id_))
+            kind: Kind = "split" if len(successors) > 1 else "merged" if successors else "retired"
+            yield Change(kind, id_, before.name(language), after=successors)
+        return
+    if before.retired:
+        yield Change("restored", id_, name, after=after.parents)
+        return
+    if lost := _lost_names(before, after):
+        yield Change("renamed", id_, name, tuple(lost.values()), tuple(map(after.name, lost)))
+    if set(before.parents) != set(after.parents):
+        yield Change("moved", id_, name, before.parents, after.parents)
+    details = _DETAILS[1:] if lost else _DETAILS
+    if edited := tuple(field for field in details if getattr(before, field) != getattr(after, field)):
+        yield Change("edited", id_, name, after=edited)
