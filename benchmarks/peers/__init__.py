@@ -1,0 +1,1 @@
+"""Rubrika beside its peers: quality, speed, memory and model size."""
