@@ -1,0 +1,59 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rubrika.cli import common
+from rubrika.cli.corpus_options import load_corpus, with_read_options
+from rubrika.cli.terminal import progress_shown, say, show, show_json
+from rubrika.errors import InputError
+
+
+@with_read_options
+def command(
+    corpus_paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="CORPUS...", help="Filed documents. With --scheme there may be none."),
+    ] = None,
+    *,
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
+    scheme_paths: common.SchemePaths = None,
+    language: common.Language = None,
+    recipe_name: common.RecipeName = "default",
+    assignments: common.Assignments = None,
+    threads: common.Threads = None,
+    scheduler: common.Scheduler = None,
+    as_json: common.AsJson = False,
+    read_options: dict[str, Any],
+) -> None:
+    """Learn a model from filed documents, and estimate its quality.
+
+    \b
+    Examples:
+      rubrika train filed.csv -o news.rubrika
+      rubrika train filed.jsonl.gz --scheme scheme.ttl --language cs -o news.rubrika
+      rubrika train filed.csv --recipe fast --set experts.svm.cost=2 -o news.rubrika
+    """
+    import msgspec
+
+    from rubrika.corpus.corpus import Corpus
+    from rubrika.model.training import fit
+
+    if not corpus_paths and not scheme_paths:
+        raise InputError("Name the filed documents to learn from, or at least a --scheme.")
+    common.check_output(output, *corpus_paths or [], *scheme_paths or [])
+    recipe = common.load_recipe(recipe_name, assignments)
+    scheme = common.load_scheme(scheme_paths)
+    corpus = load_corpus(corpus_paths, read_options) if corpus_paths else Corpus([])
+    with common.open_executor(threads, scheduler) as executor, progress_shown():
+        model = fit(corpus, scheme, recipe, language, executor).model
+    model.save(output)
+    say(f"Saved {output}.")
+    summary = model.summary
+    if as_json:
+        say(*summary.lines())
+        estimate = summary.estimate
+        figures = {"micro_f1": estimate and estimate.micro_f1, "macro_f1": estimate and estimate.macro_f1}
+        show_json(figures | msgspec.to_builtins(summary))
+    else:
+        show(*summary.lines())

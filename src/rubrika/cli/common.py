@@ -1,0 +1,80 @@
+"""Options and steps that several commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rubrika.cli.terminal import say
+from rubrika.errors import InputError
+from rubrika.executor import Executor
+
+if TYPE_CHECKING:
+    from rubrika.model.recipe import Recipe
+    from rubrika.scheme.scheme import Scheme
+
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
+CorpusPaths = Annotated[
+    list[Path], typer.Argument(metavar="CORPUS...", help="Files or folders of documents.")
+]
+SchemePaths = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--scheme", metavar="FILE", help="The rubrics; repeat to add synonyms or names. Default: the labels."
+    ),
+]
+Language = Annotated[
+    str | None, typer.Option(metavar="CODE", help="The documents' language. Default: detected.")
+]
+RecipeName = Annotated[
+    str, typer.Option("--recipe", metavar="NAME|FILE", help="A built-in recipe, an expert, or a TOML file.")
+]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the recipe.")
+]
+Threads = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="How many threads. Default: one for each core.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+@contextmanager
+def open_executor(threads: int | None, scheduler: str | None = None) -> Iterator[Executor]:
+    if scheduler is None:
+        yield Executor(threads)
+        return
+    from rubrika.cluster import connect
+
+    with connect(scheduler) as executor:
+        yield executor
+
+
+def load_scheme(paths: list[Path] | None, language: str | None = None) -> "Scheme | None":
+    if not paths:
+        return None
+    from rubrika.scheme.reading import read_scheme
+
+    scheme = read_scheme(*paths, language=language)
+    say(*scheme.notes)
+    return scheme
+
+
+def load_recipe(name: str, assignments: list[str] | None, **settings: Any) -> "Recipe":
+    """`settings` are dotted keys that the command's own options set; None leaves one alone."""
+    from rubrika.model.recipe_files import parse_assignments, read_recipe
+
+    given = {key: value for key, value in settings.items() if value is not None}
+    return read_recipe(name, parse_assignments(assignments or []) | given)
+
+
+def check_output(output: Path, *inputs: Path) -> None:
+    """Refuse before long work an output that cannot be written, or that would replace an input."""
+    if output.is_dir() or not output.resolve().parent.is_dir():
+        raise InputError(f"{output}: cannot be written. Name a file in a folder that exists.")
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output}: this is also an input. Name another file.")

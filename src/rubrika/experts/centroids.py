@@ -1,0 +1,78 @@
+"""Centroids: a document belongs where it resembles the average filed one."""
+
+from copy import copy
+
+import numpy as np
+
+from rubrika.executor import spans
+from rubrika.experts.expert import Expert, Grounds
+from rubrika.experts.linear import feature_grounds
+from rubrika.experts.training_set import TrainingSet
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows
+from rubrika.settings import Count, Settings, Share
+from rubrika.text.analysed import Analysed
+from rubrika.text.analyser import Analyser
+from rubrika.text.features import Features
+
+
+class CentroidSettings(Settings, frozen=True):
+    features: Features = Features()
+    centroid_terms: Count = 300
+    query_terms: Count = 80
+    postings: Count = 300
+    """How many rubrics a term leads to, which keeps a search's cost independent of the scheme."""
+    proposed: Count = 128
+    """How many rubrics get a score; the others get 0."""
+    threshold: Share = 0.25
+
+
+class Centroids(Expert):
+    """score = the cosine of the document's and the centroid's heavy terms, found through an inverted index."""
+
+    settings_type = CentroidSettings
+    slope = 8.0
+
+    index_: Rows
+
+    def _fit(self, training: TrainingSet) -> None:
+        self.index_ = self._index(training, training.positives)
+
+    def without(self, training: TrainingSet, fold: int) -> Expert:
+        expert = copy(self)
+        expert.index_ = self._index(training, training.labels_without(fold).transposed())
+        return expert
+
+    def threshold(self, scores: Array, shortlist: Array) -> float:
+        return self.settings.threshold
+
+    def propose(self, documents: Analysed) -> Rows:
+        return documents.remember(
+            self, lambda: self._queries(documents).top_product(self.index_, self.settings.proposed)
+        )
+
+    def _score(self, documents: Analysed, shortlist: Array) -> Array:
+        return self.propose(documents).at(shortlist)
+
+    def explain(self, document: Analysed, rubric: int) -> Grounds:
+        columns, values = self._queries(document).row(0)
+        weights = self.index_.take(columns).at(np.full((len(columns), 1), rubric, np.int32))[:, 0]
+        return feature_grounds(document.analyser, self.settings.features, columns, values * weights)
+
+    def portray(self, analyser: Analyser, rubric: int) -> Grounds:
+        centroid = self.index_.where(self.index_.columns == rubric)
+        return feature_grounds(analyser, self.settings.features, centroid.row_of_each_cell(), centroid.values)
+
+    def _queries(self, documents: Analysed) -> Rows:
+        return documents.features(self.settings.features).largest(self.settings.query_terms)
+
+    def _index(self, training: TrainingSet, positives: Rows) -> Rows:
+        key = self.settings.features, self.settings.query_terms
+        heavy = training.documents.remember(key, lambda: training.features(key[0]).largest(key[1]))
+        blocks = [positives.take(span) for span in spans(len(positives), max(64, len(positives) // 8))]
+        centroids = Rows.stack(training.executor.map(_centroids, blocks, heavy, self.settings.centroid_terms))
+        return centroids.transposed().largest(self.settings.postings).rounded()
+
+
+def _centroids(documents: Rows, terms: int, positives: Rows) -> Rows:
+    return positives.top_product(documents, terms).normalised()

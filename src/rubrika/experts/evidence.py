@@ -1,0 +1,61 @@
+"""The table that experts fill and combiners read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rubrika.experts.expert import Expert
+from rubrika.kernels.jit import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    shortlist: Array
+    """(n, k) int32 rubrics, distinct in each row, the most promising first."""
+    scores: dict[str, Array]
+    """For each expert, (n, k, columns) float32."""
+    experts: dict[str, Expert]
+    lengths: Array
+    """Each document's number of terms."""
+
+    def __len__(self) -> int:
+        return len(self.shortlist)
+
+    def margins(self, name: str) -> Array:
+        """Return an expert's (n, k) scores less its own threshold. It accepts the pairs above 0."""
+        scores = self.scores[name][..., 0]
+        return (scores - self.experts[name].threshold(scores, self.shortlist)).astype(np.float32, copy=False)
+
+    def take(self, rows: Array | slice) -> "Evidence":
+        scores = {name: table[rows] for name, table in self.scores.items()}
+        return Evidence(self.shortlist[rows], scores, self.experts, self.lengths[rows])
+
+    def narrowed(self, places: Array) -> "Evidence":
+        """Keep the (n, j) places of each shortlist, in that order."""
+        scores = {name: pick(table, places) for name, table in self.scores.items()}
+        return Evidence(pick(self.shortlist, places), scores, self.experts, self.lengths)
+
+    @staticmethod
+    def stack(blocks: Sequence["Evidence"]) -> "Evidence":
+        scores = {name: np.concatenate([block.scores[name] for block in blocks]) for name in blocks[0].scores}
+        shortlist = np.concatenate([block.shortlist for block in blocks])
+        return Evidence(
+            shortlist, scores, blocks[0].experts, np.concatenate([block.lengths for block in blocks])
+        )
+
+
+def pick(table: Array, places: Array) -> Array:
+    """Return `table[i, places[i, j]]` for a table of two or more dimensions."""
+    n, k, *rest = table.shape
+    return table.reshape(n * k, *rest).take(places + np.arange(0, n * k, k)[:, None], axis=0)
+
+
+def best_first(scores: Array, k: int | None = None) -> Array:
+    """Return the places of each row's k highest float32 scores. Ties keep their order."""
+    # Sorting integers that carry their place is several times quicker than a stable argsort.
+    bits = np.ascontiguousarray(scores, np.float32).view(np.int32)
+    descending = ~(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+    keys = (descending.astype(np.int64) << 32) | np.arange(scores.shape[1])
+    keys.sort(axis=1)
+    return keys[:, :k] & 0xFFFFFFFF

@@ -1,0 +1,151 @@
+"""The contract that every expert keeps."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+
+from rubrika.experts.training_set import TrainingSet
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows
+from rubrika.scheme.scheme import Scheme
+from rubrika.settings import Settings
+from rubrika.text.analysed import Analysed
+from rubrika.text.analyser import Analyser
+
+
+class Ground(NamedTuple):
+    """Terms that moved a score, and by how much."""
+
+    terms: tuple[int, ...]
+    weight: float
+    kind: Literal["words", "name", "rule"] = "words"
+    adjacent: bool = True
+    """Whether the terms count only side by side, in this order."""
+    text: str = ""
+    """What to call it, if not by its terms: a rubric's name, or a rule as written."""
+
+
+@dataclass
+class Grounds:
+    """An expert's account of a score, from its real arithmetic."""
+
+    cues: list[Ground] = field(default_factory=list)
+    similar: list[tuple[str, float]] = field(default_factory=list)
+    """Ids of training documents filed under the rubric, with their similarity."""
+
+
+class Learner:
+    """Something with settings and learnt state.
+
+    Attributes whose names end in `_` are the state, and go into the model file. They may be arrays,
+    `Rows`, JSON's plain values, and lists and dicts of these.
+    """
+
+    settings_type: ClassVar[type[Settings]] = Settings
+
+    def __init__(self, settings: Any = None) -> None:
+        self.settings = self.settings_type() if settings is None else settings
+
+    def state(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name.endswith("_")}
+
+    def restore(self, state: dict[str, Any]) -> Self:
+        vars(self).update({name: value for name, value in state.items() if name.endswith("_")})
+        return self
+
+
+class Expert(Learner, ABC):
+    """A method that scores (document, rubric) pairs. A fitted expert is used by many threads at once."""
+
+    columns: ClassVar[tuple[str, ...]] = ("score",)
+    """What `score` gives for each pair. The first is the score, higher for likelier; the rest is evidence."""
+    slope: ClassVar[float] = 4.0
+    """Roughly the log-odds that one unit of score is worth. Combiners start from it when data is scarce."""
+    unlearnt_score: ClassVar[float] = 0.0
+    """The score of a rubric that was added to the scheme after training."""
+    needs_examples: ClassVar[bool] = True
+    rubric_count_: int
+
+    def fit(self, training: TrainingSet) -> Self:
+        self.rubric_count_ = training.rubric_count
+        self._fit(training)
+        return self
+
+    def score(self, documents: Analysed, shortlist: Array) -> Array:
+        """Score an (n, k) int32 array of rubrics, distinct in each row. Return (n, k, columns) float32."""
+        shape = (*shortlist.shape, len(self.columns))
+        unlearnt = shortlist >= self.rubric_count_
+        if not unlearnt.any():
+            return self._score(documents, shortlist).astype(np.float32, copy=False).reshape(shape)
+        # Any rubric may stand in for the new ones. Its own cell then needs a pass without the repeats.
+        scores = self.score(documents, np.where(unlearnt, 0, shortlist))
+        first = self.score(documents, np.zeros((len(shortlist), 1), np.int32))
+        scores = np.where((shortlist == 0)[..., None], first, scores)
+        scores[unlearnt] = [self.unlearnt_score] + [0] * (len(self.columns) - 1)
+        return scores
+
+    def threshold(self, scores: Array, shortlist: Array) -> Array | float:
+        """Return what the (n, k) scores must exceed for this expert, on its own, to accept the pairs."""
+        return 0.0
+
+    def overrule(self, scores: Array) -> Array | None:
+        """Given (n, k, columns) scores, return 1 where a pair is forced and -1 where it is forbidden."""
+        return None
+
+    def propose(self, documents: Analysed) -> Rows:
+        """Return documents by rubrics worth scoring, with positive weights of about 1 at most."""
+        raise NotImplementedError
+
+    def without(self, training: TrainingSet, fold: int) -> "Expert":
+        """Given this expert fitted on `training`, return one that has not seen the fold's labels."""
+        return type(self)(self.settings).fit(training.without(fold))
+
+    def fit_held_out(self, training: TrainingSet) -> Array:
+        """Fit, and return the scores of `training.shortlist`, each made without the document's fold."""
+        assert training.shortlist is not None
+        self.fit(training)
+        scores = np.zeros((*training.shortlist.shape, len(self.columns)), np.float32)
+        for fold in training.held_out_folds():
+            rows = np.flatnonzero(training.folds == fold)
+            scores[rows] = self.without(training, fold).score(
+                training.documents.take(rows), training.shortlist[rows]
+            )
+        return scores
+
+    @abstractmethod
+    def explain(self, document: Analysed, rubric: int) -> Grounds:
+        """Account for one document's score under a rubric that the expert was fitted with."""
+
+    def portray(self, analyser: Analyser, rubric: int) -> Grounds:
+        """Return the strongest of what the expert has learnt about a rubric."""
+        return Grounds()
+
+    def learn(self, corrections: TrainingSet, rejected: Rows) -> "Expert":
+        """Return an expert that has also learnt from these documents, leaving this one as it is.
+
+        `corrections.labels` are the accepted rubrics, and may be wider than the training labels were.
+        A method that cannot learn online returns itself.
+        """
+        return self
+
+    def with_scheme(self, scheme: Scheme, analyser: Analyser) -> "Expert":
+        """Return the expert for a revised scheme, whose old rubrics keep their positions."""
+        return self
+
+    def memory_needed(self, training: TrainingSet) -> int:
+        """Estimate the bytes that fitting takes, for a method that needs more than the features do."""
+        return 0
+
+    @abstractmethod
+    def _fit(self, training: TrainingSet) -> None:
+        """Learn the state. Rubrics without examples, and documents without terms, are normal input."""
+
+    @abstractmethod
+    def _score(self, documents: Analysed, shortlist: Array) -> Array:
+        """Return finite scores, (n, k) or (n, k, columns)."""
+
+
+def can_propose(expert: type[Expert]) -> bool:
+    return expert.propose is not Expert.propose

@@ -1,0 +1,88 @@
+"""Nearest neighbours: a document is filed as the most similar filed ones were."""
+
+from copy import copy
+
+import numpy as np
+
+from rubrika.experts.expert import Expert, Grounds
+from rubrika.experts.training_set import TrainingSet
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows
+from rubrika.settings import Count, Settings, Share
+from rubrika.text.analysed import Analysed
+from rubrika.text.features import Features
+
+_PROPOSED = 96
+
+
+class NeighbourSettings(Settings, frozen=True):
+    features: Features = Features()
+    neighbours: Count = 40
+    query_terms: Count = 40
+    indexed_terms: Count = 100
+    postings: Count = 600
+    """How many documents a term leads to, its heaviest. The cap keeps a search's cost independent of the corpus."""
+    threshold: Share = 0.35
+
+
+class Neighbours(Expert):
+    """score = the summed cosine of the neighbours filed under the rubric, over that of all neighbours."""
+
+    settings_type = NeighbourSettings
+    columns = ("votes", "close_votes", "nearest_with_rubric", "nearest", "usual_rubrics")
+
+    index_: Rows
+    labels_: Rows
+    ids_: list[str]
+    _groups: Array | None = None
+
+    def _fit(self, training: TrainingSet) -> None:
+        heavy = training.features(self.settings.features).largest(self.settings.indexed_terms)
+        self.index_ = heavy.transposed().largest(self.settings.postings).rounded()
+        self.labels_, self.ids_ = training.labels, training.ids.tolist()
+
+    def without(self, training: TrainingSet, fold: int) -> Expert:
+        # Leaving out only the document's own group needs no new index, and is closer to the final model.
+        expert = copy(self)
+        expert._groups = training.documents.groups
+        return expert
+
+    def threshold(self, scores: Array, shortlist: Array) -> float:
+        return self.settings.threshold
+
+    def nearest(self, documents: Analysed) -> Rows:
+        """Return documents by training documents, with the cosine over their heavy terms."""
+
+        def search() -> Rows:
+            queries = documents.features(self.settings.features).largest(self.settings.query_terms)
+            apart = (
+                None if self._groups is None or documents.groups is None else (documents.groups, self._groups)
+            )
+            return queries.top_product(self.index_, self.settings.neighbours, apart)
+
+        return documents.remember(self, search)
+
+    def propose(self, documents: Analysed) -> Rows:
+        near = self.nearest(documents)
+        return near.with_values(near.values**2).normalised("l1").top_product(self.labels_, _PROPOSED)
+
+    def _score(self, documents: Analysed, shortlist: Array) -> Array:
+        near = self.nearest(documents)
+        shares, sharp = near.normalised("l1"), near.with_values(np.square(np.square(near.values)))
+        label_counts = self.labels_.starts[near.columns + 1] - self.labels_.starts[near.columns]
+        scores = np.empty((*shortlist.shape, len(self.columns)), np.float32)
+        scores[..., 0] = shares.product_at(self.labels_, shortlist)
+        sharp_votes, sharp_total = sharp.product_at(self.labels_, shortlist), sharp.sums()[:, None]
+        scores[..., 1] = sharp_votes / (sharp_total + np.float32(1e-20))
+        scores[..., 2] = np.sqrt(np.sqrt(sharp_votes))
+        scores[..., 3] = np.sqrt(np.sqrt(sharp_total))
+        scores[..., 4] = np.log1p(shares.with_values(shares.values * label_counts).sums())[:, None]
+        return scores
+
+    def explain(self, document: Analysed, rubric: int) -> Grounds:
+        rows, similarities = self.nearest(document).row(0)
+        agree = self.labels_.take(rows).locate(np.full((len(rows), 1), rubric, np.int32))[:, 0] >= 0
+        similar = zip(rows[agree].tolist(), similarities[agree].tolist(), strict=True)
+        return Grounds(
+            similar=[(self.ids_[row], cosine) for row, cosine in sorted(similar, key=lambda pair: -pair[1])]
+        )

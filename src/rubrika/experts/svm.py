@@ -1,0 +1,188 @@
+"""A linear support vector machine for each rubric."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from rubrika.experts import _svm
+from rubrika.experts.linear import LinearExpert, cells_by_rubric
+from rubrika.experts.negatives import SHORTLISTED, Negatives
+from rubrika.experts.training_set import TrainingSet
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows, starts_of
+from rubrika.settings import Count, NonNegative, Positive, Settings
+from rubrika.text.features import Features
+
+_BLOCK_CELLS = 8_000_000
+
+
+class SvmSettings(Settings, frozen=True):
+    features: Features = Features(pairs=0.6, lead=0.5, limit=400)
+    cost: Positive = 1.0
+    tolerance: Positive = 0.4
+    emphasis: NonNegative = 0.0
+    """How much more freely a feature may grow when it alone predicts the rubric. 0 is the plain SVM."""
+    prune: NonNegative = 0.01
+    """Weights of no greater magnitude are dropped."""
+    depth: Count = 48
+    """With shortlisted negatives: how high the rubric must stand on a negative's shortlist."""
+    most_negatives: Count = 20_000
+    """With shortlisted negatives: the most for one rubric, those that ranked it highest."""
+
+
+class Svm(LinearExpert):
+    """Minimises 0.5 |w|^2 + cost * sum max(0, 1 - y (w.x + b))^2.
+
+    A weight is a vector of eight lanes. Lane k leaves fold k out and the last lane sees everything, so
+    one pass over the sparse documents serves the final fit and up to seven folds.
+    """
+
+    settings_type = SvmSettings
+    unlearnt_score = -1.0
+
+    def _fit(self, training: TrainingSet) -> None:
+        self._fit_lanes(training, np.full(len(training), -1, np.int32), np.empty((0, 1), np.int32))
+
+    def fit_held_out(self, training: TrainingSet) -> Array:
+        assert training.shortlist is not None
+        # Other negatives are chosen by their likeness to the positives, so each fold needs its own.
+        if training.negatives not in ((), SHORTLISTED) or training.folds.max(initial=0) >= _svm.FINAL:
+            return super().fit_held_out(training)
+        self.rubric_count_ = training.rubric_count
+        return self._fit_lanes(training, training.folds, training.shortlist)[..., None]
+
+    def _fit_lanes(self, training: TrainingSet, folds: Array, shortlist: Array) -> Array:
+        documents = training.features(self.features)
+        cells = cells_by_rubric(shortlist, training.rubric_count)
+        asked = Rows(
+            cells.starts, cells.columns // np.uint32(shortlist.shape[1]), cells.values, len(training)
+        )
+        problems = (
+            _NearProblems(training, self.settings) if _uses_shortlist(training) else _ChainProblems(training)
+        )
+        cost = problems.sizes * (len(documents.columns) / max(len(training), 1) + 1)
+        edges = np.unique(np.cumsum(cost) // _BLOCK_CELLS, return_index=True)[1].tolist()
+        blocks = [
+            (slice(*edge), asked.take(slice(*edge))) for edge in pairwise([*edges, training.rubric_count])
+        ]
+        facts = folds, (1 / (documents.column_counts() + 1)).astype(np.float32)
+        fitted = list(
+            training.executor.map(
+                _fit_block, blocks, self.settings, documents, problems, facts, stage="Training the SVM"
+            )
+        )
+        self._set_model(
+            Rows.stack(block.weights for block in fitted), np.concatenate([block.biases for block in fitted])
+        )
+        held_out = np.empty(shortlist.size, np.float32)
+        held_out[cells.columns] = np.concatenate([block.held_out for block in fitted])
+        return held_out.reshape(shortlist.shape)
+
+
+def _uses_shortlist(training: TrainingSet) -> bool:
+    return training.negatives == SHORTLISTED and training.shortlist is not None
+
+
+class _NearProblems:
+    """Each rubric's positives and the documents that shortlisted it, for all rubrics in a few array steps."""
+
+    def __init__(self, training: TrainingSet, settings: SvmSettings) -> None:
+        assert training.shortlist is not None
+        top = np.ascontiguousarray(training.shortlist[:, : settings.depth])
+        wanted = (training.labels.locate(top) < 0) & (training.sizes > 0)[top]
+        nearness = wanted * -np.arange(top.shape[1], 0, -1, dtype=np.float32)
+        negatives = (
+            Rows.from_cells(top, nearness, training.rubric_count)
+            .transposed()
+            .largest(settings.most_negatives)
+        )
+        both = Rows.join([training.positives, negatives])
+        self._problems = Rows(
+            both.starts, both.columns % np.uint32(max(len(training), 1)), np.sign(both.values), len(training)
+        )
+        self.sizes = both.lengths
+
+    def of(self, rubrics: slice) -> Rows:
+        return self._problems.take(rubrics)
+
+
+class _ChainProblems:
+    """Each rubric's positives and the negatives that the recipe's chain leaves it."""
+
+    def __init__(self, training: TrainingSet) -> None:
+        self._positives, self._negatives = training.positives, Negatives(training)
+        self.sizes = np.where(training.sizes > 0, len(training), 0)
+
+    def of(self, rubrics: slice) -> Rows:
+        rows, signs = [], []
+        for rubric in range(rubrics.start, rubrics.stop):
+            positives = self._positives.row(rubric)[0]
+            negatives = self._negatives.of(rubric) if len(positives) else positives
+            rows.append(np.concatenate([positives, negatives]))
+            signs.append(np.repeat([1, -1], [len(positives), len(negatives)]))
+        starts = starts_of([len(part) for part in rows])
+        return Rows.of(starts, np.concatenate(rows), np.concatenate(signs), self._positives.width)
+
+
+class _Fitted(NamedTuple):
+    weights: Rows
+    biases: Array
+    held_out: Array
+
+
+def _fit_block(
+    settings: SvmSettings,
+    documents: Rows,
+    source: _NearProblems | _ChainProblems,
+    facts: tuple[Array, Array],
+    block: tuple[slice, Rows],
+) -> _Fitted:
+    rubrics, asked = block
+    problems = source.of(rubrics)
+    cells = np.diff(starts_of(documents.lengths[problems.columns] + 1)[problems.starts])
+    room = int(np.minimum(cells, documents.width).sum()) + 1
+    starts, columns, values = (
+        np.zeros(len(problems) + 1, np.int64),
+        np.empty(room, np.uint32),
+        np.empty(room, np.float32),
+    )
+    biases, held_out = np.empty(len(problems), np.float32), np.empty(len(asked.columns), np.float32)
+    numbers = settings.cost, settings.tolerance, settings.emphasis, settings.prune, Svm.unlearnt_score
+    _svm.fit_rubrics(
+        documents.arrays,
+        problems.arrays,
+        asked.arrays[:2],
+        facts,
+        tuple(map(float, numbers)),
+        _workspace(documents, int(problems.lengths.max()), int(cells.max())),
+        (starts, columns, values, biases, held_out),
+    )
+    weights = Rows(starts, columns[: starts[-1]].copy(), values[: starts[-1]], documents.width)
+    return _Fitted(weights.rounded(), biases, held_out)
+
+
+def _workspace(documents: Rows, rows: int, cells: int) -> tuple:
+    features = min(cells, documents.width) + 2
+    local = (
+        np.zeros(rows + 1, np.int64),
+        np.empty(cells, np.uint32),
+        np.empty(cells, np.float32),
+        np.empty(features, np.uint32),
+    )
+    work = _lanes(features), _lanes(rows), _lanes(rows), _lanes(rows), np.empty(rows, np.int64)
+    return (
+        np.zeros(documents.width, np.uint32),
+        np.zeros(len(documents), np.int32),
+        local,
+        _lanes(rows),
+        _lanes(features),
+        work,
+    )
+
+
+def _lanes(rows: int) -> Array:
+    """Rows of lanes, aligned so that none straddles two cache lines."""
+    room = np.empty((rows + 1) * _svm.LANES, np.float32)
+    skip = -room.ctypes.data // room.itemsize % _svm.LANES
+    return room[skip : skip + rows * _svm.LANES].reshape(rows, _svm.LANES)

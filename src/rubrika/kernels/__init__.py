@@ -1,0 +1,1 @@
+"""What all compiled kernels share: the decorator, vectors of floats, sparse rows and hashing."""

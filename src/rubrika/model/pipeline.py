@@ -1,0 +1,113 @@
+"""The trained path from analysed documents to decisions: shortlist, experts, combiner, cuts."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rubrika.combiners.combiner import Combiner, Verdict
+from rubrika.experts.evidence import Evidence
+from rubrika.experts.expert import Expert
+from rubrika.experts.shortlist import Shortlist
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows
+from rubrika.model.cuts import Cuts
+from rubrika.model.decisions import Decisions
+from rubrika.model.hierarchy import Hierarchy
+from rubrika.model.recipe import Recipe
+from rubrika.scheme.scheme import Scheme
+from rubrika.text.analysed import Analysed
+from rubrika.text.analyser import Analyser
+
+_LEAST, _MOST = np.float32(1e-9), np.float32(1 - 1e-6)
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    recipe: Recipe
+    scheme: Scheme
+    analyser: Analyser
+    shortlist: Shortlist
+    experts: dict[str, Expert]
+    combiner: Combiner
+    cuts: Cuts
+
+    def gather(self, documents: Analysed) -> Evidence:
+        return self.shortlist.gather(documents, self.experts, len(self.scheme))
+
+    def decide(self, evidence: Evidence) -> Decisions:
+        verdict = self.combiner.combine(evidence)
+        return self.settle(evidence, verdict, self.cuts.assign(evidence.shortlist, verdict))
+
+    def settle(self, evidence: Evidence, verdict: Verdict, assigned: Array) -> Decisions:
+        """Apply what outranks the combiner: rules that force or forbid, retirements and the hierarchy."""
+        probabilities = np.maximum(verdict.probabilities, _LEAST)
+        if self.cuts.single_label_:
+            probabilities /= np.maximum(probabilities.sum(1, keepdims=True), 1)
+        for name, expert in evidence.experts.items():
+            if (orders := expert.overrule(evidence.scores[name])) is not None:
+                if self.cuts.single_label_:
+                    assigned = assigned & ~(orders > 0).any(1, keepdims=True)
+                probabilities = np.where(orders == 0, probabilities, orders > 0).astype(np.float32)
+                assigned = np.where(orders == 0, assigned, orders > 0)
+        decisions = Decisions.ordered(evidence.shortlist, probabilities, assigned)
+        return self.hierarchy.apply(self._pass_to_successors(decisions))
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy(self.recipe.hierarchy, self.scheme)
+
+    @cached_property
+    def _successors(self) -> Rows | None:
+        scheme = self.scheme
+        if not any(rubric.retired for rubric in scheme):
+            return None
+        return Rows.from_lists(
+            [[scheme.positions[id_] for id_ in scheme.successors(old)] for old in scheme.ids], len(scheme)
+        )
+
+    def _pass_to_successors(self, decisions: Decisions) -> Decisions:
+        """A merged rubric applies unless none of those merged into it does."""
+        if self._successors is None:
+            return decisions
+        count, room = len(self.scheme), 2 * decisions.rubrics.shape[1]
+        rows = decisions.probability_rows(count)
+        surprise = rows.with_values(-np.log1p(-np.minimum(rows.values, _MOST))).top_product(
+            self._successors, room
+        )
+        assigned = decisions.assigned_rows(count).top_product(self._successors, room)
+        return Decisions.from_rows(surprise.with_values(-np.expm1(-surprise.values)), assigned)
+
+    def with_scheme(self, scheme: Scheme) -> "Pipeline":
+        analyser = self.analyser.copy()
+        experts = {name: expert.with_scheme(scheme, analyser) for name, expert in self.experts.items()}
+        shortlist = self.shortlist.with_rubrics(len(scheme))
+        combiner = self.combiner.with_scheme(scheme)
+        return replace(
+            self, scheme=scheme, analyser=analyser, shortlist=shortlist, experts=experts, combiner=combiner
+        )
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "language": self.analyser.language,
+            "analyser": self.analyser.state(),
+            "shortlist": self.shortlist.state(),
+            "experts": {name: expert.state() for name, expert in self.experts.items()},
+            "combiner": self.combiner.state(),
+            "cuts": self.cuts.state(),
+        }
+
+    @classmethod
+    def restored(cls, recipe: Recipe, scheme: Scheme, state: dict[str, Any]) -> "Pipeline":
+        analyser = Analyser(recipe.analyser, state["language"])
+        analyser.restore(state["analyser"])
+        experts = {
+            name: expert.restore(state["experts"][name]) for name, expert in recipe.new_experts().items()
+        }
+        shortlist = Shortlist(recipe.shortlist).restore(state["shortlist"])
+        combiner, cuts = (
+            recipe.new_combiner().restore(state["combiner"]),
+            Cuts(recipe.cuts).restore(state["cuts"]),
+        )
+        return cls(recipe, scheme, analyser, shortlist, experts, combiner, cuts)

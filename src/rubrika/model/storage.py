@@ -1,0 +1,104 @@
+"""The model file: a safetensors file of arrays, with the format version, recipe and checksum in its header."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from rubrika.errors import ModelError
+from rubrika.files import StrPath, atomic_path
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows
+
+FORMAT = 1
+_HEADER_KEY = "rubrika"
+_STATE = "state"
+_NARROW_INTEGERS = (np.uint8, np.uint16, np.int32)
+
+
+class Packed(NamedTuple):
+    header: dict[str, Any]
+    arrays: dict[str, Array]
+
+
+def pack(recipe: dict[str, Any], state: dict[str, Any]) -> Packed:
+    """Flatten nested state into arrays. One of them is the JSON of its plain values, which names the others."""
+    arrays: dict[str, Array] = {}
+
+    def put_aside(value: Any) -> Any:
+        if isinstance(value, Rows):
+            return {"$rows": [*value.arrays, value.width]}
+        if isinstance(value, np.generic):
+            return value.item()
+        name = f"{len(arrays):05}"
+        arrays[name] = _narrowed(value)
+        return {"$array": name, "type": value.dtype.name}
+
+    plain = json.dumps(state, default=put_aside, separators=(",", ":"))
+    arrays[_STATE] = np.frombuffer(plain.encode(), np.uint8)
+    return Packed({"format": FORMAT, "recipe": recipe, "checksum": _checksum(recipe, arrays)}, arrays)
+
+
+def write(path: StrPath, packed: Packed) -> None:
+    content = safetensors.numpy.save(
+        packed.arrays, {_HEADER_KEY: msgspec.json.encode(packed.header).decode()}
+    )
+    with atomic_path(path) as draft:
+        draft.write_bytes(content)
+
+
+def read(path: StrPath) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return a model file's header and state."""
+    Path(path).open("rb").close()  # names a missing or unreadable file as every other command does
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            header = msgspec.json.decode((file.metadata() or {})[_HEADER_KEY], type=dict)
+            if header["format"] > FORMAT:
+                raise ModelError(
+                    f"{path}: this model has format {header['format']}, and this Rubrika reads up to {FORMAT}. Upgrade Rubrika."
+                )
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        intact = _checksum(header["recipe"], arrays) == header["checksum"]
+    except (safetensors.SafetensorError, msgspec.MsgspecError, KeyError, TypeError):
+        raise ModelError(
+            f"{path}: not a Rubrika model, or one that was cut off. Copy it or train it again."
+        ) from None
+    if not intact:
+        raise ModelError(
+            f"{path}: the model is damaged; its checksum does not match. Copy it or train it again."
+        )
+
+    def take_back(table: dict[str, Any]) -> Any:
+        if "$array" in table:
+            return arrays.pop(table["$array"]).astype(table["type"], copy=False)
+        return Rows(*table["$rows"]) if "$rows" in table else table
+
+    return header, json.loads(arrays[_STATE].tobytes(), object_hook=take_back)
+
+
+def _narrowed(array: Array) -> Array:
+    """Return the array in the smallest type that loses nothing."""
+    array = np.asarray(array, order="C")
+    if array.dtype == np.float32:
+        with np.errstate(over="ignore"):
+            half = array.astype(np.float16)
+        return half if np.array_equal(half, array) else array
+    if array.dtype.kind in "iu" and array.size:
+        low, high = int(array.min()), int(array.max())
+        for kind in _NARROW_INTEGERS:
+            if np.iinfo(kind).min <= low and high <= np.iinfo(kind).max:
+                return array.astype(kind) if np.dtype(kind).itemsize < array.itemsize else array
+    return array
+
+
+def _checksum(recipe: dict[str, Any], arrays: dict[str, Array]) -> str:
+    digest = hashlib.sha256(msgspec.json.encode(recipe))
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.name} {array.shape}".encode())
+        digest.update(array.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()

@@ -1,0 +1,145 @@
+"""Training: one pass of the pipeline in which every score is held out."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import psutil
+
+from rubrika.corpus.corpus import Corpus
+from rubrika.errors import InputError, RecipeError
+from rubrika.executor import Executor
+from rubrika.experts.expert import Expert
+from rubrika.experts.shortlist import Shortlist
+from rubrika.experts.training_set import TrainingSet
+from rubrika.files import StrPath
+from rubrika.kernels.jit import Array
+from rubrika.model.cuts import Cuts
+from rubrika.model.held_out import HeldOut, fit_experts
+from rubrika.model.hierarchy import Hierarchy
+from rubrika.model.labelling import label_corpus
+from rubrika.model.model import Model
+from rubrika.model.pipeline import Pipeline
+from rubrika.model.policy import Policy
+from rubrika.model.recipe import Recipe, ValidationSettings
+from rubrika.model.recipe_files import read_recipe
+from rubrika.model.summary import Summary, corpus_notes, estimate_quality
+from rubrika.quality.folds import assign_folds, assign_hold_out
+from rubrika.scheme.scheme import Scheme
+from rubrika.text.analyser import Analyser
+from rubrika.text.languages import detect_language, language_code
+from rubrika.text.near_copies import find_near_copies, group_near_copies
+
+
+class Trained(NamedTuple):
+    model: Model
+    held_out: HeldOut
+    corpus: Corpus
+    """The documents that were learnt from; `held_out.rows` index them."""
+
+
+def train(
+    corpus: Corpus | Any,
+    scheme: Scheme | None = None,
+    *,
+    recipe: Recipe | StrPath | Mapping[str, Any] = "default",
+    settings: Mapping[str, Any] | None = None,
+    language: str | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> Model:
+    """Learn a model from filed documents.
+
+    Parameters
+    ----------
+    corpus : a Corpus, or anything that `read_corpus` takes. With a scheme it may be empty.
+    scheme : the rubrics. By default they are derived from the labels.
+    recipe : a built-in recipe's or an expert's name, a TOML file, or a dict of its tables.
+    settings : changes to the recipe by dotted keys, such as `{"experts.svm.cost": 2}`.
+    language : a code such as "cs". By default it is detected.
+    threads, executor : where the work runs. The model does not depend on either.
+    """
+    if not isinstance(corpus, Corpus):
+        from rubrika.corpus.reading import read_corpus
+
+        corpus = Corpus([]) if isinstance(corpus, list | tuple) and not corpus else read_corpus(corpus)
+    return fit(corpus, scheme, read_recipe(recipe, settings), language, executor or Executor(threads)).model
+
+
+def fit(
+    corpus: Corpus, scheme: Scheme | None, recipe: Recipe, language: str | None, executor: Executor
+) -> Trained:
+    """Train, and also return the held-out table that studies read."""
+    given = scheme if scheme is not None else corpus.scheme
+    scheme = given if given is not None else Scheme.from_labels(corpus.labels())
+    if not len(scheme):
+        raise InputError(
+            "No document has a label, and there is no scheme. Name the label column, or give a scheme."
+        )
+    language = language and language_code(language)
+    corpus, labels, notes = label_corpus(corpus, scheme, language)
+    experts = recipe.new_experts()
+    if not len(labels.columns) and all(expert.needs_examples for expert in experts.values()):
+        raise RecipeError(
+            f"Recipe {recipe.name} needs at least 1 filed document. The default recipe can start from names alone."
+        )
+
+    samples = [document.full_text for document in corpus.documents[:: len(corpus) // 1000 + 1]]
+    analyser = Analyser(
+        recipe.analyser, language or detect_language(samples or [rubric.name() for rubric in scheme])
+    )
+    documents = analyser.fit([analyser.text_of(document) for document in corpus], executor)
+    if len(corpus) and not len(documents.terms):
+        raise InputError("No document has any words. Name the column that holds the text.")
+    copies = find_near_copies(documents, recipe.validation.near_copy, executor)
+    documents.groups = group_near_copies(copies)
+    folds = _folds(documents.groups, recipe.validation)
+    ids = np.array([document.id for document in corpus], dtype=object)
+    learnt_labels = Hierarchy(recipe.hierarchy, scheme).training_labels(labels)
+    training = TrainingSet(documents, learnt_labels, scheme, ids, folds, executor, recipe.negatives.chain)
+    _check_memory(experts, training)
+
+    shortlist = Shortlist(recipe.shortlist).fit(training.labels)
+    evidence = fit_experts(experts, shortlist, training, recipe.validation.method == "resubstitution")
+    documents.forget()
+    rows, scored = np.flatnonzero(folds >= 0), training
+    if len(rows) < len(training):
+        scored, evidence, labels = training.take(rows), evidence.take(rows), labels.take(rows)
+    pipeline = Pipeline(
+        recipe, scheme, analyser, shortlist, experts, recipe.new_combiner(), Cuts(recipe.cuts)
+    )
+    verdict = pipeline.combiner.fit_held_out(evidence, scored)
+    assigned = pipeline.cuts.fit(evidence.shortlist, verdict, scored.labels, training.sizes)
+    held_out = HeldOut(rows, scored, evidence, pipeline.settle(evidence, verdict, assigned), labels, copies)
+    policy = Policy(recipe.policy)
+    policy.fit(held_out)
+    analyser.end_training()
+
+    summary = Summary(
+        documents=len(corpus),
+        rubrics=len(scheme),
+        rubrics_with_examples=int(np.count_nonzero(training.sizes)),
+        language=analyser.language,
+        recipe=recipe.name,
+        single_label=pipeline.cuts.single_label_,
+        estimate=estimate_quality(held_out),
+        notes=notes + corpus_notes(held_out),
+    )
+    return Trained(Model(pipeline, policy, summary), held_out, corpus)
+
+
+def _folds(groups: Array, validation: ValidationSettings) -> Array:
+    if validation.method == "hold_out":
+        return assign_hold_out(groups, validation.hold_out)
+    return assign_folds(groups, 1 if validation.method == "resubstitution" else validation.folds)
+
+
+def _check_memory(experts: dict[str, Expert], training: TrainingSet) -> None:
+    for name, expert in experts.items():
+        needed = expert.memory_needed(training)
+        if needed and needed > (present := psutil.virtual_memory().total):
+            raise RecipeError(
+                f"The expert {name!r} would need about {needed / 1e9:,.1f} GB for {len(training):,} documents and "
+                f"{training.rubric_count:,} rubrics, and this machine has {present / 1e9:.1f} GB. "
+                "Choose the default recipe, or train on a part of the corpus."
+            )

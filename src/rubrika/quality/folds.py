@@ -1,0 +1,25 @@
+"""Dividing training documents so that each can be scored by what never saw it."""
+
+import numpy as np
+
+from rubrika.kernels.jit import Array
+
+NEVER_HELD_OUT = -1
+
+
+def assign_folds(groups: Array, folds: int, seed: int = 0) -> Array:
+    """Deal whole groups to folds of about equal size, the large ones first and the rest at random."""
+    _, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    order = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
+    lap, seat = np.divmod(np.arange(len(sizes)), folds)
+    fold_of_group = np.empty(len(sizes), np.int32)
+    fold_of_group[order] = np.where(lap % 2, folds - 1 - seat, seat)
+    return fold_of_group[group_of_row]
+
+
+def assign_hold_out(groups: Array, share: float, seed: int = 0) -> Array:
+    """Put a random share of the groups in fold 0, and hold none of the others out."""
+    names, group_of_row = np.unique(groups, return_inverse=True)
+    held = np.random.default_rng(seed).permutation(len(names)) < max(1, round(share * len(names)))
+    return np.where(held[group_of_row], 0, NEVER_HELD_OUT).astype(np.int32)

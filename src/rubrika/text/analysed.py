@@ -1,0 +1,117 @@
+"""Documents as sequences of term ids, with the features that experts ask for."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from rubrika.executor import Executor, spans
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows, take_runs
+from rubrika.text.features import Features, View, count_items, pair_keys, weigh
+
+if TYPE_CHECKING:
+    from rubrika.text.analyser import Analyser
+
+T = TypeVar("T")
+
+_BLOCK_DOCUMENTS = 2048
+_TITLE_WORDS = (3, 30)
+
+
+@dataclass(eq=False)
+class Analysed:
+    analyser: "Analyser"
+    starts: Array
+    terms: Array
+    """Each document's terms in order, as int32. An id from `len(analyser.vocabulary)` up is unknown."""
+    first_lines: Array
+    """How many terms each document's first line has."""
+    groups: Array | None = None
+    """For training documents, the group of near-copies that each is in."""
+    _memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_memory": {}}
+
+    @property
+    def lengths(self) -> Array:
+        return self.starts[1:] - self.starts[:-1]
+
+    def sequence(self, row: int) -> Array:
+        return self.terms[self.starts[row] : self.starts[row + 1]]
+
+    def take(self, rows: Array | slice) -> "Analysed":
+        starts, terms = take_runs(self.starts, rows, self.terms)
+        groups = None if self.groups is None else self.groups[rows]
+        return Analysed(self.analyser, starts, terms, self.first_lines[rows], groups)
+
+    def blocks(self) -> list["Analysed"]:
+        return [self.take(span) for span in spans(len(self), _BLOCK_DOCUMENTS)] or [self]
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute something about these documents once."""
+        if key not in self._memory:
+            self._memory[key] = compute()
+        return self._memory[key]
+
+    def forget(self) -> None:
+        self._memory.clear()
+
+    def features(self, features: Features, executor: Executor | None = None) -> Rows:
+        """Return documents by features. Each view has its own range of columns."""
+        if features not in self._memory:
+            if executor is None or len(self) <= _BLOCK_DOCUMENTS:
+                self._memory[features] = _compute_features(features, self)
+            else:
+                self.analyser.width(features)  # counts the pairs once, before the blocks need them
+                self._memory[features] = Rows.stack(executor.map(_compute_features, self.blocks(), features))
+        return self._memory[features]
+
+    def lead_lengths(self, words: int) -> Array:
+        """Return the length of each title: a first line of a title's size, or else the first words."""
+        is_title = (self.first_lines >= _TITLE_WORDS[0]) & (self.first_lines <= _TITLE_WORDS[1])
+        return np.minimum(
+            np.where(is_title & (self.first_lines < self.lengths), self.first_lines, words), self.lengths
+        )
+
+    def counts(self, view: View = "stems", lead_words: int = 0) -> Rows:
+        """Return raw counts, those of unknown terms too."""
+
+        def count() -> Rows:
+            begins, stops, items = self.starts[:-1], self.starts[1:], self.terms
+            if view == "pairs":
+                items = self.analyser.pairs.index.find(pair_keys(self.starts, self.terms))
+            elif view == "lead":
+                stops = begins + self.lead_lengths(lead_words)
+            return count_items(begins, stops, items)
+
+        return self.remember((view, lead_words if view == "lead" else 0), count)
+
+    def known_terms(self) -> Array:
+        """Return how many of each document's distinct terms are in the vocabulary."""
+        counts = self.counts()
+        return replace(
+            counts, values=(counts.columns < len(self.analyser.vocabulary)).astype(np.float32)
+        ).sums()
+
+
+def _compute_features(features: Features, documents: Analysed) -> Rows:
+    views = [
+        weigh(
+            documents.counts(view, features.lead_words),
+            documents.analyser.frequencies(view),
+            features,
+            weight,
+        )
+        for view, weight in features.views
+    ]
+    rows = Rows.join(views)
+    if not features.limit:
+        return rows
+    rows = rows.largest(features.limit)
+    return rows if features.norm == "none" else rows.normalised(features.norm)
