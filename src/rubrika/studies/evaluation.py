@@ -1,0 +1,150 @@
+"""How well a model, or any set of results, files documents whose labels are known."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+
+import numpy as np
+
+from rubrika.corpus.corpus import Corpus
+from rubrika.errors import RecipeError
+from rubrika.executor import Executor
+from rubrika.model.results import Result, Status
+from rubrika.progress import track
+from rubrika.quality import metrics, ranked_metrics
+from rubrika.quality.intervals import Interval, f_intervals
+from rubrika.quality.metrics import Quality
+from rubrika.scheme.scheme import Scheme
+from rubrika.studies.outcomes import Outcomes, match_results
+
+if TYPE_CHECKING:
+    from rubrika.model.model import Model
+
+RANKED = 20
+"""How many of each document's best rubrics the ranked measures see, besides the assigned ones."""
+DEPTHS = (1, 3, 5, 10)
+_WIDEST_BETA = 1000
+
+
+class RubricQuality(NamedTuple):
+    id: str
+    name: str
+    true: int
+    assigned: int
+    right: int
+    precision: float
+    recall: float
+    f: float
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evaluation:
+    """Every measure, from 0 to 1. Each `f` uses `beta`; docs/evaluation.md has the definitions."""
+
+    documents: int
+    rubrics: int
+    """How many rubrics the documents have; the macro average is over these."""
+    micro_f1: float
+    macro_f1: float
+    beta: float
+    micro: Quality
+    macro: Quality
+    per_document: Quality
+    hierarchical: Quality | None
+    """None for a flat scheme."""
+    micro_interval: Interval
+    macro_interval: Interval
+    break_even: float
+    fallout: float
+    error_rate: float
+    precision_at: dict[int, float]
+    ndcg_at: dict[int, float]
+    f1_at_5: float
+    calibration_error: float | None
+    unassigned: float
+    statuses: dict[str, float]
+    within_filed: Quality | None
+    """Pooled over the documents whose status is `filed`; None if there are none."""
+    by_rubric: list[RubricQuality]
+    """Each rubric that is true or assigned somewhere, commonest first."""
+    notes: list[str]
+    outcomes: Outcomes = field(compare=False)
+
+    def __repr__(self) -> str:
+        figures = f"micro-F1 {self.micro_f1:.1%}, macro-F1 {self.macro_f1:.1%}"
+        return f"<Evaluation of {self.documents:,} documents: {figures}>"
+
+    def to_dict(self, by_rubric: bool = False) -> dict[str, Any]:
+        """Return what `evaluate --json` prints."""
+        left_out = {"outcomes"} if by_rubric else {"outcomes", "by_rubric"}
+        return {
+            item.name: _plain(getattr(self, item.name)) for item in fields(self) if item.name not in left_out
+        }
+
+
+def evaluate(
+    model: "Model", corpus: Corpus, beta: float = 1.0, executor: Executor | None = None
+) -> Evaluation:
+    """Classify the corpus and compare the results with the labels of its filed documents."""
+    results = track(model.stream(corpus, top=RANKED, executor=executor), "Evaluating", len(corpus))
+    return score_results(results, corpus, model.scheme, beta)
+
+
+def score_results(
+    results: Iterable[Result], corpus: Corpus, scheme: Scheme, beta: float = 1.0, language: str | None = None
+) -> Evaluation:
+    """Compare results, whoever made them, with the labels of the corpus's filed documents."""
+    if not 1 / _WIDEST_BETA <= beta <= _WIDEST_BETA:
+        raise RecipeError(
+            f"Beta must be from {1 / _WIDEST_BETA} to {_WIDEST_BETA}, not {beta:g}. "
+            "Use 2 to favour recall, or 0.5 to favour precision."
+        )
+    outcomes = match_results(results, corpus, scheme, language)
+    truth, assigned, rankings = outcomes.truth, outcomes.assigned, outcomes.rankings
+    intervals = f_intervals(truth, assigned, beta)
+    filed = np.flatnonzero(outcomes.statuses == "filed")
+    is_flat = not any(rubric.parents for rubric in scheme)
+    in_use = outcomes.rubrics_in_use()
+    return Evaluation(
+        documents=len(outcomes.corpus),
+        rubrics=len(np.unique(truth.indices)),
+        micro_f1=metrics.micro(truth, assigned).f,
+        macro_f1=metrics.macro(truth, assigned).f,
+        beta=beta,
+        micro=metrics.micro(truth, assigned, beta),
+        macro=metrics.macro(truth, assigned, beta),
+        per_document=metrics.per_document(truth, assigned, beta),
+        hierarchical=None if is_flat else metrics.hierarchical(truth, assigned, outcomes.lineage(), beta),
+        micro_interval=intervals.micro,
+        macro_interval=intervals.macro,
+        break_even=ranked_metrics.break_even(truth, rankings),
+        fallout=metrics.fallout(truth, assigned, in_use),
+        error_rate=metrics.error_rate(truth, assigned, in_use),
+        precision_at={k: ranked_metrics.precision_at(truth, rankings, k) for k in DEPTHS},
+        ndcg_at={k: ranked_metrics.ndcg_at(truth, rankings, k) for k in DEPTHS},
+        f1_at_5=ranked_metrics.f1_at(truth, rankings, 5),
+        calibration_error=ranked_metrics.calibration_error(truth, rankings),
+        unassigned=metrics.unassigned_share(assigned),
+        statuses={status: float(np.mean(outcomes.statuses == status)) for status in get_args(Status)},
+        within_filed=metrics.micro(truth[filed], assigned[filed], beta) if len(filed) else None,
+        by_rubric=_by_rubric(outcomes, beta, language),
+        notes=outcomes.notes,
+        outcomes=outcomes,
+    )
+
+
+def _by_rubric(outcomes: Outcomes, beta: float, language: str | None) -> list[RubricQuality]:
+    counts = metrics.count(outcomes.truth, outcomes.assigned, axis=0)
+    tallies, measures = np.array([counts.true, counts.assigned, counts.right]), counts.measures(beta)
+    table = []
+    for column in np.flatnonzero(counts.true + counts.assigned):
+        id_ = outcomes.rubric_ids[column]
+        name = outcomes.scheme[id_].name(language) if id_ in outcomes.scheme else id_
+        table.append(RubricQuality(id_, name, *tallies[:, column].tolist(), *measures[:, column].tolist()))
+    return sorted(table, key=lambda row: (-row.true, -row.assigned, row.id))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return value._asdict() if hasattr(value, "_asdict") else value
