@@ -1,16 +1,17 @@
 """How to read a corpus, and what a reader tells about it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 import msgspec
 
 from rubrika.errors import InputError, offer_choices
-from rubrika.scheme.scheme import Scheme
+from rubrika.scheme.scheme import Rubric
 
 EmptyLabels = Literal["unfiled", "none"]
 Split = Literal["lewis", "apte", "sychra"]
 Side = Literal["train", "test"]
+_MOST_NOTES = 100
 
 
 class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -68,18 +69,39 @@ class Reading:
     """Whether labels are beside the point, and an unreadable document keeps its place."""
     several: bool = False
     """Whether there are several sources, so that a row's number alone would not name it."""
+    name: str | None = None
+    """What ids call the current file, if not its path."""
+    one_document: bool = False
     notes: list[str] = field(default_factory=list)
-    scheme: Scheme | None = None
+    rubrics: dict[str, Rubric] = field(default_factory=dict)
+    """The rubrics that the files describe, by id."""
+    cell_labels: set[str] = field(default_factory=set)
+    """The labels that were cut from a cell, rather than given as a list."""
 
     def note(self, sentence: str) -> None:
-        if sentence not in self.notes:
+        if len(self.notes) < _MOST_NOTES and sentence not in self.notes:
             self.notes.append(sentence)
 
+    def for_one_document(self) -> "Reading":
+        """Go on with a file that holds one record. A folder of them would give a flood of notes."""
+        return replace(self, one_document=True, notes=[] if self.name else self.notes)
+
+    def file_id(self, name: str) -> str:
+        """Return the id of the document that is a whole file."""
+        return self.name or printable_name(name)
+
     def row_id(self, name: str, number: int) -> str:
-        """Return the id of a document that has none of its own."""
-        return f"{name}:{number}" if self.several else str(number)
+        """Return the id of a record that has none of its own."""
+        if self.one_document:
+            return self.file_id(name)
+        return f"{self.file_id(name)}:{number}" if self.several else str(number)
 
     @property
     def no_labels(self) -> tuple[str, ...] | None:
         """The labels of a document for which the file gives none."""
         return () if self.options.empty_labels == "none" else None
+
+
+def printable_name(name: str) -> str:
+    """Spell out the bytes of a file's name that are not UTF-8, as in an old archive."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")

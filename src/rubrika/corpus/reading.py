@@ -1,51 +1,141 @@
-"""`read_corpus` and `read_documents`: any source to documents."""
+"""`read_corpus` and `read_documents`: from any source to documents."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from rubrika.corpus.corpus import Corpus, Document
+from rubrika.corpus.formats import FORMATS, format_of, named_format, read_as
+from rubrika.corpus.options import Reading, printable_name
 from rubrika.corpus.options import ReadOptions as ReadOptions
-from rubrika.inputs.decoding import text_lines
-from rubrika.inputs.opening import open_input, suffix_of
-from rubrika.inputs.tables import TABLE_SUFFIXES, read_table
+from rubrika.corpus.summary import check_commas, summarise_reading
+from rubrika.errors import InputError
+from rubrika.inputs.opening import STDIN, open_input
+from rubrika.progress import track
+from rubrika.scheme.scheme import Rubric, Scheme
+
+_PROGRESS_STEP = 100
 
 
 def read_corpus(*sources: Any, **options: Any) -> Corpus:
-    """Read filed documents from files, folders, lists or frames."""
-    return Corpus(list(read_documents(*sources, **options)))
+    """Read documents with their labels. Anything unreadable is an error that names its place.
+
+    A source is the path of a file or folder, "-" for standard input, a pandas or Polars frame, or a list
+    of dictionaries, `Document`s, (text, labels) pairs or texts. The options are those of `ReadOptions`.
+    `corpus.notes` says what was understood, and `corpus.scheme` is the scheme that a folder tree implies.
+    """
+    sources, reading = _prepare(sources, options, backlog=False)
+    stream = _sound(chain.from_iterable(_read(source, reading, sources) for source in sources))
+    steps = iter(lambda: list(islice(stream, _PROGRESS_STEP)), [])
+    corpus = Corpus(list(chain.from_iterable(track(steps, "Reading documents"))))
+    if not corpus.documents:
+        names = ", ".join(_name(source, sources) for source in sources)
+        raise InputError(
+            f"{names}: no documents{' on this side of the split' if reading.options.split else ''}."
+        )
+    if not reading.options.label_separator:
+        check_commas(reading.cell_labels)
+    corpus.scheme = _implied_scheme(corpus, reading.rubrics) if reading.rubrics else None
+    corpus.notes = [*reading.notes, *summarise_reading(corpus)]
+    return corpus
 
 
 def read_documents(*sources: Any, notes: list[str] | None = None, **options: Any) -> Iterator[Document]:
-    """Yield the documents of a backlog one at a time."""
-    ReadOptions.parse(options)
-    for source in sources:
-        for number, item in enumerate(_items(source), 1):
-            if isinstance(item, Document):
-                yield item
-                continue
-            if isinstance(item, str):
-                item = {"text": item}
-            elif isinstance(item, tuple):
-                item = {"text": item[0], "labels": item[1]}
-            labels = item.get("labels")
-            if isinstance(labels, str):
-                labels = labels.replace(";", "|").split("|") if labels else None
-            labels = None if labels is None else tuple(labels)
-            yield Document(str(item.get("id", number)), item["text"], labels, item.get("title", ""))
+    """Yield the documents of a backlog one at a time, in constant memory where the format allows.
+
+    Sources and options are those of `read_corpus`, but labels are not needed. An unreadable document
+    comes in its place with `error` set, and the rest go on. Only a wrong option, a path that does not exist,
+    or a lone source of which nothing can be read, is raised. What was understood is appended to `notes`.
+    """
+    sources, reading = _prepare(sources, options, backlog=True)
+    reading.notes = [] if notes is None else notes
+    return chain.from_iterable(_read_on(source, reading, sources) for source in sources)
 
 
-def _items(source: Any) -> Iterator[Any]:
-    if not isinstance(source, str | os.PathLike):
-        yield from source
-    elif suffix_of(source) in TABLE_SUFFIXES:
-        table = read_table(source)
-        yield from (dict(zip(table.header, row, strict=True)) for row in table.rows)
+def source_format(source: Any, **options: Any) -> str | None:
+    """Return the name in `FORMATS` of a file's format. None if it is no file that can be read twice."""
+    if not _is_path(source) or not Path(source).is_file():
+        return None
+    with open_input(source) as file:
+        return format_of(file, ReadOptions.parse(options))
+
+
+def _prepare(
+    sources: Sequence[Any], options: dict[str, Any], *, backlog: bool
+) -> tuple[tuple[Any, ...], Reading]:
+    settings = ReadOptions.parse(options)
+    if settings.input_format:
+        named_format(settings.input_format)
+    spread = tuple(item for source in sources for item in (source if _is_path_list(source) else [source]))
+    if not spread:
+        raise InputError("Nothing to read. Give a file or a folder.")
+    for source in filter(_is_path, spread):
+        if os.fspath(source) != STDIN and not os.path.exists(source):  # noqa: PTH110 (a long name is no error)
+            raise InputError(f"{os.fspath(source)[:300]}: no such file or folder. Check the path.")
+    return spread, Reading(settings, backlog, several=len(spread) > 1)
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _is_path_list(source: Any) -> bool:
+    return (
+        isinstance(source, list | tuple)
+        and bool(source)
+        and all(isinstance(item, os.PathLike) for item in source)
+    )
+
+
+def _name(source: Any, sources: Sequence[Any]) -> str:
+    if _is_path(source):
+        return printable_name(os.fspath(source))
+    kind = type(source).__name__
+    return kind if len(sources) == 1 else f"{kind} {[id(other) for other in sources].index(id(source)) + 1}"
+
+
+def _read(source: Any, reading: Reading, sources: Sequence[Any]) -> Iterator[Document]:
+    if not _is_path(source):
+        from rubrika.corpus.objects import read_objects
+
+        yield from read_objects(source, _name(source, sources), reading)
+    elif os.fspath(source) != STDIN and Path(source).is_dir():
+        from rubrika.corpus.folders import read_folder
+
+        yield from read_folder(Path(source), reading)
     else:
         with open_input(source) as file:
-            if file.head.startswith(b"{"):
-                yield from map(msgspec.json.decode, file.stream)
-            else:
-                yield "".join(text_lines(file))
+            format_ = format_of(file, reading.options)
+            if reading.options.split and format_ != "reuters":
+                raise InputError(f"{file.name}: only Reuters-21578 has splits. Leave out --split.")
+            for document in read_as(format_, file, reading):
+                if not FORMATS[format_].holds_labels:
+                    document.labels = reading.no_labels
+                yield document
+
+
+def _sound(documents: Iterator[Document]) -> Iterator[Document]:
+    for document in documents:
+        if document.error:
+            raise InputError(document.error)
+        yield document
+
+
+def _read_on(source: Any, reading: Reading, sources: Sequence[Any]) -> Iterator[Document]:
+    started = False
+    try:
+        for document in _read(source, reading, sources):
+            started = True
+            yield document
+    except InputError as error:
+        if not started and not reading.several:
+            raise
+        yield Document(_name(source, sources), "", error=printable_name(str(error)))
+
+
+def _implied_scheme(corpus: Corpus, rubrics: dict[str, Rubric]) -> Scheme:
+    """Complete the rubrics that the files describe with the labels that they only mention."""
+    names = {name for rubric in rubrics.values() for name in rubric.names.values()}
+    return Scheme([*rubrics.values(), *map(Rubric, set(corpus.labels()) - rubrics.keys() - names)])

@@ -1,26 +1,102 @@
-"""Bytes to text."""
+"""Bytes to text, whole or as a stream of lines."""
 
+import codecs
 import io
+import re
 from collections.abc import Iterator
+from functools import partial
 
 from rubrika.errors import InputError
-from rubrika.inputs.opening import Input
+from rubrika.inputs import limits
+from rubrika.inputs.opening import HEAD_BYTES, Input
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1250", "cp1251", "cp1252"]
+BAD_BYTES = "some bytes do not fit the encoding of the rest. Save the file as UTF-8, or give --encoding."
+_WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+# With every code page allowed, a short file is too often taken for an exotic one.
+_CODE_PAGES = ["cp1250", "cp1251", "cp1252", "cp1253", "iso-8859-2", "koi8-r"]
+
+
+class DamagedLine(str):
+    """A line in which bytes that could not be decoded were replaced."""
+
+
+def detect_encoding(data: bytes, name: str) -> str:
+    """Return the encoding of some text. Bytes that are not text are an error."""
+    wide = _may_be_wide(data)
+    if not wide and _is_utf8(data):
+        return "utf-8"
+    import chardet
+
+    # Only what follows the first accent tells code pages apart.
+    accent = None if wide else re.search(rb"[\x80-\xff]", data)
+    start = max(accent.start() - 200, 0) if accent else 0
+    sample = data[start : start + HEAD_BYTES]
+    encoding = chardet.detect(sample, include_encodings=["utf-8", *_WIDE, *_CODE_PAGES])["encoding"]
+    if encoding is None:
+        raise InputError(f"{name}, line 1: this is binary data, not text in a format that Rubrika reads.")
+    return codecs.lookup(encoding).name
+
+
+def _may_be_wide(data: bytes) -> bool:
+    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:HEAD_BYTES]
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Spares UTF-8 the detector's start-up, and keeps one damaged byte from garbling all the rest."""
+    text = data.decode(errors="replace")
+    damaged = text.count("\ufffd")
+    return not damaged or 2 * damaged < len(text) - len(text.encode("ascii", "ignore"))
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    """Return the text of a whole file, with plain line ends and no byte-order mark."""
-    from charset_normalizer import from_bytes
+    """Return a whole document's text, with plain line ends and no byte-order mark."""
+    text = data.decode(encoding or detect_encoding(data, name), "replace").removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
-    if encoding is None:
-        best = from_bytes(data, cp_isolation=_ENCODINGS).best()
-        if best is None:
-            raise InputError(f"{name}: this is not text.")
-        encoding = best.encoding
-    return data.decode(encoding).removeprefix("\ufeff").replace("\r\n", "\n")
+
+def utf8_lines(file: Input, encoding: str | None = None) -> Iterator[bytes]:
+    """Yield a file's lines in UTF-8, in constant memory. Bytes that do not fit stay invalid."""
+    chunks: Iterator[bytes] = iter(partial(file.stream.read, limits.MEGABYTE), b"")
+    if encoding is None and _may_be_wide(file.head):
+        encoding = detect_encoding(file.head, file.name)
+    if encoding and codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")):
+        chunks, encoding = map(str.encode, codecs.iterdecode(chunks, encoding, "replace")), "utf-8"
+    for block in _whole_lines(chunks, file.name):
+        if encoding is None and not block.isascii():
+            encoding = detect_encoding(block, file.name)
+            if encoding != "utf-8":
+                file.notes.append(f"{file.name}: read as {encoding}. If letters look wrong, give --encoding.")
+        if encoding not in (None, "utf-8"):
+            block = block.decode(encoding, "surrogateescape").encode(errors="surrogateescape")
+        for line in io.BytesIO(block):
+            # Files that were joined have a byte-order mark at the start of each part.
+            yield line.removeprefix(codecs.BOM_UTF8)
 
 
 def text_lines(file: Input, encoding: str | None = None) -> Iterator[str]:
-    """Yield the lines of a file in constant memory, each with its newline."""
-    yield from io.StringIO(decode(file.stream.read(), file.name, encoding), newline=None)
+    """Yield a file's lines, each with its newline, in constant memory."""
+    for line in utf8_lines(file, encoding):
+        try:
+            yield line.decode()
+        except UnicodeDecodeError:
+            yield DamagedLine(line.decode(errors="replace"))
+
+
+def _whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    """Regroup chunks so that each ends with a line, and make every line end a newline."""
+
+    def joined() -> bytes:
+        block = b"".join(pending)
+        return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+
+    pending: list[bytes] = []
+    for chunk in chunks:
+        # A carriage return at the very end may be half of a pair.
+        if end := chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1:
+            pending.append(chunk[:end])
+            yield joined()
+            pending.clear()
+        pending.append(chunk[end:])
+        limits.check_document_size(sum(map(len, pending)), f"{name}, a line")
+    # A DOS program ends a file with Ctrl-Z.
+    yield joined().removesuffix(b"\x1a")

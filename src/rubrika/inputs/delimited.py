@@ -8,9 +8,15 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from rubrika.inputs import limits
+from rubrika.inputs.decoding import BAD_BYTES, DamagedLine
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+TOP_ROWS = 30
+"""How far down a header may stand."""
+
 _SAMPLE_LINES = 200
+_LONG_RUN = 1000
+_BAD_QUOTE = 'a quoted cell is not closed, or has a lone " in it. Close it, or double the mark.'
 
 
 class Row(NamedTuple):
@@ -23,7 +29,7 @@ class Row(NamedTuple):
 def split_rows(lines: Iterable[str], delimiter: str, first_line: int = 1) -> Iterator[Row]:
     """Yield each row with the line it starts on. A badly quoted row does not swallow those after it."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
-    source = iter(lines)
+    source, tabs = iter(lines), delimiter == "\t"
     again: deque[str] = deque()
     taken: list[str] = []
 
@@ -35,37 +41,50 @@ def split_rows(lines: Iterable[str], delimiter: str, first_line: int = 1) -> Ite
     number = first_line
     while True:
         try:
-            for cells in csv.reader(feed(), delimiter=delimiter, strict=True):
-                yield Row(number, cells)
+            for cells in csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=not tabs):
+                if tabs and len(taken) > 1 and _are_whole_rows(taken, len(cells)):
+                    break
+                yield Row(number, cells, BAD_BYTES if DamagedLine in map(type, taken) else None)
                 number += len(taken)
                 taken.clear()
-            return
+            else:
+                return
         except csv.Error:
-            # Most programs write TSV with no quoting, so there a quotation mark is only text.
-            fault = (
-                None
-                if delimiter == "\t"
-                else 'a quoted cell is not closed, or has a lone " in it. Write it as "".'
-            )
-            yield Row(number, taken[0].rstrip("\n").split(delimiter), fault)
-            number += 1
-            again.extendleft(reversed(taken[1:]))
-            taken.clear()
+            pass
+        # Most programs write TSV with no quoting, so there a stray quotation mark is only text.
+        fault = BAD_BYTES if isinstance(taken[0], DamagedLine) else None if tabs else _BAD_QUOTE
+        yield Row(number, taken[0].removesuffix("\n").split(delimiter), fault)
+        # A long run is taken line by line, lest it be scanned anew from each of its lines.
+        alone = taken[1:-1] if len(taken) > _LONG_RUN else []
+        for number, line in enumerate(alone, number + 1):  # noqa: B020
+            yield from split_rows([line], delimiter, number)
+        number += 1
+        again.extendleft(reversed(taken[1 + len(alone) :]))
+        taken.clear()
+
+
+def _are_whole_rows(lines: list[str], width: int) -> bool:
+    """Tell whether two unrelated quotation marks have joined rows of unquoted TSV into one."""
+    counts = {line.count("\t") for line in lines}
+    return len(counts) == 1 and counts.pop() >= max(width - 1, 1)
 
 
 def delimited_rows(
-    lines: Iterator[str], usual: str, is_header: Callable[[list[str]], int]
+    lines: Iterator[str], usual: str, count_names: Callable[[list[str]], int]
 ) -> tuple[str, Iterator[Row]]:
     """Find the delimiter, and return it with the rows. `usual` is the one that the file's name implies."""
     sample = list(islice(lines, _SAMPLE_LINES))
-    if sample and (declared := re.fullmatch(r'"?sep=(.)"?\W*', sample[0], re.IGNORECASE)):
+    if sample and (declared := re.fullmatch(r'"?sep=([,;|\t])\W*', sample[0], re.IGNORECASE)):
         return declared[1], split_rows(chain(sample[1:], lines), declared[1], 2)
 
     def fit(delimiter: str) -> tuple[int, float, bool]:
         rows = [row.cells for row in split_rows(sample, delimiter) if any(row.cells) and not row.fault]
-        width, count = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(1, 0))
-        named = max(map(is_header, rows[:30]), default=0)
-        return named, count / len(rows) if width > 1 else 0, delimiter == usual
+        named = max(map(count_names, rows[:TOP_ROWS]), default=0)
+        widths = Counter(map(len, rows))
+        width = max(widths, key=lambda width: (widths[width], width), default=1)
+        # A lone column's commas are text; a delimiter also stands in the header.
+        is_table = width > 1 and (named != 1 or any(len(row) > 1 and count_names(row) for row in rows))
+        return named, widths[width] / len(rows) if is_table else 0, delimiter == usual
 
     delimiter = max(DELIMITERS, key=fit)
     return delimiter, split_rows(chain(sample, lines), delimiter)

@@ -14,6 +14,9 @@ UNPACKED_RATIO = 200
 NESTING = 200
 """Levels of XML elements, JSON values or folders."""
 
+HTML_NESTING = 5000
+"""Higher, since sloppy pages leave many elements unclosed."""
+
 
 def check_document_size(size: int, place: str) -> None:
     if size > DOCUMENT_BYTES:
@@ -30,5 +33,5 @@ def check_unpacked_size(unpacked: int, packed: int, place: str) -> None:
         )
 
 
-def too_deep(place: str) -> InputError:
-    return InputError(f"{place}: nested deeper than the limit of {NESTING} levels. Flatten it.")
+def too_deep(place: str, limit: int = NESTING) -> InputError:
+    return InputError(f"{place}: nested deeper than the limit of {limit:,} levels. Flatten it.")

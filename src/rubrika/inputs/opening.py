@@ -3,7 +3,6 @@
 import io
 import os
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -29,8 +28,10 @@ class Input(NamedTuple):
     stream: io.BufferedReader
     head: bytes
     """Its first bytes. The stream still yields them."""
-    path: Path | None = None
+    path: Path | None
     """Where the same bytes lie on disk, for a library that seeks. None for a pipe or a packed file."""
+    notes: list[str]
+    """What was guessed while reading it, in sentences for the user."""
 
     @property
     def suffix(self) -> str:
@@ -75,7 +76,7 @@ def wrap_stream(stream: Any, name: str, path: Path | None = None) -> Input:
         buffered, path = io.BufferedReader(_Unpacked(buffered, packed, name), HEAD_BYTES), None
     if not (head := buffered.peek()):
         raise InputError(f"{name}: the file is empty. Check the export that made it.")
-    return Input(name, buffered, head, path)
+    return Input(name, buffered, head, path, [])
 
 
 def read_bytes(path: StrPath) -> bytes:
@@ -118,18 +119,18 @@ class _Counted(io.RawIOBase):
 
 class _Unpacked(_Counted):
     def __init__(self, stream: io.BufferedReader, packed: _Counted, name: str) -> None:
-        from gzip import GzipFile
+        from isal.igzip import GzipFile
 
         super().__init__(GzipFile(fileobj=stream))
         self.packed = packed
         self.name = name
 
     def readinto(self, buffer: Any) -> int:
-        from gzip import BadGzipFile
+        from isal import igzip, isal_zlib
 
         try:
             size = super().readinto(buffer)
-        except (EOFError, BadGzipFile, zlib.error):
+        except (EOFError, igzip.BadGzipFile, isal_zlib.error):
             raise InputError(
                 f"{self.name}: the gzip data is cut off or damaged near byte {self.packed.count:,}. "
                 "Copy or download the file again."

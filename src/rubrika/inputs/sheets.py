@@ -11,9 +11,6 @@ from rubrika.inputs.delimited import Row
 from rubrika.inputs.opening import Input, open_zip
 
 _BATCH_ROWS = 4096
-_encode = msgspec.json.Encoder(
-    enc_hook=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
-).encode
 
 
 def cell_text(value: Any) -> str:
@@ -28,8 +25,8 @@ def cell_text(value: Any) -> str:
         return (value.date() if value.time() == time() else value).isoformat()
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    if isinstance(value, list | tuple | dict | set):
-        return _encode(value).decode()
+    if isinstance(value, list | dict):
+        return msgspec.json.encode(value, enc_hook=str).decode()
     return str(value)
 
 

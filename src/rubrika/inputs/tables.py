@@ -9,13 +9,12 @@ from itertools import chain, islice
 from rubrika.errors import InputError
 from rubrika.files import StrPath
 from rubrika.inputs.decoding import text_lines
-from rubrika.inputs.delimited import DELIMITERS, Row, delimited_rows
+from rubrika.inputs.delimited import DELIMITERS, TOP_ROWS, Row, delimited_rows
 from rubrika.inputs.opening import Input, open_input
 from rubrika.inputs.sheets import parquet_rows, workbook_sheets
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", *WORKBOOK_SUFFIXES)
-_ROWS_ABOVE_HEADER = 30
 _LONGEST_NAME = 100
 
 
@@ -34,6 +33,15 @@ class Table:
     delimiter: str = ""
     notes: list[str] = field(default_factory=list)
 
+    def filled(self, rows: Iterator[Row]) -> "Table":
+        """Take in the rows that `open_table` streams."""
+        for row in rows:
+            self.rows.append(row.cells)
+            self.lines.append(row.line)
+        for cells in self.rows:
+            cells += [""] * (len(self.header) - len(cells))
+        return self
+
     def place(self, row: int) -> str:
         """Name `rows[row]` in a message: "filed.csv, line 7"."""
         return self.place_of_line(self.lines[row])
@@ -42,7 +50,7 @@ class Table:
         return f"{self.name}, {self.unit} {line}"
 
     def find(self, *names: str) -> int | None:
-        """Return the position of the first of these columns that exists, ignoring case, accents and spaces."""
+        """Return the position of the first of these columns that exists, whatever its case or accents."""
         keys = [column_key(name) for name in self.header]
         return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
 
@@ -59,7 +67,6 @@ def read_table(
     names: Collection[str] = (),
     encoding: str | None = None,
     sheet: str | None = None,
-    delimiter: str | None = None,
 ) -> Table:
     """Read a whole table. A malformed row is an error.
 
@@ -70,17 +77,15 @@ def read_table(
     as the corpus reader does: its `rows[i]` is the i-th document read from that file.
     """
     with open_input(path) as file:
-        table, rows = open_table(
-            file, header=header, names=names, encoding=encoding, sheet=sheet, delimiter=delimiter
-        )
-        for line, cells, fault in rows:
-            if fault:
-                raise InputError(f"{table.place_of_line(line)}: {fault}")
-            table.rows.append(cells)
-            table.lines.append(line)
-    for cells in table.rows:
-        cells += [""] * (len(table.header) - len(cells))
-    return table
+        table, rows = open_table(file, header=header, names=names, encoding=encoding, sheet=sheet)
+        return table.filled(_sound(rows, table))
+
+
+def _sound(rows: Iterator[Row], table: Table) -> Iterator[Row]:
+    for row in rows:
+        if row.fault:
+            raise InputError(f"{table.place_of_line(row.line)}: {row.fault}")
+        yield row
 
 
 def open_table(
@@ -90,15 +95,14 @@ def open_table(
     names: Collection[str] = (),
     encoding: str | None = None,
     sheet: str | None = None,
-    delimiter: str | None = None,
 ) -> tuple[Table, Iterator[Row]]:
     """Find the header as `read_table` does, and return the table without rows, and the rows as a stream."""
     keys = set(map(column_key, names)) - {""}
 
     def count_names(cells: list[str]) -> int:
-        return len(keys & {key for cell in cells for key in [column_key(cell)]})
+        return len(keys & set(map(column_key, cells)))
 
-    table = Table(file.name, [], unit="row")
+    table = Table(file.name, [], unit="row", notes=file.notes)
     rows: Iterator[Row]
     if file.head.startswith(b"PAR1"):
         rows = parquet_rows(file)
@@ -107,11 +111,11 @@ def open_table(
     if file.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         rows = _best_sheet(file, sheet, count_names, table)
     else:
-        usual = delimiter or ("\t" if file.suffix in (".tsv", ".tab", ".txt") else ",")
+        usual = "\t" if file.suffix in (".tsv", ".tab", ".txt") else ","
         table.unit = "line"
         table.delimiter, rows = delimited_rows(text_lines(file, encoding), usual, count_names)
     rows = filter(_is_filled, rows)
-    top = list(islice(rows, _ROWS_ABOVE_HEADER))
+    top = list(islice(rows, TOP_ROWS))
     if not top:
         raise InputError(f"{file.name}: the table is empty. Check the export that made it.")
     position = _find_header(top, header, count_names)
@@ -122,14 +126,14 @@ def open_table(
         table.header = [unicodedata.normalize("NFC", cell).strip() for cell in top[position].cells]
         if position:
             table.notes.append(
-                f"{file.name}: the header is in {table.unit} {top[position].line}; what is above it was left out."
+                f"{table.place_of_line(top[position].line)} is the header; what stands above it was left out."
             )
         del top[: position + 1]
     return table, _fitted(chain(top, rows), table)
 
 
 def _is_filled(row: Row) -> bool:
-    return any(cell and not cell.isspace() for cell in row.cells)
+    return any(map(str.strip, row.cells))
 
 
 def _best_sheet(
@@ -140,9 +144,7 @@ def _best_sheet(
         return iter(())
     best = max(
         sheets,
-        key=lambda name: max(
-            (count_names(row.cells) for row in sheets[name][:_ROWS_ABOVE_HEADER]), default=0
-        ),
+        key=lambda name: max((count_names(row.cells) for row in sheets[name][:TOP_ROWS]), default=0),
     )
     if others := [name for name in sheets if name != best]:
         table.notes.append(f"{file.name}: read the sheet {best!r}, and not {', '.join(map(repr, others))}.")
@@ -166,6 +168,8 @@ def _find_header(top: list[Row], header: bool | None, count_names: Callable[[lis
 def _fitted(rows: Iterator[Row], table: Table) -> Iterator[Row]:
     for row in rows:
         cells, width = row.cells, len(table.header)
+        if table.has_header and cells == table.header:
+            continue  # Exports that were joined repeat it.
         if len(cells) < width:
             cells += [""] * (width - len(cells))
         elif len(cells) > width and not table.has_header:
@@ -173,9 +177,7 @@ def _fitted(rows: Iterator[Row], table: Table) -> Iterator[Row]:
         elif len(cells) > width:
             if not row.fault and any(cell.strip() for cell in cells[width:]):
                 marks = DELIMITERS.get(table.delimiter, "delimiters")
-                fault = (
-                    f"{len(cells)} cells under a header of {width}. Put a cell that holds {marks} in quotes."
-                )
+                fault = f"{len(cells)} cells under a header of {width}. Quote a cell that holds {marks}."
                 row = row._replace(fault=fault)
             del cells[width:]
         yield row

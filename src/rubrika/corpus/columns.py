@@ -1,0 +1,135 @@
+"""Which column holds the id, the title, the text and the labels."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from rubrika.corpus.options import ReadOptions
+from rubrika.inputs.tables import column_key
+
+
+def _keys(names: str) -> dict[str, int]:
+    return {key: rank for rank, key in enumerate(dict.fromkeys(map(column_key, names.split())))}
+
+
+# The usual names in English, Czech and Russian, the surest first. Case, accents and spaces do not count.
+IDS = _keys(
+    "id document_id doc_id record_id identifier identifikátor идентификатор ид sysno record_number "
+    "číslo_záznamu číslo номер_записи номер number no doi url"
+)
+TITLES = _keys(
+    "title document_title article_title headline název název_díla název_dokumentu název_článku titul titulek "
+    "nadpis заглавие заголовок название наименование"
+)
+TEXTS = _keys(
+    "text full_text body content contents abstract summary description annotation lead message abstrakt "
+    "anotace popis obsah shrnutí souhrn resumé perex plný_text zpráva текст полный_текст аннотация реферат "
+    "описание содержание резюме сообщение"
+)
+LABELS = _keys(
+    "labels label rubrics rubric subject_uris subjects subject_headings subject_heading rubriky rubrika "
+    "рубрики рубрика categories category kategorie категории категория topics topic descriptors descriptor "
+    "deskriptory дескрипторы předmětová_hesla předmětové_heslo hesla heslo предметные_рубрики témata téma "
+    "темы тематика classes class classification třídy třída klasifikace классы класс tags tag štítky štítek "
+    "теги метки метка headings subject předměty předmět тема udc mdt удк ddc dewey грнти ббк target"
+)
+METADATA = {
+    key: meaning
+    for meaning, names in {
+        "date": "date published publication_date date_published pub_date issued created year "
+        "publication_year datum datum_vydání rok rok_vydání дата дата_публикации год год_издания",
+        "keywords": "keywords keyword author_keywords klíčová_slova ключевые_слова",
+        "author": "author authors creator byline from sender autor autoři odesílatel "
+        "автор авторы отправитель",
+        "journal": "journal source_title periodical časopis periodikum журнал",
+        "publisher": "publisher vydavatel nakladatel nakladatelství издатель издательство",
+        "language": "language lang jazyk язык",
+    }.items()
+    for key in _keys(names)
+}
+USUAL_NAMES = (*IDS, *TITLES, *TEXTS, *LABELS)
+
+# In a table of e-mails, the subject is a title.
+_MAIL_SUBJECTS = _keys("subject předmět тема")
+_MAIL_SIGNS = _keys("from sender odesílatel отправитель")
+_MAIL_BODIES = _keys("body message zpráva сообщение")
+
+
+def named_columns(options: ReadOptions) -> list[str]:
+    """Return the columns that the user asked for."""
+    named = (options.id_column, options.title_column, *options.text_columns, *options.label_columns)
+    return [name for name in named if name]
+
+
+def find_column(name: str, columns: Sequence[str]) -> str | None:
+    """Find a column by its name, loosely, or by its number from 1."""
+    if name in columns:
+        return name
+    loose = next((column for column in columns if column_key(column) == column_key(name) != ""), None)
+    if loose is None and name.isdecimal() and len(name) < 6 and 1 <= int(name) <= len(columns):
+        return columns[int(name) - 1]
+    return loose
+
+
+def distinct_names(header: Iterable[str]) -> list[str]:
+    """Name the unnamed columns, and number those that repeat."""
+    names: dict[str, None] = {}
+    for position, name in enumerate(header, 1):
+        name = name or f"column {position}"
+        while name in names:
+            name = f"{name} {position}"
+        names[name] = None
+    return list(names)
+
+
+def base_key(column: str) -> str:
+    """Reduce `Subject 2`, `dc.title[en]` or `Labels (main)` to the usual name in it."""
+    bare = re.sub(
+        r"^dc(terms)?[.:_](description\.(?=abs)|date\.|contributor\.)?|[(\[].*", "", column[:100].lower()
+    )
+    return column_key(bare).rstrip("0123456789") or ("номер" if column.strip() == "№" else "")
+
+
+def has_role(column: str) -> bool:
+    return base_key(column) in USUAL_NAMES
+
+
+class Columns:
+    """The role of each column: as the options say, else by its name."""
+
+    def __init__(self, columns: Sequence[str], options: ReadOptions) -> None:
+        found = {name: find_column(name, columns) for name in named_columns(options)}
+        self.missing = [name for name, column in found.items() if column is None]
+        free = {column: base_key(column) for column in columns if column not in found.values()}
+
+        def chosen(names: Iterable[str | None]) -> list[str]:
+            return [column for name in names if name and (column := found[name])]
+
+        def best(usual: dict[str, int]) -> list[str]:
+            key = min((key for key in free.values() if key in usual), key=usual.__getitem__, default=None)
+            return [column for column in list(free) if free[column] == key and free.pop(column)]
+
+        self.ids = chosen([options.id_column]) if options.id_column else best(IDS)[:1]
+        self.titles = chosen([options.title_column]) if options.title_column else best(TITLES)
+        if not self.titles and _is_mail(set(free.values()), bool(options.label_columns)):
+            self.titles = best(_MAIL_SUBJECTS)
+        self.texts = chosen(options.text_columns or ())
+        if not options.text_columns:
+            self.texts = [column for column, key in free.items() if key in TEXTS]
+        self.labels = chosen(options.label_columns) if options.label_columns else best(LABELS)
+        self.other_labels = [column for column, key in free.items() if key in LABELS]
+        self.used = {*self.ids, *self.titles, *self.texts, *self.labels}
+
+    def describe(self) -> str:
+        roles = {"id": self.ids, "title": self.titles, "text": self.texts, "labels": self.labels}
+        return "; ".join(f"{role} from {listed(columns)}" for role, columns in roles.items() if columns)
+
+
+def _is_mail(keys: set[str], labels_named: bool) -> bool:
+    labels_elsewhere = labels_named or bool(keys & LABELS.keys() - _MAIL_SUBJECTS.keys())
+    return bool(keys & _MAIL_SIGNS.keys() or (labels_elsewhere and keys & _MAIL_BODIES.keys()))
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    """Quote some names for a message, briefly."""
+    shown = ", ".join(repr(name if len(name) <= 60 else f"{name[:57]}...") for name in names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown

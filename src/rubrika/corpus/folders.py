@@ -1,0 +1,144 @@
+"""A folder of documents: its tree is the hierarchy, unless files beside the documents list their subjects."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from rubrika.corpus.corpus import Document
+from rubrika.corpus.formats import FORMATS, format_of, read_as
+from rubrika.corpus.options import Reading, printable_name
+from rubrika.corpus.reuters import is_reuters_name
+from rubrika.corpus.values import as_labels, as_text
+from rubrika.errors import InputError
+from rubrika.inputs import limits
+from rubrika.inputs.decoding import decode
+from rubrika.inputs.opening import open_input
+from rubrika.scheme.scheme import Rubric
+
+_LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
+_SUBJECT_SUFFIXES = (".tsv", ".key")
+_MOST_NAMED = 20
+
+
+class _Entry(NamedTuple):
+    path: Path
+    folders: tuple[str, ...]
+    """The folders that it is filed under, outermost first."""
+    subjects: Path | None
+    """The file that lists its subjects, in Annif's way."""
+
+
+def read_folder(root: Path, reading: Reading) -> Iterator[Document]:
+    """Yield the documents in the order of their paths. Without a backlog, unreadable files are only named."""
+    left_out: list[str] = []
+    copies: dict[tuple[str, str], Document] = {}
+    found = merged = 0
+    for entry in _entries(root, (), {root.resolve()}):
+        id_ = printable_name((entry.path if reading.several else entry.path.relative_to(root)).as_posix())
+        started = False
+        try:
+            for document in _documents(entry, replace(reading, several=True, name=id_)):
+                started, found = True, found + 1
+                if (
+                    reading.backlog
+                    or not entry.folders
+                    or document.id != id_
+                    or not document.text
+                    or (first := copies.setdefault((entry.path.name, document.full_text), document))
+                    is document
+                ):
+                    yield document
+                else:
+                    first.labels = tuple(dict.fromkeys([*(first.labels or ()), *(document.labels or ())]))
+                    merged += 1
+        except InputError as error:
+            if reading.backlog:
+                found += 1
+                yield Document(id_, "", error=printable_name(str(error)))
+            elif started:
+                raise
+            else:
+                left_out.append(printable_name(str(error)))
+    if not found:
+        cause = (
+            f"none of its files can be read. {left_out[0]}" if left_out else "the folder holds no documents."
+        )
+        raise InputError(f"{root}: {cause}")
+    for error_text in left_out[:_MOST_NAMED]:
+        reading.note(f"Left out {error_text}")
+    if len(left_out) > _MOST_NAMED:
+        reading.note(f"Left out {len(left_out) - _MOST_NAMED:,} more files that cannot be read.")
+    if merged:
+        reading.note(f"{root}: copies of a file in other folders ({merged:,}) count as more labels for it.")
+
+
+def _entries(folder: Path, above: tuple[str, ...], ancestors: set[Path]) -> Iterator[_Entry]:
+    if len(above) > limits.NESTING:
+        raise limits.too_deep(str(folder))
+    with os.scandir(folder) as listing:
+        is_folder = {
+            item.name: item.is_dir()
+            for item in listing
+            # A pipe or a device would block; a broken link is reported when it is opened.
+            if not _is_litter(item.name) and (item.is_dir() or item.is_file() or item.is_symlink())
+        }
+    files = sorted(name for name in is_folder if not is_folder[name])
+    # The distribution of Reuters-21578 also holds its manual and lists of names.
+    files = list(filter(is_reuters_name, files)) or files
+    stems = {_stem(name) for name in files if not name.endswith(_SUBJECT_SUFFIXES)}
+    subjects = {name for name in files if name.endswith(_SUBJECT_SUFFIXES) and _stem(name) in stems}
+    for name in files:
+        if name not in subjects:
+            beside = [
+                folder / own for suffix in _SUBJECT_SUFFIXES if (own := _stem(name) + suffix) in subjects
+            ]
+            yield _Entry(folder / name, () if subjects else above, beside[0] if beside else None)
+    for name in sorted(filter(is_folder.__getitem__, is_folder)):
+        if (real := (folder / name).resolve()) not in ancestors:
+            yield from _entries(folder / name, (*above, as_text(printable_name(name))), ancestors | {real})
+
+
+def _is_litter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in _LITTER
+
+
+def _stem(name: str) -> str:
+    return name.rpartition(".")[0] or name
+
+
+def _documents(entry: _Entry, reading: Reading) -> Iterator[Document]:
+    with open_input(entry.path) as file:
+        format_ = format_of(file, reading.options)
+        for document in read_as(format_, file, reading):
+            is_whole_file = document.id == reading.name
+            if document.labels is None and (is_whole_file or not FORMATS[format_].holds_labels):
+                document.labels = _labels(entry, reading)
+            yield document
+
+
+def _labels(entry: _Entry, reading: Reading) -> tuple[str, ...] | None:
+    if entry.subjects:
+        reading.note("Labels come from the .tsv or .key file beside each document.")
+        return _listed_subjects(entry.subjects, reading) or reading.no_labels
+    if not entry.folders:
+        return reading.no_labels
+    parents: tuple[str, ...] = ()
+    for depth, name in enumerate(entry.folders, 1):
+        id_ = "/".join(entry.folders[:depth])
+        if id_ not in reading.rubrics:
+            reading.rubrics[id_] = Rubric(id_, {"": name}, parents)
+        parents = (id_,)
+    if not reading.backlog:
+        reading.note("Each folder is a rubric, and the folder that holds it is its parent.")
+    return parents
+
+
+def _listed_subjects(path: Path, reading: Reading) -> tuple[str, ...]:
+    """Read one subject a line: `<uri>` TAB name, or either alone."""
+    if not path.stat().st_size:
+        return ()
+    with open_input(path) as file:
+        lines = decode(file.read_document(), file.name, reading.options.encoding).splitlines()
+    return tuple(dict.fromkeys(as_labels([line.strip().partition("\t")[0] for line in lines]) or ()))

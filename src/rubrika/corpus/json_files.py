@@ -1,0 +1,104 @@
+"""JSON Lines and JSON, Annif's among them."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from rubrika.corpus.columns import TEXTS, TITLES, base_key
+from rubrika.corpus.corpus import Document
+from rubrika.corpus.options import Reading
+from rubrika.corpus.records import Record, flattened, read_records, unreadable
+from rubrika.errors import InputError
+from rubrika.inputs import limits
+from rubrika.inputs.decoding import BAD_BYTES, utf8_lines
+from rubrika.inputs.opening import Input
+
+# A notation such as 54.10 must not become 54.1.
+_decode = msgspec.json.Decoder(float_hook=str).decode
+
+
+def read_json_lines(file: Input, reading: Reading) -> Iterator[Document]:
+    def place(line: int) -> str:
+        return f"{file.name}, line {line}"
+
+    def records() -> Iterator[Record]:
+        for number, line in enumerate(utf8_lines(file, reading.options.encoding), 1):
+            if line and not line.isspace():
+                try:
+                    yield number, _fields(_parse(line, file.name, number), place(number))
+                except InputError as error:
+                    yield number, Document("", "", error=str(error))
+
+    return read_records(records(), file.name, place, reading)
+
+
+def read_json(file: Input, reading: Reading) -> Iterator[Document]:
+    """Read an array of records, an object that wraps them, or one record, which is named after its file."""
+
+    def place(number: int) -> str:
+        return f"{file.name}, item {number}"
+
+    value = _parse(b"".join(utf8_lines(file, reading.options.encoding)), file.name, 1)
+    items = unwrap_records(value)
+    if len(items) == 1 and items[0] is value:
+        reading = reading.for_one_document()
+    records = ((number, _fields(item, place(number))) for number, item in enumerate(items, 1))
+    return read_records(records, file.name, place, reading)
+
+
+def unwrap_records(value: Any) -> list[Any]:
+    """Find the records in a value: a list, one record, columns of values, or records under a key or by id."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    texts = [cell for key, cell in value.items() if base_key(str(key)) in TEXTS | TITLES]
+    lists = [cell for cell in value.values() if isinstance(cell, list) and cell and isinstance(cell[0], dict)]
+    wrapped = next((cell for cell in lists if any(base_key(str(key)) in TEXTS for key in cell[0])), None)
+    if wrapped is not None or (not texts and len(lists) == 1 and "metadata" not in value):
+        return wrapped or lists[0]
+    if texts and all(isinstance(cell, list) and len(cell) == len(texts[0]) for cell in value.values()):
+        return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
+    if value and "metadata" not in value and all(isinstance(cell, dict) for cell in value.values()):
+        if texts:  # Columns, as pandas writes them.
+            return [{key: column.get(row) for key, column in value.items()} for row in texts[0]]
+        return [{"id": key} | fields for key, fields in value.items()]
+    return [value]
+
+
+def _fields(value: Any, place: str) -> dict[str, Any] | Document:
+    if isinstance(value, str):
+        return {"text": value}
+    if not isinstance(value, dict):
+        return unreadable(place, 'this is not a JSON object. Write it as {"text": "...", "labels": ["..."]}.')
+    try:
+        return flattened(value)
+    except RecursionError:
+        return Document("", "", error=str(limits.too_deep(place)))
+
+
+def _parse(data: bytes, name: str, line: int) -> Any:
+    try:
+        try:
+            return _decode(data)
+        except msgspec.DecodeError:
+            # Python's own parser names the line, and takes the NaN and half emoji that Python writes.
+            value = json.loads(
+                data.decode().rstrip(), parse_float=str, parse_constant=lambda _: None, strict=False
+            )
+            return _decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name}, line {line + error.lineno - 1}: broken JSON at column {error.colno} "
+            f"({error.msg.removesuffix(' at').removesuffix(' starting')}). Mend or remove it."
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError(f"{name}, line {line + _first_damaged_line(data)}: {BAD_BYTES}") from None
+    except RecursionError:
+        raise limits.too_deep(f"{name}, line {line}") from None
+    except ValueError:
+        raise InputError(f"{name}, line {line}: a number is too long. Put it in quotes.") from None
+
+
+def _first_damaged_line(data: bytes) -> int:
+    return data.decode(errors="replace").partition("\ufffd")[0].count("\n")

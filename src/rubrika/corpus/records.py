@@ -1,0 +1,169 @@
+"""From records with named fields to documents. Tables, JSON and Python objects all come through here."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from rubrika.corpus.columns import METADATA, Columns, base_key, has_role, listed
+from rubrika.corpus.corpus import Document
+from rubrika.corpus.options import Reading
+from rubrika.corpus.values import as_date, as_labels, as_text
+from rubrika.errors import InputError, offer_choices
+from rubrika.inputs import limits
+
+Fields = dict[str, Any]
+Record = tuple[int, Fields | Document]
+"""A record's place in its source, and its fields; or a finished document, such as an unreadable one."""
+
+_SAMPLE_RECORDS = 100
+_YES = {"1", "1.0", "x", "true", "yes", "y", "ano", "да", "pravda", "истина"}
+_NO = {"0", "0.0", "false", "no", "n", "ne", "нет", "nepravda", "ложь"}
+
+
+def unreadable(place: str, cause: str) -> Document:
+    """Stand in for a document. Whoever numbers the records gives it an id."""
+    return Document("", "", error=f"{place}: {cause}")
+
+
+def flattened(fields: Fields, prefix: str = "", depth: int = 1) -> Fields:
+    """Give nested fields dotted names. Those under `metadata` keep their own."""
+    if not prefix and dict not in map(type, fields.values()):
+        return fields
+    if depth > limits.NESTING:
+        raise RecursionError
+    flat: Fields = {}
+    for key, value in fields.items():
+        if type(value) is not dict:
+            flat[f"{prefix}{key}"] = value
+        elif key == "metadata" and not prefix:
+            flat = flattened(value, "", depth + 1) | flat
+        else:
+            flat |= flattened(value, f"{prefix}{key}.", depth + 1)
+    return flat
+
+
+def read_records(
+    records: Iterator[Record],
+    name: str,
+    place: Callable[[int], str],
+    reading: Reading,
+    header: Sequence[str] | None = None,
+) -> Iterator[Document]:
+    """Yield one document for each record. Without a header, the columns are the keys met so far."""
+    sample = list(islice(records, _SAMPLE_RECORDS))
+    layout = _Layout(name, reading, header, [fields for _, fields in sample if isinstance(fields, dict)])
+    for row, (line, fields) in enumerate(chain(sample, records), 1):
+        try:
+            document = fields if isinstance(fields, Document) else layout.document(fields)
+        except RecursionError:
+            document = Document("", "", error=str(limits.too_deep(place(line))))
+        if document is None:
+            document = unreadable(place(line), f"no text among its fields. {layout.text_remedy}")
+        document.id = document.id or reading.row_id(name, row)
+        yield document
+    layout.finish()
+
+
+class _Layout:
+    """The columns of one source, and how a record of it becomes a document."""
+
+    def __init__(
+        self, name: str, reading: Reading, header: Sequence[str] | None, sample: list[Fields]
+    ) -> None:
+        self.name, self.reading, self.options = name, reading, reading.options
+        self.no_labels = reading.no_labels
+        self.seen: dict[str, str] = {}
+        """For each column, its key in the metadata."""
+        self.meet(header or [key for fields in sample for key in fields])
+        self.columns = Columns(list(self.seen), self.options)
+        if self.seen:
+            # A later record may yet bring the labels, but a header says all.
+            self.check(labels_too=header is not None)
+            self.describe()
+        values = {
+            as_text(fields.get(key)).strip().lower() for fields in sample for key in self.columns.labels
+        }
+        self.ticks = (
+            len(self.options.label_columns) > 1 and bool(values & _YES) and values <= {"", *_YES, *_NO}
+        )
+        if self.ticks:
+            reading.note(f"{name}: each label column is a rubric, and its cells say whether it applies.")
+
+    def meet(self, columns: Sequence[str]) -> None:
+        for column in columns:
+            if column not in self.seen:
+                self.seen[column] = METADATA.get(base_key(column), column)
+
+    @property
+    def text_remedy(self) -> str:
+        return f"Name the text with --text-column; there are {listed(list(self.seen))}."
+
+    def check(self, *, labels_too: bool) -> None:
+        for name in self.columns.missing:
+            # A backlog needs no labels, whatever the options of training were.
+            if name not in self.options.label_columns or (labels_too and not self.reading.backlog):
+                raise InputError(
+                    f"{self.name}: there is no column {name!r}. {offer_choices(name, self.seen)}"
+                )
+        if not self.columns.texts and not self.columns.titles:
+            raise InputError(f"{self.name}: no column has a usual name for text. {self.text_remedy}")
+
+    def describe(self) -> None:
+        columns = self.columns
+        sentence = f"{self.name}: {columns.describe()}."
+        if columns.other_labels and not self.reading.backlog and not self.options.label_columns:
+            sentence += f" To take labels from {listed(columns.other_labels)}, give --label-column."
+        self.reading.note(sentence)
+
+    def finish(self) -> None:
+        if self.seen:
+            self.check(labels_too=True)
+            if not self.columns.labels and not self.reading.backlog:
+                others = [column for column in self.seen if column not in self.columns.used]
+                offer = f"; there are {listed(others)}" if others else ""
+                self.reading.note(f"{self.name}: found no labels. Name them with --label-column{offer}.")
+
+    def document(self, fields: Fields) -> Document | None:
+        if not fields.keys() <= self.seen.keys():
+            self.widen([key for key in fields if key not in self.seen])
+        columns = self.columns
+        texts = [as_text(fields[key]) for key in columns.texts if key in fields]
+        titles = [as_text(fields[key]).strip() for key in columns.titles if key in fields]
+        if not texts and not titles:
+            return None
+        id_ = as_text(fields.get(columns.ids[0])).strip() if columns.ids else ""
+        text = texts[0] if len(texts) == 1 else "\n".join(filter(None, texts))
+        metadata = {} if fields.keys() <= columns.used else self.metadata(fields)
+        return Document(id_, text, self.labels(fields), "\n".join(filter(None, titles)), metadata)
+
+    def widen(self, keys: list[str]) -> None:
+        self.meet(keys)
+        if self.columns.missing or any(map(has_role, keys)):
+            before, self.columns = self.columns, Columns(list(self.seen), self.options)
+            if self.columns.used != before.used:
+                self.describe()
+
+    def labels(self, fields: Fields) -> tuple[str, ...] | None:
+        if self.ticks:
+            cells = {key: as_text(fields.get(key)).strip().lower() for key in self.columns.labels}
+            ticked = tuple(key for key, cell in cells.items() if cell and cell not in _NO)
+            return ticked if any(cells.values()) else self.no_labels
+        found: list[str] | None = None
+        for key in self.columns.labels:
+            separator = self.options.label_separator or (" " if key == "subject_uris" else None)
+            if (labels := as_labels(value := fields.get(key), separator)) is not None:
+                if type(value) is str and value[0] != "[" and not self.reading.backlog:
+                    self.reading.cell_labels.update(labels)
+                found = labels if found is None else found + labels
+        return self.no_labels if found is None else tuple(dict.fromkeys(found))
+
+    def metadata(self, fields: Fields) -> dict[str, str]:
+        metadata: dict[str, str] = {}
+        for column, value in fields.items():
+            if column not in self.columns.used and (text := as_text(value, "; ").strip()):
+                key = self.seen[column]
+                if key == "date":
+                    metadata.setdefault(key, as_date(text))
+                else:
+                    metadata[key] = f"{metadata[key]}; {text}" if key in metadata else text
+        return metadata
