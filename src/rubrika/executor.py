@@ -56,8 +56,8 @@ class Executor:
 
 
 def spans(count: int, size: int) -> list[slice]:
-    """Cut `range(count)` into consecutive blocks of at most `size`."""
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+    """Cut `range(count)` into consecutive blocks of at most `size`. There is always one, if only an empty one."""
+    return [slice(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
 
 
 def _usable_cores() -> int:

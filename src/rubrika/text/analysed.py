@@ -51,7 +51,7 @@ class Analysed:
         return Analysed(self.analyser, starts, terms, self.first_lines[rows], groups)
 
     def blocks(self) -> list["Analysed"]:
-        return [self.take(span) for span in spans(len(self), _BLOCK_DOCUMENTS)] or [self]
+        return [self.take(span) for span in spans(len(self), _BLOCK_DOCUMENTS)]
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something about these documents once."""
