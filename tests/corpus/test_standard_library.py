@@ -17,14 +17,15 @@ def test_every_module_has_distinct_docstrings_under_its_area():
 
 def test_source_is_read_but_never_run(tmp_path):
     functions = "".join(
-        f'def f{n}():\n    """Return the number {n}\n    to the caller."""\n' for n in range(100)
+        f'def f{n}():\n    """Return the letter {chr(0x4E00 + n)}\n    to the caller."""\n'
+        for n in range(100)
     )
-    (tmp_path / "_pydatetime.py").write_text(f"raise SystemExit\n{functions}")
+    (tmp_path / "_pydatetime.py").write_text(f"raise SystemExit\n{functions}", encoding="utf-8")
     (tmp_path / "unittest" / "test").mkdir(parents=True)
     (tmp_path / "unittest" / "test" / "bad.py").write_text("not Python at all")
     corpus = read_standard_library(tmp_path)
     assert len(corpus) == 100
-    assert (corpus[0].id, corpus[0].text) == ("_pydatetime.py:3", "Return the number 0 to the caller.")
+    assert (corpus[0].id, corpus[0].text) == ("_pydatetime.py:3", "Return the letter 一 to the caller.")
     assert set(corpus.labels()) == {"datetime"}
 
 

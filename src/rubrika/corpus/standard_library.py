@@ -1,6 +1,7 @@
 """A real corpus that needs no download: the docstrings of Python's standard library, under area > module."""
 
 import ast
+import re
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
@@ -63,7 +64,9 @@ def read_standard_library(folder: Path | None = None) -> Corpus:
             for line, text in _docstrings(ast.parse(path.read_bytes())):
                 # A text that is repeated would reach both the training side and the test side.
                 id_ = f"{path.relative_to(folder).as_posix()}:{line}"
-                by_text.setdefault(text, Document(id_, text, (module.id,)))
+                by_text.setdefault(
+                    re.sub(r"[\W\d]+", " ", text.lower()).strip(), Document(id_, text, (module.id,))
+                )
     if len(by_text) < _FEWEST_DOCUMENTS:
         raise InputError(
             f"{folder}: this Python has no source for its standard library, so it has no docstrings to read. "

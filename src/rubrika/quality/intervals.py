@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from rubrika.quality.metrics import Counts, macro, micro, ratio
+from rubrika.quality.metrics import Counts, macro, ratio
 
 
 class Interval(NamedTuple):
@@ -50,10 +50,7 @@ def difference_intervals(
 def _resampled(
     truth: csr_array, assigned: csr_array, beta: float, rounds: int, seed: int
 ) -> NDArray[np.float64]:
-    """Return micro and macro F for each round, centred on the figures of the documents as they are.
-
-    A resample loses rare rubrics, which lifts its macro average; only its spread can be trusted.
-    """
+    """Return micro and macro F for each round."""
     used = np.flatnonzero(truth.sum(axis=0) + assigned.sum(axis=0))
     tallies = hstack([csr_array(matrix)[:, used] for matrix in (truth.multiply(assigned), assigned, truth)])
     tallies = csr_array(tallies.T, dtype=np.float64)
@@ -65,7 +62,9 @@ def _resampled(
         table = (tallies @ copies).reshape(3, len(used))
         figure[0] = Counts(*table.sum(axis=1)).f(beta)
         figure[1] = ratio(Counts(*table).f(beta).sum(), np.count_nonzero(table[2]))
-    return figures - figures.mean(axis=0) + [micro(truth, assigned, beta).f, macro(truth, assigned, beta).f]
+    # A resample loses rare rubrics, which lifts its macro average; only the spread can be trusted.
+    figures[:, 1] += macro(truth, assigned, beta).f - figures[:, 1].mean()
+    return figures
 
 
 def _intervals(figures: NDArray[np.float64], level: float, lowest: float) -> Intervals:

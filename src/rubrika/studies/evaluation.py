@@ -87,7 +87,7 @@ def evaluate(
 ) -> Evaluation:
     """Classify the corpus and compare the results with the labels of its filed documents."""
     results = track(model.stream(corpus, top=RANKED, executor=executor), "Evaluating", len(corpus))
-    return score_results(results, corpus, model.scheme, beta)
+    return score_results(results, corpus, model.scheme, beta, model.language)
 
 
 def score_results(

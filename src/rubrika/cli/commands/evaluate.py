@@ -1,0 +1,120 @@
+"""`rubrika evaluate`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rubrika.cli.common import AsJson, CorpusPaths, ModelPath, Scheduler, Threads, open_executor
+from rubrika.cli.corpus_options import load_corpus, with_read_options
+from rubrika.cli.terminal import progress_shown, say, show, show_json, show_table
+
+if TYPE_CHECKING:
+    from rubrika.studies.evaluation import Evaluation
+
+
+@with_read_options
+def command(
+    model_path: ModelPath,
+    corpus_paths: CorpusPaths,
+    read_options: dict[str, Any],
+    as_json: AsJson = False,
+    beta: Annotated[
+        float, typer.Option(metavar="B", help="In F, recall weighs B times as much as precision.")
+    ] = 1.0,
+    by_rubric: Annotated[bool, typer.Option("--by-rubric", help="Add a row for each rubric.")] = False,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Measure a model on filed documents that it was not trained on.
+
+    \b
+    Examples:
+      rubrika evaluate news.rubrika test.jsonl
+      rubrika evaluate news.rubrika test.csv --beta 2 --by-rubric
+      rubrika evaluate news.rubrika test.jsonl --json > quality.json
+    """
+    from rubrika.model.model import load
+    from rubrika.studies.evaluation import evaluate
+
+    model = load(model_path)
+    corpus = load_corpus(corpus_paths, read_options)
+    with open_executor(threads, scheduler) as executor, progress_shown():
+        evaluation = evaluate(model, corpus, beta, executor)
+    say(*evaluation.notes)
+    if as_json:
+        show_json(evaluation.to_dict(by_rubric))
+        return
+    show_averages(evaluation)
+    _show_details(evaluation)
+    if by_rubric:
+        _show_rubrics(evaluation)
+
+
+def show_averages(evaluation: "Evaluation") -> None:
+    """Print precision, recall and F by each way of averaging."""
+    from rubrika.scheme.scheme import counted
+
+    averages = [
+        ("micro", evaluation.micro, evaluation.micro_interval),
+        ("macro", evaluation.macro, evaluation.macro_interval),
+        ("per document", evaluation.per_document, None),
+        ("hierarchical", evaluation.hierarchical, None),
+        ("within filed", evaluation.within_filed, None),
+    ]
+    show(
+        f"Scored {counted(evaluation.documents, 'document')} with {counted(evaluation.rubrics, 'rubric')}.",
+        "",
+    )
+    show_table(
+        ["average", "precision", "recall", f"F{evaluation.beta:g}", "95% interval"],
+        [
+            [name, *map(_percent, quality), " to ".join(map(_percent, interval or ()))]
+            for name, quality, interval in averages
+            if quality
+        ],
+    )
+    shares = [f"{share:.1%} {status}" for status, share in evaluation.statuses.items() if share]
+    show("", f"Status: {', '.join(shares)}. Left with no rubric: {evaluation.unassigned:.1%}.")
+
+
+def _show_details(evaluation: "Evaluation") -> None:
+    show("")
+    show_table(
+        ["ranking", *(f"@{k}" for k in evaluation.precision_at)],
+        [
+            ["precision", *map(_percent, evaluation.precision_at.values())],
+            ["nDCG", *map(_percent, evaluation.ndcg_at.values())],
+        ],
+    )
+    figures = [
+        ("F1@5", _percent(evaluation.f1_at_5)),
+        ("break-even", _percent(evaluation.break_even)),
+        ("fall-out", f"{evaluation.fallout:.3%}"),
+        ("error rate", f"{evaluation.error_rate:.3%}"),
+    ]
+    if evaluation.calibration_error is not None:
+        figures.append(("calibration error", _percent(evaluation.calibration_error)))
+    show("")
+    show_table(["measure", "figure"], figures)
+
+
+def _show_rubrics(evaluation: "Evaluation") -> None:
+    show("")
+    show_table(
+        ["rubric", "name", "true", "assigned", "right", "precision", "recall", f"F{evaluation.beta:g}"],
+        [
+            [
+                row.id,
+                row.name,
+                row.true,
+                row.assigned,
+                row.right,
+                *map(_percent, (row.precision, row.recall, row.f)),
+            ]
+            for row in evaluation.by_rubric
+        ],
+    )
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}"
