@@ -50,6 +50,10 @@ class Combiner(Learner, ABC):
         """Return the combiner for a revised scheme, whose old rubrics keep their positions."""
         return self
 
+    def with_examples(self, counts: Array) -> "Combiner":
+        """Return the combiner for experts that have since learnt so many more examples of each rubric."""
+        return self
+
     @abstractmethod
     def _fit(self, evidence: Evidence, truth: Array, training: TrainingSet) -> None:
         """Learn from held-out evidence, which may have no rows, and the (n, k) truth about its pairs."""

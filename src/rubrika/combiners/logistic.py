@@ -10,6 +10,7 @@ from rubrika.quality.calibration import fit_logistic, sigmoid
 from rubrika.settings import Positive, Settings
 
 _LARGEST_LOG_ODDS = 50
+_LEAST_DOCUMENTS = 10
 
 
 class LogisticSettings(Settings, frozen=True):
@@ -18,27 +19,43 @@ class LogisticSettings(Settings, frozen=True):
 
 
 class Logistic(Combiner):
-    """One regression for all rubrics. With little or no data it stays near the experts' own thresholds."""
+    """One regression for all rubrics. With little data it stays near the experts' own thresholds."""
 
     settings_type = LogisticSettings
-    weights_: Array
+    weights_: Array | None
 
     def _fit(self, evidence: Evidence, truth: Array, training: TrainingSet) -> None:
-        inputs = _log_odds(evidence)
-        heeded = np.array(
-            [len(training) > 0 or not expert.needs_examples for expert in evidence.experts.values()]
-        )
-        prior = np.append(heeded / np.sqrt(max(heeded.sum(), 1)), 0)
+        self.weights_ = None
+        if len(training) < _LEAST_DOCUMENTS:
+            return
         # Held out, a rubric's only example always looks like a miss. That says nothing about the experts.
-        telling = (training.sizes[evidence.shortlist] - truth > 0).ravel()
-        self.weights_ = fit_logistic(
-            inputs.reshape(-1, len(heeded))[telling], truth.ravel()[telling], prior, self.settings.stiffness
-        )
+        has_others = training.sizes[evidence.shortlist] - truth > 0
+        is_answerable = (truth & has_others).any(1) | ~truth.any(1)
+        telling = has_others & is_answerable[:, None]
+        if (truth & telling).any():
+            experts = len(evidence.experts)
+            prior = np.append(np.full(experts, experts**-0.5), 0)
+            self.weights_ = fit_logistic(
+                _log_odds(evidence)[telling], truth[telling], prior, self.settings.stiffness
+            )
 
     def combine(self, evidence: Evidence) -> Verdict:
+        if self.weights_ is None:
+            return Verdict(_unproven(evidence))
         return Verdict(
             sigmoid(np.einsum("nke,e->nk", _log_odds(evidence), self.weights_[:-1]) + self.weights_[-1])
         )
+
+
+def _unproven(evidence: Evidence) -> Array:
+    """With nothing to check the experts against, examples or a name may suggest a rubric, but never surely."""
+    log_odds = _log_odds(evidence)
+    learns = np.array([expert.needs_examples for expert in evidence.experts.values()])
+    opinions = log_odds[..., ~learns]
+    if learns.any():
+        opinions = np.concatenate([opinions, log_odds[..., learns].mean(-1, keepdims=True)], -1)
+    probabilities = sigmoid(opinions.max(-1))
+    return np.minimum(probabilities, (probabilities + 0.5) / 2)
 
 
 def _log_odds(evidence: Evidence) -> Array:

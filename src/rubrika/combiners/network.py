@@ -97,6 +97,12 @@ class Network(Logistic):
             combiner.context_ = vars(Context(**self.context_).for_scheme(scheme))
         return combiner
 
+    def with_examples(self, counts: Array) -> "Network":
+        combiner = copy(self)
+        if self.networks_:
+            combiner.context_ = self.context_ | {"sizes": self.context_["sizes"] + counts.astype(np.float32)}
+        return combiner
+
     def _table(self, evidence: Evidence, context: Context) -> "_Table":
         guesses = super().combine(evidence).probabilities
         places = best_first(guesses, max(8, round(self.settings.judged * guesses.shape[1])))

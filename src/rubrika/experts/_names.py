@@ -1,6 +1,5 @@
 """Kernels of `names.py`."""
 
-
 from rubrika.kernels.jit import Array, between, kernel, subroutine
 
 COVERAGE, IN_LEAD, PHRASES, NEARBY, SCATTERED, FIRST, SPREAD, VARIANT = range(8)

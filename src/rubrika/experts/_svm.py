@@ -1,4 +1,4 @@
-"""Kernels of `svm.py`: dual coordinate descent for the squared hinge (Hsieh et al. 2008), eight fits at once."""
+"""Kernels of `svm.py`: eight fits at once, by dual coordinate descent (Hsieh et al. 2008)."""
 
 import numpy as np
 
@@ -67,9 +67,10 @@ def _emphasise(
 
 @subroutine
 def _solve(
-    local: tuple, signs: Array, seen: Array, scales: Array, cost: float, tolerance: float, work: tuple
+    local: tuple, signs: Array, given: Array, seen: Array, scales: Array, settings: tuple, work: tuple
 ) -> None:
     starts, columns, values, _ = local
+    cost, tolerance = settings[:2]
     weights, alphas, curvatures, margins, active = work
     n = len(signs)
     zero, one, ridge = spread(0, LANES), spread(1, LANES), spread(0.5 / cost, LANES)
@@ -90,7 +91,7 @@ def _solve(
             active[other] = active[position]
             first, stop = np.uint64(starts[i]), np.uint64(starts[i + 1])
             # Two sums, so that each addition need not wait for the last.
-            margin, second, p = zero, zero, first
+            margin, second, p = zero, spread(given[i], LANES), first
             while p + np.uint64(1) < stop:
                 margin += load(weights, columns[p], LANES) * spread(values[p], LANES)
                 second += load(weights, columns[p + np.uint64(1)], LANES) * spread(
@@ -137,12 +138,15 @@ def _solve(
 def fit_rubrics(
     documents: tuple, problems: tuple, asked: tuple, facts: tuple, settings: tuple, space: tuple, out: tuple
 ) -> None:
-    """Fit each rubric of `problems` (rubrics by rows, valued +1 or -1) and score its `asked` rows held out."""
+    """Fit each rubric of `problems` (rubrics by rows, +1 or -1) and score its `asked` rows held out.
+
+    A problem's fourth array has the scores that an earlier fit gives its rows; the new weights add to it.
+    """
     starts, columns, values = documents
-    problem_starts, problem_rows, problem_signs = problems
+    problem_starts, problem_rows, problem_signs, problem_scores = problems
     asked_starts, asked_rows = asked
     folds, inverse_frequencies = facts
-    cost, tolerance, emphasis, prune, unlearnt = settings
+    _, _, emphasis, prune, unlearnt = settings
     slots, places, local, seen, scales, work = space
     out_starts, out_columns, out_values, biases, held_out = out
     weights, margins, features = work[0], work[3], local[3]
@@ -162,7 +166,7 @@ def fit_rubrics(
         for feature in range(count):
             store(weights, feature, spread(0, LANES))
         _emphasise(local, count, signs, seen, inverse_frequencies, emphasis, scales)
-        _solve(local, signs, seen, scales, cost, tolerance, work)
+        _solve(local, signs, problem_scores[problem_starts[rubric] :], seen, scales, settings, work)
         bias = load(weights, 0, LANES) * spread(BIAS, LANES)
         biases[rubric] = lane(bias, FINAL) if len(rows) else unlearnt
         store(weights, 0, spread(0, LANES))  # from here on, slot 0 is every feature that the rubric never met

@@ -43,6 +43,16 @@ class Centroids(Expert):
         expert.index_ = self._index(training, training.labels_without(fold).transposed())
         return expert
 
+    def learn(self, corrections: TrainingSet, rejected: Rows) -> Expert:
+        """Give a centroid to the rubrics that had none. The others' would hardly move."""
+        count, labels = corrections.rubric_count, corrections.labels
+        index = self.index_.resized(len(self.index_), count)
+        firsts = labels.where(index.column_counts()[labels.columns] == 0)
+        expert = copy(self)
+        expert.rubric_count_ = count
+        expert.index_ = Rows.from_scipy(index.scipy() + self._index(corrections, firsts.transposed()).scipy())
+        return expert
+
     def threshold(self, scores: Array, shortlist: Array) -> float:
         return self.settings.threshold
 

@@ -126,6 +126,7 @@ class Expert(Learner, ABC):
         """Return an expert that has also learnt from these documents, leaving this one as it is.
 
         `corrections.labels` are the accepted rubrics, and may be wider than the training labels were.
+        A document that has any is taken as wholly filed: the rest of its shortlist is in `rejected`.
         A method that cannot learn online returns itself.
         """
         return self
@@ -149,3 +150,7 @@ class Expert(Learner, ABC):
 
 def can_propose(expert: type[Expert]) -> bool:
     return expert.propose is not Expert.propose
+
+
+def can_force(expert: type[Expert]) -> bool:
+    return can_propose(expert) and expert.overrule is not Expert.overrule

@@ -47,6 +47,17 @@ class Neighbours(Expert):
         expert._groups = training.documents.groups
         return expert
 
+    def learn(self, corrections: TrainingSet, rejected: Rows) -> Expert:
+        filed = corrections.take(np.flatnonzero(corrections.labels.lengths))
+        expert, added = copy(self), Neighbours(self.settings).fit(filed)
+        expert.rubric_count_ = filed.rubric_count
+        expert.index_ = Rows.join([self.index_, added.index_])
+        expert.labels_ = Rows.stack(
+            [self.labels_.resized(len(self.labels_), filed.rubric_count), filed.labels]
+        )
+        expert.ids_ = self.ids_ + added.ids_
+        return expert
+
     def threshold(self, scores: Array, shortlist: Array) -> float:
         return self.settings.threshold
 

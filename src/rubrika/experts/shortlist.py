@@ -8,13 +8,14 @@ import numpy as np
 
 from rubrika.executor import spans
 from rubrika.experts.evidence import Evidence, best_first, pick
-from rubrika.experts.expert import Expert, Learner
+from rubrika.experts.expert import Expert, Learner, can_force
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
 from rubrika.settings import Count, NonNegative, Positive, Settings
 from rubrika.text.analysed import Analysed
 
 _CELLS_AT_ONCE = 2_000_000
+_FORCING_WEIGHT = 100.0
 
 
 class ShortlistSettings(Settings, frozen=True):
@@ -45,6 +46,13 @@ class Shortlist(Learner):
         shortlist.fillers_ = np.append(self.fillers_, added)
         return shortlist
 
+    def proposers(self, experts: Mapping[str, Expert]) -> dict[str, float]:
+        """Return the experts that make the shortlist. One that can force a rubric always has its say."""
+        if not self.settings.proposers:
+            return dict.fromkeys(experts, 1.0)
+        forcing = [name for name, expert in experts.items() if can_force(type(expert))]
+        return dict.fromkeys(forcing, _FORCING_WEIGHT) | self.settings.proposers
+
     def gather(self, documents: Analysed, experts: Mapping[str, Expert], rubric_count: int) -> Evidence:
         """Shortlist the documents, and have the experts score the shortlists."""
         if self.settings.proposers:
@@ -55,13 +63,12 @@ class Shortlist(Learner):
 
     def _propose(self, documents: Analysed, experts: Mapping[str, Expert], rubric_count: int) -> Array:
         n, size = len(documents), len(self.fillers_)
-        proposals = [
-            experts[name].propose(documents).resized(n, rubric_count) for name in self.settings.proposers
-        ]
+        proposers = self.proposers(experts)
+        proposals = [experts[name].propose(documents).resized(n, rubric_count) for name in proposers]
         slight = np.tile(np.arange(size, 0, -1, dtype=np.float32) * np.float32(1e-9), n)
         proposals.append(Rows.of(np.arange(n + 1) * size, np.tile(self.fillers_, n), slight, rubric_count))
         # Row i of `mixer` weighs row i of each proposer, so its product with them all is their blend.
-        weights = [*self.settings.proposers.values(), 1.0]
+        weights = [*proposers.values(), 1.0]
         rows = np.arange(n)[:, None] + n * np.arange(len(weights))
         mixer = Rows.of(np.arange(n + 1) * len(weights), rows.ravel(), np.tile(weights, n), rows.size)
         blend = mixer.top_product(Rows.stack(proposals), size)

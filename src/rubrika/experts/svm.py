@@ -1,12 +1,13 @@
 """A linear support vector machine for each rubric."""
 
+from copy import copy
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from rubrika.experts import _svm
-from rubrika.experts.linear import LinearExpert, cells_by_rubric
+from rubrika.experts.linear import LinearExpert, cells_by_rubric, products_at
 from rubrika.experts.negatives import SHORTLISTED, Negatives
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
@@ -52,6 +53,23 @@ class Svm(LinearExpert):
         self.rubric_count_ = training.rubric_count
         return self._fit_lanes(training, training.folds, training.shortlist)[..., None]
 
+    def learn(self, corrections: TrainingSet, rejected: Rows) -> "Svm":
+        """Fit a second SVM to what the present scores lack, and add it: the least change that suffices."""
+        count, documents = corrections.rubric_count, corrections.features(self.features)
+        expert = copy(self)
+        expert.rubric_count_ = count
+        weights = self.deviations_.resized(count, documents.width)
+        biases = np.pad(self.biases_, (0, count - len(self.biases_)), constant_values=self.unlearnt_score)
+        problems = _signed(corrections.positives, rejected.transposed())
+        pairs = documents.take(problems.columns), problems.row_of_each_cell()[:, None]
+        given = products_at(pairs[0], weights, pairs[1])[:, 0] + biases[pairs[1][:, 0]]
+        facts = np.full(len(documents), -1, np.int32), np.zeros(documents.width, np.float32)
+        nothing = Rows.from_lists([()] * count, len(documents))
+        added = _solve(self.settings, documents, problems, given, facts, nothing)
+        # The bias stays, or a few corrections would move the rubric's score for every document.
+        expert._set_model(Rows.from_scipy(weights.scipy() + added.weights.scipy()).rounded(), biases)
+        return expert
+
     def _fit_lanes(self, training: TrainingSet, folds: Array, shortlist: Array) -> Array:
         documents = training.features(self.features)
         cells = cells_by_rubric(shortlist, training.rubric_count)
@@ -84,6 +102,14 @@ def _uses_shortlist(training: TrainingSet) -> bool:
     return training.negatives == SHORTLISTED and training.shortlist is not None
 
 
+def _signed(positives: Rows, negatives: Rows) -> Rows:
+    """Merge two matrices of rubrics by documents into one of +1 and -1."""
+    both = Rows.join([positives, negatives])
+    is_negative = both.columns >= positives.width
+    rows = both.columns - is_negative * np.uint32(positives.width)
+    return Rows.of(both.starts, rows, np.where(is_negative, -1, 1), positives.width)
+
+
 class _NearProblems:
     """Each rubric's positives and the documents that shortlisted it, for all rubrics in a few array steps."""
 
@@ -91,17 +117,14 @@ class _NearProblems:
         assert training.shortlist is not None
         top = np.ascontiguousarray(training.shortlist[:, : settings.depth])
         wanted = (training.labels.locate(top) < 0) & (training.sizes > 0)[top]
-        nearness = wanted * -np.arange(top.shape[1], 0, -1, dtype=np.float32)
+        nearness = wanted * np.arange(top.shape[1], 0, -1, dtype=np.float32)
         negatives = (
             Rows.from_cells(top, nearness, training.rubric_count)
             .transposed()
             .largest(settings.most_negatives)
         )
-        both = Rows.join([training.positives, negatives])
-        self._problems = Rows(
-            both.starts, both.columns % np.uint32(max(len(training), 1)), np.sign(both.values), len(training)
-        )
-        self.sizes = both.lengths
+        self._problems = _signed(training.positives, negatives)
+        self.sizes = self._problems.lengths
 
     def of(self, rubrics: slice) -> Rows:
         return self._problems.take(rubrics)
@@ -140,6 +163,17 @@ def _fit_block(
 ) -> _Fitted:
     rubrics, asked = block
     problems = source.of(rubrics)
+    return _solve(settings, documents, problems, np.zeros_like(problems.values), facts, asked)
+
+
+def _solve(
+    settings: SvmSettings,
+    documents: Rows,
+    problems: Rows,
+    given: Array,
+    facts: tuple[Array, Array],
+    asked: Rows,
+) -> _Fitted:
     cells = np.diff(starts_of(documents.lengths[problems.columns] + 1)[problems.starts])
     room = int(np.minimum(cells, documents.width).sum()) + 1
     starts, columns, values = (
@@ -151,7 +185,7 @@ def _fit_block(
     numbers = settings.cost, settings.tolerance, settings.emphasis, settings.prune, Svm.unlearnt_score
     _svm.fit_rubrics(
         documents.arrays,
-        problems.arrays,
+        (*problems.arrays, given),
         asked.arrays[:2],
         facts,
         tuple(map(float, numbers)),

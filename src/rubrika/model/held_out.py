@@ -48,7 +48,7 @@ def fit_experts(
 
     Those that make the shortlist go first. The others then know which pairs they will be asked about.
     """
-    first = {name: experts[name] for name in shortlist.settings.proposers or experts}
+    first = {name: experts[name] for name in shortlist.proposers(experts)}
     for expert in first.values():
         expert.fit(training)
     evidence = _shortlist_held_out(first, shortlist, training, resubstitute)

@@ -10,6 +10,7 @@ from rubrika.combiners.combiner import Combiner, Verdict
 from rubrika.experts.evidence import Evidence
 from rubrika.experts.expert import Expert
 from rubrika.experts.shortlist import Shortlist
+from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
 from rubrika.model.cuts import Cuts
@@ -87,6 +88,22 @@ class Pipeline:
         return replace(
             self, scheme=scheme, analyser=analyser, shortlist=shortlist, experts=experts, combiner=combiner
         )
+
+    def learn(self, corrections: TrainingSet, rejected: Rows) -> "Pipeline":
+        """Pass accepted rubrics (the labels) and rejected ones to the experts that learn online.
+
+        A document with any accepted rubric is wholly filed, so the rest of its shortlist is rejected too.
+        """
+        labels, shortlist = corrections.labels, self.gather(corrections.documents).shortlist
+        unchosen = (
+            (labels.locate(shortlist) < 0) & (rejected.locate(shortlist) < 0) & (labels.lengths > 0)[:, None]
+        )
+        rejected = Rows.from_scipy(
+            rejected.scipy() + Rows.from_cells(shortlist, unchosen, labels.width).scipy()
+        )
+        corrections = replace(corrections, shortlist=shortlist)
+        experts = {name: expert.learn(corrections, rejected) for name, expert in self.experts.items()}
+        return replace(self, experts=experts, combiner=self.combiner.with_examples(corrections.sizes))
 
     def state(self) -> dict[str, Any]:
         return {

@@ -20,7 +20,7 @@ def fit_logistic(inputs: Array, truth: Array, prior: Array, stiffness: float) ->
     """
     inputs, truth, counts = _thinned(inputs, truth)
     inputs = np.column_stack([inputs, np.ones(len(inputs))]).T.copy()
-    penalty = np.append(np.full(len(prior) - 1, stiffness), stiffness / 10)
+    penalty = np.append(np.full(len(prior) - 1, stiffness), stiffness / 2)
 
     def loss(weights: Array) -> tuple[float, Array]:
         log_odds = np.einsum("i,ij->j", weights, inputs)

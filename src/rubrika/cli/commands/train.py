@@ -21,6 +21,11 @@ def command(
     language: common.Language = None,
     recipe_name: common.RecipeName = "default",
     assignments: common.Assignments = None,
+    precision: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="Promise this precision over the documents marked filed."),
+    ] = None,
+    recall: Annotated[float | None, typer.Option(metavar="R", help="Promise this recall.")] = None,
     threads: common.Threads = None,
     scheduler: common.Scheduler = None,
     as_json: common.AsJson = False,
@@ -42,7 +47,9 @@ def command(
     if not corpus_paths and not scheme_paths:
         raise InputError("Name the filed documents to learn from, or at least a --scheme.")
     common.check_output(output, *corpus_paths or [], *scheme_paths or [])
-    recipe = common.load_recipe(recipe_name, assignments)
+    recipe = common.load_recipe(
+        recipe_name, assignments, **{"policy.precision": precision, "policy.recall": recall}
+    )
     scheme = common.load_scheme(scheme_paths)
     corpus = load_corpus(corpus_paths, read_options) if corpus_paths else Corpus([])
     with common.open_executor(threads, scheduler) as executor, progress_shown():
