@@ -12,21 +12,22 @@ _USUAL_NAMES = {
     "identifikátor, идентификатор",
     "uri": "uri, url, iri, concept uri",
     "notation": "notation, code, notace, kód, znak, код, индекс, шифр",
-    "name": "name, pref label, preferred label, label, preferred term, term, heading, caption, title, rubric, "
-    "category, subject, topic, název, jméno, heslo, termín, rubrika, kategorie, название, наименование, "
-    "имя, рубрика, термин, категория",
-    "parent": "parent, parents, parent id, parent ids, parent uri, parent code, parent name, parent category, "
-    "broader, broader id, broader term, broader uri, bt, rodič, id rodiče, nadřazený, nadřazená, nadřazené, "
-    "nadřazená rubrika, nadřazený termín, родитель, код родителя, родительская рубрика, вышестоящая рубрика",
+    "name": "name, pref label, preferred label, label, preferred term, term, heading, caption, title, "
+    "rubric, category, subject, topic, název, jméno, heslo, termín, rubrika, kategorie, название, "
+    "наименование, имя, рубрика, термин, категория",
+    "parent": "parent, parents, parent id, parent ids, parent uri, parent code, parent name, "
+    "parent category, broader, broader id, broader term, broader uri, bt, rodič, id rodiče, nadřazený, "
+    "nadřazená, nadřazené, nadřazená rubrika, nadřazený termín, родитель, код родителя, "
+    "родительская рубрика, вышестоящая рубрика",
     "path": "path, full path, hierarchy, breadcrumb, cesta, hierarchie, путь, иерархия",
-    "synonym": "synonym, synonyms, alt label, alt labels, alternative label, alternative labels, hidden label, "
-    "hidden labels, alias, aliases, used for, uf, synonymum, synonyma, синоним, синонимы",
-    "scope_note": "scope note, scope notes, definition, description, note, notes, poznámka, popis, definice, "
-    "примечание, описание, определение",
+    "synonym": "synonym, synonyms, alt label, alt labels, alternative label, alternative labels, "
+    "hidden label, hidden labels, alias, aliases, used for, uf, synonymum, synonyma, синоним, синонимы",
+    "scope_note": "scope note, scope notes, definition, description, note, notes, poznámka, popis, "
+    "definice, примечание, описание, определение",
     "related": "related, related ids, related term, rt, see also, příbuzné, viz též, см. также",
     "retired": "retired, deprecated, obsolete, zrušeno, vyřazeno, устарела, исключена",
-    "replaced_by": "replaced by, is replaced by, replacement, successor, merged into, use instead, nahrazeno, "
-    "заменена на, замена",
+    "replaced_by": "replaced by, is replaced by, replacement, successor, merged into, use instead, "
+    "nahrazeno, заменена на, замена",
     "language": "language, lang, jazyk, язык",
 }
 _ROLES = {

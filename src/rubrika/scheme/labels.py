@@ -54,7 +54,7 @@ def resolve_labels(
     if strict and unknown and len(unknown) == len(counts):
         raise SchemeError(
             f"None of the labels is in the scheme: {_describe_unknown(finder, unknown)}. A label is a "
-            "rubric's id, URI, notation, name or synonym. Check the scheme, the label column and its separator."
+            "rubric's id, URI, notation, name or synonym. Check the scheme, label column and separator."
         )
     notes = _describe_retired(retired, rubrics)
     if unknown:

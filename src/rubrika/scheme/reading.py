@@ -16,7 +16,7 @@ from rubrika.scheme.tables import bare, read_scheme_table, split_cell
 
 RDF_SUFFIXES = (".ttl", ".rdf", ".xml", ".owl", ".skos", ".nt", ".n3", ".nq", ".trig", ".jsonld")
 _LANGUAGE_IN_NAME = re.compile(r"[-_.]([a-z]{2})\.\w+(?:\.gz)?$")
-_NO_LINK = {"0", "-1", "-", "'-", "null", "none", "nan", "na", "n/a", "root"}
+_NO_LINK = {"0", "-1", "-", "null", "none", "nan", "na", "n/a", "root"}
 _LINKS = {"parents": "parent", "replaced_by": "replacement", "related": "related rubric"}
 
 
@@ -36,7 +36,10 @@ def read_scheme(*paths: StrPath, language: str | None = None) -> Scheme:
         stated = _LANGUAGE_IN_NAME.search(os.fspath(path)) if position else None
         tag = stated[1] if stated else base_language(language or "")
         if path not in rdf:
-            records += read_scheme_table(path, tag, notes)
+            rows = read_scheme_table(path, tag, notes)
+            if position and (added := sorted({row.id for row in rows} - {record.id for record in records})):
+                notes.append(f"{path} adds {counted(len(added), 'rubric')}: {some(added)}.")
+            records += rows
         elif path == rdf[0]:
             from rubrika.scheme.rdf import read_skos
 

@@ -24,6 +24,14 @@ class Change(msgspec.Struct):
     after: tuple[str, ...] = ()
     """The new names, the parents, the replacements, or the fields that were edited."""
 
+    def describe(self) -> str:
+        """Say how it changed, in a few words."""
+        before, after = ", ".join(self.before), ", ".join(self.after)
+        if self.kind in ("renamed", "moved"):
+            return f"from {before or 'the top'} to {after or 'the top'}"
+        word = {"merged": "into ", "split": "into ", "new": "under ", "restored": "under "}.get(self.kind, "")
+        return f"{word}{after}" if after else ""
+
 
 def compare_schemes(old: Scheme, new: Scheme, language: str | None = None) -> list[Change]:
     """List the changes from `old` to `new`, by kind and then by id. Rubrics are matched by id."""
@@ -74,5 +82,11 @@ def _changes(after: Rubric, old: Scheme, revised: Scheme, language: str | None) 
     if set(before.parents) != set(after.parents):
         yield Change("moved", id_, name, before.parents, after.parents)
     details = _DETAILS[1:] if lost else _DETAILS
-    if edited := tuple(field for field in details if getattr(before, field) != getattr(after, field)):
+    if edited := tuple(field for field in details if _content(before, field) != _content(after, field)):
         yield Change("edited", id_, name, after=edited)
+
+
+def _content(rubric: Rubric, field: str) -> object:
+    """A field without its language tags: one file may state what another leaves out."""
+    value = getattr(rubric, field)
+    return sorted(value.values()) if isinstance(value, dict) else value

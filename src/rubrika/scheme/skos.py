@@ -9,6 +9,9 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 from rubrika.scheme.merging import by_language, in_order, tidy
 from rubrika.scheme.scheme import Rubric, base_language, counted, some
 
+BASE = "relative:/"
+"""Stands before a relative URI while it is parsed, so that no id depends on where the file lies."""
+
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
 _XL = "http://www.w3.org/2008/05/skos-xl#"
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -64,10 +67,10 @@ class Graph:
         concepts = self._concepts()
         broader = self.facts["broader"]
         if outside := [
-            f"{concept.value} (under {parent.value})"
+            f"{_id(concept)} (under {_id(parent)})"
             for concept in concepts
             for parent in broader.get(concept, ())
-            if parent not in concepts
+            if isinstance(parent, NamedNode) and parent not in concepts
         ]:
             links = in_order(outside)
             notes.append(f"Left out {counted(len(links), 'link')} to a missing parent: {some(links, 3)}.")
@@ -112,7 +115,7 @@ class Graph:
             return self._texts(name, concept, language)
 
         def links(name: str) -> tuple[str, ...]:
-            return in_order(other.value for other in self.facts[name].get(concept, ()) if other in concepts)
+            return in_order(_id(other) for other in self.facts[name].get(concept, ()) if other in concepts)
 
         preferred = texts("name")
         names = by_language(dict(reversed(preferred or texts("label"))))
@@ -124,14 +127,18 @@ class Graph:
         replaced_by = links("replaced_by")
         deprecated = [text.lower() in ("true", "1") for _, text in texts("deprecated")]
         return Rubric(
-            concept.value,
+            _id(concept),
             names=names,
             parents=links("broader"),
             synonyms={tag: in_order(synonyms[tag]) for tag in sorted(synonyms)},
             notation=next((text for _, text in texts("notation")), ""),
-            uri=concept.value,
+            uri="" if concept.value.startswith(BASE) else concept.value,
             scope_notes=by_language(dict(texts("definition")) | dict(texts("scope_note"))),
             related=links("related"),
             retired=any(deprecated) if deprecated else bool(replaced_by),
             replaced_by=replaced_by,
         )
+
+
+def _id(node: NamedNode) -> str:
+    return node.value.removeprefix(BASE)

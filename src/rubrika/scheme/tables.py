@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import repeat
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from rubrika.errors import SchemeError
 from rubrika.files import StrPath
 from rubrika.inputs import limits
-from rubrika.inputs.opening import suffix_of
+from rubrika.inputs.opening import open_input, suffix_of
 from rubrika.inputs.tables import Table, column_key, read_table
 from rubrika.scheme.columns import COLUMN_NAMES, Column, understand
 from rubrika.scheme.merging import by_language, in_order, tidy
@@ -23,24 +24,30 @@ _URI = re.compile(r"<\S+>|[a-zA-Z][\w+.-]*:\S+")
 _WEB_URI = re.compile(r"https?://\S+|urn:\S+")
 _SEPARATORS = re.compile(r"[|;\n]")
 _PATH_SEPARATORS = (">", "::", "»", "→", "|", "\\", " / ", "/")
-_YES = {*map(column_key, "true yes y 1 x ano pravda да истина retired deprecated obsolete".split())}
-_NO = {*map(column_key, "false no n 0 ne nepravda нет ложь active".split()), ""}
+_YES = {"true", "yes", "y", "1", "x", "ano", "pravda", "да", "истина", "retired", "deprecated", "obsolete"}
+_NO = {"", "false", "no", "n", "0", "ne", "nepravda", "нет", "ложь", "active"}
 
 
 def read_scheme_table(path: StrPath, language: str, notes: list[str]) -> list[Rubric]:
     """Return a record for each row. Text in no stated language is taken to be in `language`."""
-    table = read_table(path, header=None, names=COLUMN_NAMES)
-    if _URI.fullmatch(table.header[0]) and not understand(table.header[:1]):
-        # The first name of an Annif vocabulary happened to be a column's, such as "term".
-        table = read_table(path, header=False)
-    elif not table.has_header and any(column.language for column in understand(table.rows[0])):
-        table = read_table(path)
+    # Annif's TSV has no header, though its first subject may be called "term" or "name".
+    table = read_table(path, header=False if _starts_with_uri(path) else None, names=COLUMN_NAMES)
+    if not table.has_header and any(column.language for column in understand(table.rows[0])):
+        table.header, table.has_header = table.rows.pop(0), True
+        del table.lines[0]
     notes += table.notes
     columns = understand(table.header) if table.has_header else _columns_without_header(table)
     used = {column.position for column in columns}
     if unread := [repr(name) for position, name in enumerate(table.header) if name and position not in used]:
         notes.append(f"{table.name}: left out the columns {some(unread)}.")
     return _Rows(table, columns, language).rubrics()
+
+
+def _starts_with_uri(path: StrPath) -> bool:
+    if not Path(path).is_file():
+        return False
+    with open_input(path) as file:
+        return bool(re.match(rb"\W*(https?://|urn:)\S+\t", file.head))
 
 
 def _columns_without_header(table: Table) -> list[Column]:
@@ -51,7 +58,7 @@ def _columns_without_header(table: Table) -> list[Column]:
         return [Column(0, "name")]
     raise SchemeError(
         f"{table.place(0)}: no column is called id, uri, name or path; the first row has "
-        f"{some(repr(cell[:40]) for cell in table.rows[0])}. Start the table with the header: id, name, parent."
+        f"{some(repr(cell[:40]) for cell in table.rows[0])}. Add the header: id, name, parent."
     )
 
 
@@ -103,7 +110,9 @@ class _Rows:
 
     def _cells(self, column: Column) -> list[str]:
         cells = (row[column.position].strip() for row in self.table.rows)
-        return [unicodedata.normalize("NFC", unguard(cell)) if cell else "" for cell in cells]
+        if self.table.delimiter:
+            cells = (unguard(cell) for cell in cells)
+        return [unicodedata.normalize("NFC", cell) for cell in cells]
 
     def _first(self, role: str) -> list[str]:
         return next(map(self._cells, self._with_role(role)), [])

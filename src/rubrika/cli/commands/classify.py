@@ -1,0 +1,199 @@
+"""`rubrika classify`."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import tee
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rubrika.cli.common import ModelPath, Scheduler, Threads, open_executor
+from rubrika.cli.corpus_options import with_read_options
+from rubrika.cli.terminal import progress_shown, say
+from rubrika.errors import InputError
+
+if TYPE_CHECKING:
+    from rubrika.corpus.corpus import Document
+    from rubrika.model.results import Result
+
+SOME_UNREADABLE = 1
+_MOST_NAMED = 20
+
+
+@with_read_options
+def command(
+    model_path: ModelPath,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[INPUT...|-]", help="Files or folders; - is standard input."),
+    ] = None,
+    texts: Annotated[
+        list[str] | None,
+        typer.Option("--text", metavar="TEXT", help="A text to classify; repeat for several."),
+    ] = None,
+    top: Annotated[
+        int, typer.Option(min=0, metavar="K", help="List the best K rubrics, assigned or not.")
+    ] = 0,
+    explain: Annotated[bool, typer.Option("--explain", help="Give the reason for each rubric.")] = False,
+    format_: Annotated[
+        str | None,
+        typer.Option(
+            "--format",
+            metavar="NAME",
+            help="table, jsonl, json, csv, tsv, xlsx, parquet, marc, marcxml or annif. "
+            "Default: as the name of -o ends, or table.",
+        ),
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write here. An interrupted run resumes."),
+    ] = None,
+    keep_columns: Annotated[
+        bool, typer.Option("--keep-columns", help="Write the input table itself, with columns added.")
+    ] = False,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STATUS", help="Write only documents with this status; repeatable."),
+    ] = None,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The language of the rubrics' names.")
+    ] = None,
+    marc_source: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The scheme's code, for 650 $2.")
+    ] = None,
+    precision: Annotated[
+        float | None, typer.Option(metavar="P", help="Promise this precision over the filed documents.")
+    ] = None,
+    recall: Annotated[
+        float | None, typer.Option(metavar="R", help="Assign enough to reach this recall.")
+    ] = None,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
+    *,
+    read_options: dict[str, Any],
+) -> None:
+    """File documents under a model's rubrics.
+
+    The exit status is 1 if some documents could not be read. Each is reported in its place.
+
+    \b
+    Examples:
+      rubrika classify news.rubrika --text "Wheat exports rose" --top 3 --explain
+      rubrika classify news.rubrika backlog.jsonl -o results.jsonl
+      rubrika classify news.rubrika backlog.xlsx --keep-columns -o filed.xlsx
+      rubrika classify books.rubrika records.mrc --only filed -o records-filed.mrc
+    """
+    from rubrika.export.destinations import refuse_to_overwrite
+    from rubrika.export.writing import NEED_DOCUMENTS, choose_format, is_folder, write_results
+    from rubrika.model.model import load
+    from rubrika.scheme.scheme import base_language
+
+    texts = texts or []
+    sources = inputs or ([] if texts else [_piped_input()])
+    if texts and sources:
+        raise InputError("Both --text and files were given. Classify them in two runs.")
+    output = None if output == "-" else output
+    format_ = choose_format(output or sys.stdout, format_, keep_columns)
+    if output:
+        refuse_to_overwrite(output, [model_path, *sources])
+    model = load(model_path)
+    if precision is not None or recall is not None:
+        model = model.with_promise(precision=precision, recall=recall)
+    notes: list[str] = []
+    if language and model.scheme.languages and base_language(language) not in model.scheme.languages:
+        notes.append(
+            f"The scheme states no names in {language!r}, only in {', '.join(model.scheme.languages)}."
+        )
+
+    documents = _read(sources, read_options, notes) if sources else _typed(texts)
+    copies = None
+    if format_ in NEED_DOCUMENTS or keep_columns:
+        documents, copies = tee(documents)
+    with ExitStack() as stack:
+        executor = stack.enter_context(open_executor(threads, scheduler))
+
+        def classify(some: Iterable["Document"]) -> Iterator["Result"]:
+            return model.stream(
+                some, top=top, explain=explain, language=language, executor=executor, notes=notes
+            )
+
+        if output and not is_folder(output) and _can_resume(output, sources):
+            from rubrika.export.journal import open_journal
+
+            settings = [model.fingerprint, top, explain, language, precision, recall, read_options]
+            journal = stack.enter_context(open_journal(output, sources, settings))
+            if journal.done:
+                say(f"Resuming after the {journal.done:,} documents of an interrupted run.")
+            results = journal.results(documents, classify)
+        else:
+            results = classify(documents)
+        if sources and (output or not sys.stdout.isatty()):
+            stack.enter_context(progress_shown())
+        counts = write_results(
+            _watched(results, notes),
+            output or sys.stdout,
+            format_,
+            documents=copies,
+            scheme=model.scheme,
+            sources=sources,
+            read_options=read_options,
+            keep_columns=keep_columns,
+            only=only or (),
+            language=language or model.language,
+            marc_source=marc_source,
+        )
+    say(*notes)
+    if output or counts.total() > 1:
+        say(_summary(counts) + (f" Wrote {output}." if output else ""))
+    if counts["unreadable"]:
+        raise typer.Exit(SOME_UNREADABLE)
+
+
+def _piped_input() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise InputError('There is nothing to classify. Name files or folders, or add --text "...".')
+    return "-"
+
+
+def _typed(texts: list[str]) -> Iterator["Document"]:
+    from rubrika.corpus.corpus import Document
+
+    # Bytes of an argument that the locale cannot decode arrive as lone surrogates.
+    return (Document(str(row), text.encode(errors="replace").decode()) for row, text in enumerate(texts, 1))
+
+
+def _read(sources: list[str], read_options: dict[str, Any], notes: list[str]) -> Iterator["Document"]:
+    from rubrika.corpus.reading import read_documents
+
+    return read_documents(*sources, notes=notes, **read_options)
+
+
+def _can_resume(output: str, sources: list[str]) -> bool:
+    """A pipe or a device cannot be read again, nor taken back."""
+    lasting = all(source != "-" and (Path(source).is_file() or Path(source).is_dir()) for source in sources)
+    return bool(sources) and lasting and (Path(output).is_file() or not Path(output).exists())
+
+
+def _watched(results: Iterator["Result"], notes: list[str]) -> Iterator["Result"]:
+    """Name the first unreadable documents, since not every format has a place for the cause."""
+    named = 0
+    for result in results:
+        if result.error and (named := named + 1) <= _MOST_NAMED:
+            notes.append(f"Unreadable: {result.error}")
+        yield result
+
+
+def _summary(counts: Counter[str]) -> str:
+    from rubrika.scheme.scheme import counted
+
+    words = {
+        "filed": "filed",
+        "review": "to review",
+        "out_of_domain": "out of domain",
+        "unreadable": "unreadable",
+    }
+    parts = [f"{counts[status]:,} {word}" for status, word in words.items() if counts[status]]
+    return f"{counted(counts.total(), 'document')}{': ' if parts else ''}{', '.join(parts)}."

@@ -1,0 +1,90 @@
+"""Results as MARC 21 or MARCXML: the records that were read, or brief new ones, with headings added."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import IO
+from xml.etree.ElementTree import tostring
+
+from pymarc import Field, Indicators, Record, Subfield
+from pymarc.marcxml import MARC_XML_NS, record_to_xml_node
+
+from rubrika.corpus.corpus import Document
+from rubrika.errors import InputError
+from rubrika.export.headings import add_headings, marc_text
+from rubrika.export.job import Job
+from rubrika.model.results import Result
+
+# New, language material, monograph, Unicode, abbreviated level.
+_LEADER = "00000nam a22000003  4500"
+_RECORD_BYTES = 99_999
+_FIELD_BYTES = 9_999
+_LONGEST_TITLE = 2_000
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def write_marc(job: Job, file: IO[bytes]) -> None:
+    """An unreadable document has no record, and is left out."""
+    as_xml = job.format == "marcxml"
+    today = date.today()
+    if as_xml:
+        file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="{MARC_XML_NS}">\n'.encode())
+    for result, record in _records(job):
+        if record is not None:
+            add_headings(
+                record, result, [job.rubric(each.id) for each in result.rubrics], job.marc_source, today
+            )
+            record.leader.coding_scheme = "a"
+            file.write(_as_xml(record) if as_xml else _as_iso_2709(record, result.id))
+    if as_xml:
+        file.write(b"</collection>\n")
+
+
+def _records(job: Job) -> Iterator[tuple[Result, Record | None]]:
+    from rubrika.export.originals import source_formats
+
+    formats = source_formats(job)
+    if "marc" not in formats:
+        return ((result, None if result.error else _new_record(doc)) for result, doc in job.with_documents())
+    if set(formats) != {"marc"}:
+        other = next(
+            source for source, format_ in zip(job.sources, formats, strict=True) if format_ != "marc"
+        )
+        raise InputError(f"{other}: this is not MARC, as other inputs are. Classify it in a run of its own.")
+    return job.beside(_originals(job))
+
+
+def _originals(job: Job) -> Iterator[Record | None]:
+    from rubrika.corpus.marc_records import marc_records
+
+    for source in job.sources:
+        try:
+            yield from marc_records(source, job.read_options.get("encoding"))
+        except InputError:
+            # The reader made one unreadable document of the rest of this file.
+            yield None
+
+
+def _new_record(document: Document) -> Record:
+    record = Record(leader=_LEADER, force_utf8=True)
+    record.add_field(Field("001", data=marc_text(document.id)))
+    if title := marc_text(document.title[:_LONGEST_TITLE]).strip():
+        record.add_field(Field("245", Indicators("0", "0"), [Subfield("a", title)]))
+    return record
+
+
+def _as_xml(record: Record) -> bytes:
+    return _NOT_IN_XML.sub(" ", tostring(record_to_xml_node(record), encoding="unicode")).encode() + b"\n"
+
+
+def _as_iso_2709(record: Record, id_: str) -> bytes:
+    data = record.as_marc()
+    if len(data) > _FIELD_BYTES and (
+        len(data) > _RECORD_BYTES
+        or any(len(field.as_marc("utf-8")) > _FIELD_BYTES for field in record.fields)
+    ):
+        raise InputError(
+            f"Record {id_!r} is too long for MARC 21, which holds {_RECORD_BYTES:,} bytes in a record and "
+            f"{_FIELD_BYTES:,} in a field. Write MARCXML instead."
+        )
+    return data
