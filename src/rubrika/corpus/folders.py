@@ -110,7 +110,7 @@ def _stem(name: str) -> str:
 
 def _documents(entry: _Entry, reading: Reading) -> Iterator[Document]:
     with open_input(entry.path) as file:
-        format_ = format_of(file, reading.options)
+        format_ = "text" if entry.subjects and file.suffix == ".txt" else format_of(file, reading.options)
         for document in read_as(format_, file, reading):
             is_whole_file = document.id == reading.name
             if document.labels is None and (is_whole_file or not FORMATS[format_].holds_labels):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import NamedTuple
 
-from rubrika.corpus.columns import TEXTS, TITLES, USUAL_NAMES, base_key, named_columns
+from rubrika.corpus.columns import METADATA, TEXTS, TITLES, USUAL_NAMES, base_key, named_columns
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.options import Reading, ReadOptions
 from rubrika.errors import InputError, offer_choices
@@ -22,8 +22,7 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "jsonl": Format("json_files:read_json_lines", (".jsonl", ".ndjson")),
-    "json": Format("json_files:read_json", (".json",)),
+    "json": Format("json_files:read_json", (".json", ".jsonl", ".ndjson")),
     "table": Format("tabular:read_table_documents", TABLE_SUFFIXES),
     "annif": Format("tabular:read_annif_tsv"),
     "fasttext": Format("plain:read_fasttext"),
@@ -46,16 +45,18 @@ _BY_BYTES = {
     "reuters": rb"(?s:.{257}ustar[\0 ])",
 }
 _PROLOGUE = r"\s*+(?:(?:<\?[^>]*>|<!--(?s:.*?)-->)\s*+)*+"
-_URI = r"(?:<[^<>\s]+>|https?://\S++)"
+_ANNIF_SUBJECTS = re.compile(r'"?(?: *+(?:<[^<>\s]+>|https?://[^\s"]++)\s*+)++"?', re.IGNORECASE)
 _BY_TEXT = {
     "json": r'\s*+(?:\[\s*+)?\{\s*+"',
     "fasttext": r"\s*+(?:.*\s)?__label__",
     "reuters": r"(?s)\s*+<.*?<REUTERS\s",
     "marc": r"(?s)\s*+<.*?(?:MARC21/slim|<(?:\w+:)?(?:leader>|controlfield ))",
     "html": _PROLOGUE + r"(?i:<!doctype html|<html)",
-    "annif": rf"(?:.*\n){{0,5}}?[^\t\n]*\t(?:[ \t]*+{_URI})++[ \t]*(?:\n|$)",
-    "email": r"(?:From \S+ .*\n)?(?=(?:.+\n)*?From:)(?=(?:.+\n)*?Subject:)(?:[\w-]+:.*\n(?:[ \t].*\n)*+){2,}+\n",
+    "email": r"(?:From \S+ .*\n)?(?=(?:.+\n)*?From:)(?=(?:.+\n)*?Subject:)"
+    r"(?:[\w-]+:.*\n(?:[ \t].*\n)*+){2,}+\n",
 }
+_SAMPLE_LINES = 50
+_HEADER_LINES = 5
 _UNREAD = {".doc": "DOCX", ".rtf": "DOCX", ".msg": "EML", ".mrk": "MARC 21 or MARCXML"}
 
 
@@ -72,7 +73,7 @@ def format_of(file: Input, options: ReadOptions) -> str:
     if options.input_format:
         return named_format(options.input_format)
     suffix, known = file.suffix, _BY_SUFFIX.get(file.suffix)
-    if known and suffix not in (".json", ".tsv"):
+    if known and suffix != ".tsv":
         return known
     if suffix in _UNREAD:
         raise InputError(f"{file.name}: Rubrika does not read {suffix} files. Save it as {_UNREAD[suffix]}.")
@@ -81,19 +82,20 @@ def format_of(file: Input, options: ReadOptions) -> str:
     if found := next((name for name, start in _BY_BYTES.items() if re.match(start, file.head)), None):
         return found
     head = decode(file.head, file.name, options.encoding)
-    if suffix == ".tsv":
-        return "table" if _has_header(head, options, 1) or not _is_annif_tsv(head) else "annif"
-    found = known or next((name for name, start in _BY_TEXT.items() if re.match(start, head)), None)
-    if found == "json":
-        return "jsonl" if _is_json_lines(head, bool(known)) else "json"
-    if found in (None, "annif") and _has_header(head, options, 2):
+    found = None if known else next((name for name, start in _BY_TEXT.items() if re.match(start, head)), None)
+    if found:
+        return found
+    lines = [line for line in head.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES] if line.strip()]
+    if _has_header(lines[:_HEADER_LINES], options, named_table=bool(known)):
         return "table"
-    if found is None and suffix == ".xml":
+    if _is_annif(lines, named_table=bool(known)):
+        return "annif"
+    if suffix == ".xml":
         raise InputError(
             f"{file.name}: this XML is neither MARCXML nor Reuters-21578. "
             "To read its text as one document, give --input-format html."
         )
-    return found or "text"
+    return known or "text"
 
 
 def read_as(format_: str, file: Input, reading: Reading) -> Iterator[Document]:
@@ -112,27 +114,26 @@ def _zipped_format(file: Input) -> str:
     raise InputError(f"{file.name}: this is a zip archive. Unpack it, and give the folder.")
 
 
-def _is_json_lines(head: str, named_json: bool) -> bool:
-    first, _, rest = head.lstrip().partition("\n")
-    if not first.startswith("{"):
-        return False
-    return (
-        first.rstrip().endswith("}") and rest.lstrip().startswith("{")
-        if named_json
-        else len(first.strip()) > 1
-    )
+def _is_annif(lines: list[str], *, named_table: bool) -> bool:
+    """Tell whether lines end in URIs. Prose may have one such line; a backlog in TSV may have none."""
+    ends = [line.partition("\t")[2].strip() for line in lines]
+    filed = sum(bool(_ANNIF_SUBJECTS.fullmatch(end)) for end in ends)
+    if not named_table:
+        return 2 * filed > len(ends)
+    if not any(ends):
+        return not any(re.search(r"[,;]<?https?://", line) for line in lines)
+    return 2 * filed >= sum(map(bool, ends))
 
 
-def _is_annif_tsv(head: str) -> bool:
-    return "\t" not in head or bool(re.match(_BY_TEXT["annif"], head))
-
-
-def _has_header(head: str, options: ReadOptions, least: int) -> bool:
-    """Tell whether one of the first lines names a text column, among at least `least` usual columns."""
-    if named_columns(options) and (least == 1 or options.text_columns):
+def _has_header(lines: list[str], options: ReadOptions, *, named_table: bool) -> bool:
+    """Tell whether a line names a text column. Without a table's suffix, it must name others too."""
+    if named_table and named_columns(options):
         return True
-    for line in head.lstrip().split("\n", 5)[:5]:
+    texts = {*TEXTS, *TITLES, *filter(None, map(base_key, options.text_columns))}
+    known = {*texts, *USUAL_NAMES, *METADATA, *filter(None, map(base_key, named_columns(options)))}
+    for line in lines:
         keys = [base_key(cell) for cell in re.split(r"[\t,;|]", line[:2000])]
-        if sum(key in USUAL_NAMES for key in keys) >= least and any(key in TEXTS | TITLES for key in keys):
+        least = 1 if named_table else 2 if "\t" in line else max(2, len(keys) / 2)
+        if not texts.isdisjoint(keys) and sum(key in known for key in keys) >= least:
             return True
     return False

@@ -1,7 +1,8 @@
 """JSON Lines and JSON, Annif's among them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain, islice, tee
 from typing import Any
 
 import msgspec
@@ -9,43 +10,55 @@ import msgspec
 from rubrika.corpus.columns import TEXTS, TITLES, base_key
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.options import Reading
-from rubrika.corpus.records import Record, flattened, read_records, unreadable
+from rubrika.corpus.records import Fields, Record, flattened, read_records, unreadable
 from rubrika.errors import InputError
 from rubrika.inputs import limits
 from rubrika.inputs.decoding import BAD_BYTES, utf8_lines
 from rubrika.inputs.opening import Input
 
+# White space and byte-order marks, in any encoding.
+_BEFORE_TEXT = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 # A notation such as 54.10 must not become 54.1.
 _decode = msgspec.json.Decoder(float_hook=str).decode
 
 
-def read_json_lines(file: Input, reading: Reading) -> Iterator[Document]:
+def read_json(file: Input, reading: Reading) -> Iterator[Document]:
+    """Read JSON Lines or one JSON value, whichever the file holds; people name both either way."""
+    is_array = file.head.lstrip(_BEFORE_TEXT).startswith(b"[")
+    lines, ahead = tee(utf8_lines(file, reading.options.encoding, any_length=is_array))
+    first, second = islice(chain(filter(None, map(bytes.strip, ahead)), (b"", b"")), 2)
+    del ahead
+    looks_like_lines = first.endswith(b"}") and second.startswith(b"{")
+    if is_array or first == b"{" or (file.suffix == ".json" and not looks_like_lines):
+        return _read_value(b"".join(lines), file.name, reading)
+    return _read_lines(lines, file.name, reading)
+
+
+def _read_lines(lines: Iterator[bytes], name: str, reading: Reading) -> Iterator[Document]:
     def place(line: int) -> str:
-        return f"{file.name}, line {line}"
+        return f"{name}, line {line}"
 
     def records() -> Iterator[Record]:
-        for number, line in enumerate(utf8_lines(file, reading.options.encoding), 1):
+        for number, line in enumerate(lines, 1):
             if line and not line.isspace():
                 try:
-                    yield number, _fields(_parse(line, file.name, number), place(number))
+                    yield number, _fields(_parse(line, name, number), place, number)
                 except InputError as error:
                     yield number, Document("", "", error=str(error))
 
-    return read_records(records(), file.name, place, reading)
+    return read_records(records(), name, place, reading)
 
 
-def read_json(file: Input, reading: Reading) -> Iterator[Document]:
-    """Read an array of records, an object that wraps them, or one record, which is named after its file."""
-
+def _read_value(data: bytes, name: str, reading: Reading) -> Iterator[Document]:
     def place(number: int) -> str:
-        return f"{file.name}, item {number}"
+        return f"{name}, item {number}"
 
-    value = _parse(b"".join(utf8_lines(file, reading.options.encoding)), file.name, 1)
+    value = _parse(data, name, 1)
     items = unwrap_records(value)
     if len(items) == 1 and items[0] is value:
         reading = reading.for_one_document()
-    records = ((number, _fields(item, place(number))) for number, item in enumerate(items, 1))
-    return read_records(records, file.name, place, reading)
+    records = ((number, _fields(item, place, number)) for number, item in enumerate(items, 1))
+    return read_records(records, name, place, reading)
 
 
 def unwrap_records(value: Any) -> list[Any]:
@@ -66,15 +79,12 @@ def unwrap_records(value: Any) -> list[Any]:
     return [value]
 
 
-def _fields(value: Any, place: str) -> dict[str, Any] | Document:
-    if isinstance(value, str):
+def _fields(value: Any, place: Callable[[int], str], number: int) -> Fields | Document:
+    if type(value) is dict:
+        return flattened(value, place, number)
+    if type(value) is str:
         return {"text": value}
-    if not isinstance(value, dict):
-        return unreadable(place, 'this is not a JSON object. Write it as {"text": "...", "labels": ["..."]}.')
-    try:
-        return flattened(value)
-    except RecursionError:
-        return Document("", "", error=str(limits.too_deep(place)))
+    return unreadable(place(number), 'this is no JSON object. Write {"text": "...", "labels": ["..."]}.')
 
 
 def _parse(data: bytes, name: str, line: int) -> Any:

@@ -25,7 +25,7 @@ _METADATA = {
 }
 _SPECIFIER = re.compile(r"(\d{3})\$?([a-z\d]*)")
 # The punctuation that cataloguing rules put between subfields, but not the stop of an initial.
-_TRAILER = re.compile(r"(?: ?[/:;,=]|(?<=[\w)\]]{2})(?<!\.\w)\.)$")
+_TRAILER = re.compile(r"(?:\s?[/:;,=]|(?<=[\w)\]]{2})(?<!\.\w)\.)$")
 _SAMPLE_RECORDS = 1000
 
 

@@ -1,6 +1,6 @@
 """Documents that are already in memory: lists, and pandas or Polars frames."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -11,7 +11,6 @@ from rubrika.corpus.json_files import unwrap_records
 from rubrika.corpus.options import Reading
 from rubrika.corpus.records import Fields, flattened, read_records, unreadable
 from rubrika.errors import InputError
-from rubrika.inputs import limits
 
 
 def read_objects(source: Any, name: str, reading: Reading) -> Iterator[Document]:
@@ -20,7 +19,7 @@ def read_objects(source: Any, name: str, reading: Reading) -> Iterator[Document]
 
     if isinstance(source, Corpus) and source.scheme:
         reading.rubrics.update((rubric.id, rubric) for rubric in source.scheme)
-    records = ((number, _fields(item, place(number))) for number, item in enumerate(_items(source), 1))
+    records = ((number, _fields(item, place, number)) for number, item in enumerate(_items(source), 1))
     return read_records(records, name, place, reading)
 
 
@@ -51,17 +50,14 @@ def _pandas_items(source: Any) -> Iterable[Any]:
     return (dict(zip(header, row, strict=True)) for row in cells.itertuples(index=False, name=None))
 
 
-def _fields(item: Any, place: str) -> Fields | Document:
+def _fields(item: Any, place: Callable[[int], str], number: int) -> Fields | Document:
     if isinstance(item, Document):
         return item if item.id else msgspec.structs.replace(item)
     if isinstance(item, str) or item is None:
         return {"text": item}
     if isinstance(item, Mapping) or hasattr(item, "_asdict"):
-        try:
-            fields = item if isinstance(item, Mapping) else item._asdict()
-            return flattened({str(key): value for key, value in fields.items()})
-        except RecursionError:
-            return Document("", "", error=str(limits.too_deep(place)))
+        fields = item if isinstance(item, Mapping) else item._asdict()
+        return flattened({str(key): value for key, value in fields.items()}, place, number)
     if isinstance(item, tuple | list) and len(item) == 2:
         return {"text": item[0], "labels": item[1]}
-    return unreadable(place, "give a string, a (text, labels) pair, a dictionary or a Document.")
+    return unreadable(place(number), "give a string, a (text, labels) pair, a dictionary or a Document.")

@@ -25,10 +25,15 @@ def unreadable(place: str, cause: str) -> Document:
     return Document("", "", error=f"{place}: {cause}")
 
 
-def flattened(fields: Fields, prefix: str = "", depth: int = 1) -> Fields:
+def flattened(fields: Fields, place: Callable[[int], str], number: int) -> Fields | Document:
     """Give nested fields dotted names. Those under `metadata` keep their own."""
-    if not prefix and dict not in map(type, fields.values()):
-        return fields
+    try:
+        return _flat(fields, "", 1) if dict in map(type, fields.values()) else fields
+    except RecursionError:
+        return Document("", "", error=str(limits.too_deep(place(number))))
+
+
+def _flat(fields: Fields, prefix: str, depth: int) -> Fields:
     if depth > limits.NESTING:
         raise RecursionError
     flat: Fields = {}
@@ -36,9 +41,9 @@ def flattened(fields: Fields, prefix: str = "", depth: int = 1) -> Fields:
         if type(value) is not dict:
             flat[f"{prefix}{key}"] = value
         elif key == "metadata" and not prefix:
-            flat = flattened(value, "", depth + 1) | flat
+            flat = _flat(value, "", depth + 1) | flat
         else:
-            flat |= flattened(value, f"{prefix}{key}.", depth + 1)
+            flat |= _flat(value, f"{prefix}{key}.", depth + 1)
     return flat
 
 
@@ -62,6 +67,16 @@ def read_records(
         document.id = document.id or reading.row_id(name, row)
         yield document
     layout.finish()
+
+
+def _joined(fields: Fields, keys: list[str]) -> str | None:
+    """Return the text under these keys, or None if the record has none of them."""
+    text = None
+    for key in keys:
+        if key in fields:
+            more = as_text(fields[key])
+            text = f"{text}\n{more}" if text and more else text or more
+    return text
 
 
 class _Layout:
@@ -96,7 +111,7 @@ class _Layout:
 
     @property
     def text_remedy(self) -> str:
-        return f"Name the text with --text-column; there are {listed(list(self.seen))}."
+        return f"Give --text-column with its name or number; there are {listed(list(self.seen))}."
 
     def check(self, *, labels_too: bool) -> None:
         for name in self.columns.missing:
@@ -127,14 +142,12 @@ class _Layout:
         if not fields.keys() <= self.seen.keys():
             self.widen([key for key in fields if key not in self.seen])
         columns = self.columns
-        texts = [as_text(fields[key]) for key in columns.texts if key in fields]
-        titles = [as_text(fields[key]).strip() for key in columns.titles if key in fields]
-        if not texts and not titles:
+        text, title = _joined(fields, columns.texts), _joined(fields, columns.titles)
+        if text is None and title is None:
             return None
         id_ = as_text(fields.get(columns.ids[0])).strip() if columns.ids else ""
-        text = texts[0] if len(texts) == 1 else "\n".join(filter(None, texts))
-        metadata = {} if fields.keys() <= columns.used else self.metadata(fields)
-        return Document(id_, text, self.labels(fields), "\n".join(filter(None, titles)), metadata)
+        metadata = {} if columns.used.issuperset(fields) else self.metadata(fields)
+        return Document(id_, text or "", self.labels(fields), title.strip() if title else "", metadata)
 
     def widen(self, keys: list[str]) -> None:
         self.meet(keys)

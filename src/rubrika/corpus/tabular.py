@@ -1,5 +1,6 @@
 """Tables, and Annif's TSV, which has no header and no quoting."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,8 @@ from rubrika.inputs.decoding import BAD_BYTES, DamagedLine, text_lines
 from rubrika.inputs.delimited import Row
 from rubrika.inputs.opening import Input, open_input
 from rubrika.inputs.tables import Table, open_table
+
+_QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 
 
 def read_source_table(path: StrPath, **options: Any) -> Table:
@@ -49,12 +52,21 @@ def _open(file: Input, options: ReadOptions) -> tuple[Table, Iterator[Row]]:
 
 def _open_annif(file: Input, options: ReadOptions) -> tuple[Table, Iterator[Row]]:
     rows = (
-        Row(number, [text, uris.strip()], BAD_BYTES if isinstance(line, DamagedLine) else None)
+        Row(
+            number,
+            [_unquoted(text), _unquoted(uris.strip())],
+            BAD_BYTES if isinstance(line, DamagedLine) else None,
+        )
         for number, line in enumerate(text_lines(file, options.encoding), 1)
         if line.strip()
         for text, _, uris in [line.removesuffix("\n").partition("\t")]
     )
     return Table(file.name, ["text", "subject_uris"], has_header=False, delimiter="\t"), rows
+
+
+def _unquoted(cell: str) -> str:
+    """Undo the quoting of a spreadsheet that saved the file, and leave other quotation marks alone."""
+    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
 
 def _documents(table: Table, rows: Iterator[Row], reading: Reading) -> Iterator[Document]:

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
+from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
 
@@ -18,6 +19,7 @@ _URIS = re.compile(rf"{_URI}(?:\s+{_URI})*+")
 _LIST = re.compile(r"""\[\s*(?:["'{\d].*)?\]""", re.DOTALL)
 _QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
 _PLACEHOLDERS = {"-", "–", "—", "n/a", "N/A", "#N/A", "NULL", "null", "NaN", "\\N", "<NA>"}
+_INVISIBLE = dict.fromkeys(map(ord, "\0\xad\u200b\u200e\u200f\u2060\ufeff"))
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DATE = re.compile(r"(\d{1,4})([-./ ]) ?(\d{1,2}|[a-z]{3,9})\2 ?(\d{1,4})\b", re.IGNORECASE)
 _decode_json = msgspec.json.Decoder(float_hook=str).decode
@@ -49,11 +51,17 @@ def as_labels(value: Any, separator: str | None = None) -> list[str] | None:
     if type(value) is str:
         cell = value.strip()
         if (value := _spelt_list(cell) if cell[:1] == "[" else None) is None:
-            return _cleaned(_split(cell, separator)) or None
-    items = [value] if isinstance(value, Mapping) else _items(value)
-    if items is None:
-        return as_labels(cell_text(value), separator)
-    return _cleaned(map(_label, items)) or (None if any(item is None or item == "" for item in items) else [])
+            return list(filter(None, map(_tidy, _split(cell, separator)))) or None
+    elif type(value) is not list:
+        items = [value] if isinstance(value, Mapping) else _items(value)
+        return as_labels(cell_text(value) if items is None else list(items), separator)
+    # Rubrika's own results also list rubrics that were not assigned.
+    names = [
+        _tidy(item if type(item) is str else _name(item))
+        for item in value
+        if type(item) is not dict or item.get("assigned", True)
+    ]
+    return list(filter(None, names)) or (None if names else [])
 
 
 def _spelt_list(cell: str) -> list[Any] | None:
@@ -80,24 +88,20 @@ def _split(cell: str, separator: str | None) -> list[str]:
     return cell.replace("\n", "|").split("|") if "|" in cell else cell.replace("\n", ";").split(";")
 
 
-def _label(item: Any) -> str:
+def _name(item: Any) -> str:
     if type(item) is dict:
-        # Annif's subjects, or Rubrika's own results, which also list rubrics that were not assigned.
         names = (item.get(key) for key in ("uri", "id", "label", "name", "notation"))
-        item = (
-            next((name for name in names if name not in (None, "")), None)
-            if item.get("assigned", True)
-            else ""
-        )
+        item = next((name for name in names if name not in (None, "")), None)
     return as_text(item)
 
 
-def _cleaned(labels: Iterable[str]) -> list[str]:
-    return [
-        normalize("NFC", bare[1:-1] if bare[0] == "<" and _URIS.fullmatch(bare) else bare)
-        for label in labels
-        if (bare := label.strip()) and bare not in _PLACEHOLDERS
-    ]
+@lru_cache(1 << 15)
+def _tidy(label: str) -> str:
+    """Drop what cannot be seen, the brackets of a URI, and what only fills an empty cell."""
+    label = " ".join(normalize("NFC", label).translate(_INVISIBLE).split())
+    if label[:1] == "<" and _URIS.fullmatch(label):
+        return label[1:-1]
+    return "" if label in _PLACEHOLDERS else label
 
 
 def as_date(text: str) -> str:

@@ -54,14 +54,17 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def utf8_lines(file: Input, encoding: str | None = None) -> Iterator[bytes]:
-    """Yield a file's lines in UTF-8, in constant memory. Bytes that do not fit stay invalid."""
+def utf8_lines(file: Input, encoding: str | None = None, *, any_length: bool = False) -> Iterator[bytes]:
+    """Yield a file's lines in UTF-8, in constant memory. Bytes that do not fit stay invalid.
+
+    A line may be as long as a document, or of `any_length` if it holds many documents.
+    """
     chunks: Iterator[bytes] = iter(partial(file.stream.read, limits.MEGABYTE), b"")
     if encoding is None and _may_be_wide(file.head):
         encoding = detect_encoding(file.head, file.name)
     if encoding and codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")):
         chunks, encoding = map(str.encode, codecs.iterdecode(chunks, encoding, "replace")), "utf-8"
-    for block in _whole_lines(chunks, file.name):
+    for block in _whole_lines(chunks, file.name, any_length):
         if encoding is None and not block.isascii():
             encoding = detect_encoding(block, file.name)
             if encoding != "utf-8":
@@ -82,12 +85,13 @@ def text_lines(file: Input, encoding: str | None = None) -> Iterator[str]:
             yield DamagedLine(line.decode(errors="replace"))
 
 
-def _whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
+def _whole_lines(chunks: Iterator[bytes], name: str, any_length: bool) -> Iterator[bytes]:
     """Regroup chunks so that each ends with a line, and make every line end a newline."""
 
     def joined() -> bytes:
-        block = b"".join(pending)
-        return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+        # Splitting at one byte is several times as fast as replacing a pair.
+        first, *rest = b"".join(pending).split(b"\r")
+        return b"\n".join([first, *(part.removeprefix(b"\n") for part in rest)])
 
     pending: list[bytes] = []
     for chunk in chunks:
@@ -97,6 +101,7 @@ def _whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
             yield joined()
             pending.clear()
         pending.append(chunk[end:])
-        limits.check_document_size(sum(map(len, pending)), f"{name}, a line")
+        if not any_length:
+            limits.check_document_size(sum(map(len, pending)), f"{name}, one of its lines")
     # A DOS program ends a file with Ctrl-Z.
     yield joined().removesuffix(b"\x1a")
