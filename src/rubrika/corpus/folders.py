@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.formats import FORMATS, format_of, read_as
+from rubrika.corpus.formats import FORMATS, format_of, is_collection, read_as
 from rubrika.corpus.options import Reading, printable_name
+from rubrika.corpus.records import NoTextError
 from rubrika.corpus.reuters import is_reuters_name
 from rubrika.corpus.values import as_labels, as_text
 from rubrika.errors import InputError
@@ -57,7 +58,7 @@ def read_folder(root: Path, reading: Reading) -> Iterator[Document]:
             if reading.backlog:
                 found += 1
                 yield Document(id_, "", error=printable_name(str(error)))
-            elif started:
+            elif started or (is_collection(entry.path.name) and not isinstance(error, NoTextError)):
                 raise
             else:
                 left_out.append(printable_name(str(error)))
@@ -87,7 +88,9 @@ def _entries(folder: Path, above: tuple[str, ...], ancestors: set[Path]) -> Iter
     files = sorted(name for name in is_folder if not is_folder[name])
     # The distribution of Reuters-21578 also holds its manual and lists of names.
     files = list(filter(is_reuters_name, files)) or files
-    stems = {_stem(name) for name in files if not name.endswith(_SUBJECT_SUFFIXES)}
+    stems = {
+        _stem(name) for name in files if not name.endswith(_SUBJECT_SUFFIXES) and not is_collection(name)
+    }
     subjects = {name for name in files if name.endswith(_SUBJECT_SUFFIXES) and _stem(name) in stems}
     for name in files:
         if name not in subjects:
@@ -101,7 +104,8 @@ def _entries(folder: Path, above: tuple[str, ...], ancestors: set[Path]) -> Iter
 
 
 def _is_litter(name: str) -> bool:
-    return name.startswith((".", "~$")) or name.lower() in _LITTER
+    # Annif's `index`, and ours, write results beside the documents.
+    return name.startswith((".", "~$")) or name.endswith(".annif") or name.lower() in _LITTER
 
 
 def _stem(name: str) -> str:

@@ -10,7 +10,7 @@ from rubrika.corpus.corpus import Document
 from rubrika.corpus.options import Reading, ReadOptions
 from rubrika.errors import InputError, offer_choices
 from rubrika.inputs.decoding import decode
-from rubrika.inputs.opening import Input
+from rubrika.inputs.opening import Input, suffix_of
 from rubrika.inputs.tables import TABLE_SUFFIXES
 
 
@@ -41,7 +41,7 @@ _ALIASES = {suffix[1:]: name for suffix, name in _BY_SUFFIX.items()} | {"excel":
 _BY_BYTES = {
     "pdf": rb"%PDF-",
     "table": rb"PAR1\x15",
-    "marc": rb"\d{5}[a-z].{6}\d{5}.{7}\d{12}",
+    "marc": rb"\d{5}[a-z ].{6}\d{5}.{7}\d{12}",
     "reuters": rb"(?s:.{257}ustar[\0 ])",
 }
 _PROLOGUE = r"\s*+(?:(?:<\?[^>]*>|<!--(?s:.*?)-->)\s*+)*+"
@@ -58,6 +58,12 @@ _BY_TEXT = {
 _SAMPLE_LINES = 50
 _HEADER_LINES = 5
 _UNREAD = {".doc": "DOCX", ".rtf": "DOCX", ".msg": "EML", ".mrk": "MARC 21 or MARCXML"}
+
+
+def is_collection(name: str) -> bool:
+    """Tell whether a file's suffix says that it holds many documents with their labels."""
+    format_ = _BY_SUFFIX.get(suffix_of(name))
+    return format_ is not None and FORMATS[format_].holds_labels
 
 
 def named_format(name: str) -> str:

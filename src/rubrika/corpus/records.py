@@ -16,8 +16,13 @@ Record = tuple[int, Fields | Document]
 """A record's place in its source, and its fields; or a finished document, such as an unreadable one."""
 
 _SAMPLE_RECORDS = 100
+_PROSE_WORDS = 20
 _YES = {"1", "1.0", "x", "true", "yes", "y", "ano", "да", "pravda", "истина"}
 _NO = {"0", "0.0", "false", "no", "n", "ne", "нет", "nepravda", "ложь"}
+
+
+class NoTextError(InputError):
+    """Records have no text, so they may be no corpus at all."""
 
 
 def unreadable(place: str, cause: str) -> Document:
@@ -56,14 +61,14 @@ def read_records(
 ) -> Iterator[Document]:
     """Yield one document for each record. Without a header, the columns are the keys met so far."""
     sample = list(islice(records, _SAMPLE_RECORDS))
-    layout = _Layout(name, reading, header, [fields for _, fields in sample if isinstance(fields, dict)])
+    layout = _Layout(
+        name, place, reading, header, [fields for _, fields in sample if isinstance(fields, dict)]
+    )
     for row, (line, fields) in enumerate(chain(sample, records), 1):
         try:
-            document = fields if isinstance(fields, Document) else layout.document(fields)
+            document = fields if isinstance(fields, Document) else layout.document(fields, line)
         except RecursionError:
             document = Document("", "", error=str(limits.too_deep(place(line))))
-        if document is None:
-            document = unreadable(place(line), f"no text among its fields. {layout.text_remedy}")
         document.id = document.id or reading.row_id(name, row)
         yield document
     layout.finish()
@@ -83,9 +88,14 @@ class _Layout:
     """The columns of one source, and how a record of it becomes a document."""
 
     def __init__(
-        self, name: str, reading: Reading, header: Sequence[str] | None, sample: list[Fields]
+        self,
+        name: str,
+        place: Callable[[int], str],
+        reading: Reading,
+        header: Sequence[str] | None,
+        sample: list[Fields],
     ) -> None:
-        self.name, self.reading, self.options = name, reading, reading.options
+        self.name, self.place, self.reading, self.options = name, place, reading, reading.options
         self.no_labels = reading.no_labels
         self.seen: dict[str, str] = {}
         """For each column, its key in the metadata."""
@@ -94,6 +104,7 @@ class _Layout:
         if self.seen:
             # A later record may yet bring the labels, but a header says all.
             self.check(labels_too=header is not None)
+            self.check_titles_alone(sample)
             self.describe()
         values = {
             as_text(fields.get(key)).strip().lower() for fields in sample for key in self.columns.labels
@@ -121,7 +132,22 @@ class _Layout:
                     f"{self.name}: there is no column {name!r}. {offer_choices(name, self.seen)}"
                 )
         if not self.columns.texts and not self.columns.titles:
-            raise InputError(f"{self.name}: no column has a usual name for text. {self.text_remedy}")
+            raise NoTextError(f"{self.name}: no column has a usual name for text. {self.text_remedy}")
+
+    def check_titles_alone(self, sample: list[Fields]) -> None:
+        """Refuse to go by the titles while the text stands in a column with an unusual name."""
+        if self.columns.texts:
+            return
+        for column, key in self.seen.items():
+            if column not in self.columns.used and key not in METADATA:
+                cells = (fields.get(column) for fields in sample)
+                if 2 * sum(isinstance(cell, str) and cell.count(" ") > _PROSE_WORDS for cell in cells) > len(
+                    sample
+                ):
+                    raise InputError(
+                        f"{self.name}: is {column!r} the text? If so, give --text-column {column!r}; "
+                        f"to go by the titles alone, give --text-column {self.columns.titles[0]!r}."
+                    )
 
     def describe(self) -> None:
         columns = self.columns
@@ -138,14 +164,14 @@ class _Layout:
                 offer = f"; there are {listed(others)}" if others else ""
                 self.reading.note(f"{self.name}: found no labels. Name them with --label-column{offer}.")
 
-    def document(self, fields: Fields) -> Document | None:
+    def document(self, fields: Fields, line: int) -> Document:
         if not fields.keys() <= self.seen.keys():
             self.widen([key for key in fields if key not in self.seen])
         columns = self.columns
         text, title = _joined(fields, columns.texts), _joined(fields, columns.titles)
-        if text is None and title is None:
-            return None
         id_ = as_text(fields.get(columns.ids[0])).strip() if columns.ids else ""
+        if text is None and title is None:
+            return Document(id_, "", error=f"{self.place(line)}: it has no text. {self.text_remedy}")
         metadata = {} if columns.used.issuperset(fields) else self.metadata(fields)
         return Document(id_, text or "", self.labels(fields), title.strip() if title else "", metadata)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from rubrika.corpus.columns import USUAL_NAMES, distinct_names, named_columns
@@ -23,10 +24,16 @@ def read_source_table(path: StrPath, **options: Any) -> Table:
 
     The row of an unreadable document is there too, with the cells that could be made out.
     """
+    with open_source_table(path, **options) as (table, rows):
+        return table.filled(rows)
+
+
+@contextmanager
+def open_source_table(path: StrPath, **options: Any) -> Iterator[tuple[Table, Iterator[Row]]]:
+    """Like `read_source_table`, but the table stays empty and its rows come as a stream."""
     settings = ReadOptions.parse(options)
     with open_input(path) as file:
-        table, rows = (_open_annif if format_of(file, settings) == "annif" else _open)(file, settings)
-        return table.filled(rows)
+        yield (_open_annif if format_of(file, settings) == "annif" else _open)(file, settings)
 
 
 def read_table_documents(file: Input, reading: Reading) -> Iterator[Document]:

@@ -25,7 +25,7 @@ def read_word(file: Input, reading: Reading) -> Iterator[Document]:
             raise InputError(f"{file.name}: this is not a DOCX or ODT document. Save it as one.")
         try:
             paragraphs = [text for part in parts for text in _paragraphs(archive, part, file.name)]
-        except (BadZipFile, zlib.error, EOFError, RuntimeError):
+        except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
             raise InputError(f"{file.name}: the file is damaged. Save it again.") from None
     yield Document(reading.file_id(file.name), as_text(paragraphs))
 

@@ -27,10 +27,11 @@ def detect_encoding(data: bytes, name: str) -> str:
         return "utf-8"
     import chardet
 
-    # Only what follows the first accent tells code pages apart.
-    accent = None if wide else re.search(rb"[\x80-\xff]", data)
-    start = max(accent.start() - 200, 0) if accent else 0
-    sample = data[start : start + HEAD_BYTES]
+    sample = data[:HEAD_BYTES]
+    if not wide and (accent := re.search(rb"[\x80-\xff]", data)):
+        # Only lines with accents tell code pages apart; English ones around them would drown them.
+        lines = data[max(accent.start() - 200, 0) :][: limits.MEGABYTE].splitlines()
+        sample = b"\n".join(line for line in lines if not line.isascii())[:HEAD_BYTES]
     encoding = chardet.detect(sample, include_encodings=["utf-8", *_WIDE, *_CODE_PAGES])["encoding"]
     if encoding is None:
         raise InputError(f"{name}, line 1: this is binary data, not text in a format that Rubrika reads.")

@@ -77,14 +77,15 @@ def delimited_rows(
     if sample and (declared := re.fullmatch(r'"?sep=([,;|\t])\W*', sample[0], re.IGNORECASE)):
         return declared[1], split_rows(chain(sample[1:], lines), declared[1], 2)
 
-    def fit(delimiter: str) -> tuple[int, float, bool]:
+    def fit(delimiter: str) -> tuple[int, bool, float, bool]:
         rows = [row.cells for row in split_rows(sample, delimiter) if any(row.cells) and not row.fault]
         named = max(map(count_names, rows[:TOP_ROWS]), default=0)
         widths = Counter(map(len, rows))
         width = max(widths, key=lambda width: (widths[width], width), default=1)
         # A lone column's commas are text; a delimiter also stands in the header.
         is_table = width > 1 and (named != 1 or any(len(row) > 1 and count_names(row) for row in rows))
-        return named, widths[width] / len(rows) if is_table else 0, delimiter == usual
+        agreement = widths[width if is_table else 1] / max(len(rows), 1)
+        return named, is_table, agreement, delimiter == usual
 
     delimiter = max(DELIMITERS, key=fit)
     return delimiter, split_rows(chain(sample, lines), delimiter)

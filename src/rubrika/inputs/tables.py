@@ -159,7 +159,7 @@ def _find_header(top: list[Row], header: bool | None, count_names: Callable[[lis
     first_full = next(position for position, count in enumerate(filled) if count == max(filled))
     named = [count_names(row.cells) for row in top[: first_full + 1]]
     if any(named):
-        return named.index(max(named))
+        return max(range(len(named)), key=lambda position: (named[position], filled[position]))
     if header is None:
         return None
     return next(position for position, count in enumerate(filled) if 2 * count > max(filled))
