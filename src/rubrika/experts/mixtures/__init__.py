@@ -1,0 +1,1 @@
+"""SKAT's four mixture models."""
