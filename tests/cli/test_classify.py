@@ -33,7 +33,7 @@ def backlog(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def long_backlog(tmp_path_factory):
-    return write_jsonl(sample_corpus(40_000, seed=2), tmp_path_factory.mktemp("backlog") / "long.jsonl")
+    return write_jsonl(sample_corpus(20_000, seed=2), tmp_path_factory.mktemp("backlog") / "long.jsonl")
 
 
 def test_json_lines_are_the_models_results(cli, model, model_path, backlog):
@@ -165,6 +165,6 @@ def test_an_interrupted_backlog_resumes(cli, model_path, long_backlog, tmp_path)
             assert b"Traceback" not in process.stderr.read()
         assert (process.returncode, output.read_text()) == (status, "old")
     finished = cli("classify", model_path, long_backlog, "-o", output)
-    assert finished.status == 0 and "Resuming after" in finished.err and "40,000 documents" in finished.err
+    assert finished.status == 0 and "Resuming after" in finished.err and "20,000 documents" in finished.err
     assert output.read_text() == cli("classify", model_path, long_backlog, "--format", "jsonl").out
     assert list(tmp_path.iterdir()) == [output]

@@ -119,3 +119,12 @@ def test_what_marc_21_cannot_hold_is_refused(tmp_path):
     path = save(tmp_path / "in.xml", record("1", field("520", "  ", "a" + "word " * 3000)))
     with pytest.raises(RubrikaError, match="Write MARCXML"):
         write_results(RESULTS[:1], tmp_path / "out.mrc", sources=path)
+
+
+def test_a_full_record_never_comes_back_as_a_brief_one(tmp_path):
+    (tmp_path / "in").mkdir()
+    path = save(tmp_path / "in/a.mrc", record("1"))
+    (tmp_path / "b.txt").write_text("Some text")
+    for sources in ["-"], [tmp_path / "in"], [path, tmp_path / "b.txt"]:
+        with pytest.raises(RubrikaError, match="MARC"):
+            write_results(RESULTS[:1], tmp_path / "out.mrc", sources=sources)

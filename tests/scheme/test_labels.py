@@ -110,3 +110,12 @@ def test_a_unique_name_resolves_in_any_case_and_form(names):
     labels = [unicodedata.normalize("NFD", f" {name.upper()}") for name in names]
     rubrics = resolve_labels(scheme, labels).rubrics
     assert [rubrics[label] for label in labels] == [[f"#{row}"] for row in range(len(names))]
+
+
+def test_paths_from_elsewhere_are_read_by_their_end_only_where_that_is_the_rule():
+    rubrics, _, [note] = resolve_labels(SCHEME, ["2026/Law", "<http://y.org/007>", "farm"])
+    assert (
+        rubrics == {"2026/Law": ["law"], "<http://y.org/007>": ["007"], "farm": ["farm"]}
+        and "2 labels" in note
+    )
+    assert resolve_labels(SCHEME, ["Order/Law", "farm", "007"]).unknown == {"Order/Law": 1}

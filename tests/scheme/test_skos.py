@@ -158,7 +158,7 @@ DOUBLING = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10 if n else "ha"}">' for n
         ("s.jsonld", '{"a":' * 50_000, "nested deeper"),
         ("s.rdf", FILES["s.rdf"][:-40], r"line \d+: broken XML"),
         ("s.rdf", concept_xml("&e9;", f"<!DOCTYPE r [{DOUBLING}]>"), "broken XML"),
-        ("s.rdf", XML.format(SKOS, "<s:Concept><s:narrower>" * 500), "nested deeper"),
+        ("s.rdf", XML.format(SKOS, "<a><b>" * 300 + "</b></a>" * 300), "nested deeper"),
         ("s.xml", '<?xml version="1.0"?><collection/>', "no skos:Concept"),
     ],
     ids=range(9),

@@ -275,3 +275,11 @@ def test_real_tables_load_whole(shared):
         read_scheme(annif / "subjects.tsv", language="fi").rubrics
         == read_scheme(annif / "subjects.csv").rubrics
     )
+
+
+def test_parents_that_pandas_wrote_as_decimals(saved):
+    assert read_scheme(saved("id,name,parent\n1,A,\n2,B,1.0\n"))["2"].parents == ("1",)
+
+
+def test_a_stray_row_is_pointed_out(saved):
+    assert read_scheme(saved(CLEAN + "Total,,\n")).notes == ["No name is given for 1 rubric: 'Total'."]

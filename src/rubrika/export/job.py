@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, TypeVar
@@ -49,6 +50,16 @@ class Job:
         if self.documents is None:
             return ((result, Document(result.id, "")) for result in self)
         return self.beside(self.documents)
+
+    def source_formats(self) -> list[str | None]:
+        """Return each source's format; None for a folder or a pipe, and "" for an unreadable file."""
+        from rubrika.corpus.reading import source_format
+
+        formats: list[str | None] = [""] * len(self.sources)
+        for position, source in enumerate(self.sources):
+            with suppress(InputError):
+                formats[position] = source_format(source, **self.read_options)
+        return formats
 
     def rubric(self, id_: str) -> Rubric:
         return self.scheme[id_] if self.scheme is not None and id_ in self.scheme else Rubric(id_)

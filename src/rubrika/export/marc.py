@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from pathlib import Path
 from typing import IO
 from xml.etree.ElementTree import tostring
 
@@ -13,10 +14,12 @@ from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError
 from rubrika.export.headings import add_headings, marc_text
 from rubrika.export.job import Job
+from rubrika.inputs.opening import suffix_of
 from rubrika.model.results import Result
 
 # New, language material, monograph, Unicode, abbreviated level.
 _LEADER = "00000nam a22000003  4500"
+_MARC_SUFFIXES = (".mrc", ".marc", ".marcxml", ".xml")
 _RECORD_BYTES = 99_999
 _FIELD_BYTES = 9_999
 _LONGEST_TITLE = 2_000
@@ -41,17 +44,24 @@ def write_marc(job: Job, file: IO[bytes]) -> None:
 
 
 def _records(job: Job) -> Iterator[tuple[Result, Record | None]]:
-    from rubrika.export.originals import source_formats
-
-    formats = source_formats(job)
+    formats = job.source_formats()
+    for source, format_ in zip(job.sources, formats, strict=True):
+        if format_ is None and _may_hide_records(Path(source)):
+            raise InputError(
+                f"{source}: MARC records are kept whole only from files that are named one by one, "
+                "not from a pipe or a folder. Name the files."
+            )
     if "marc" not in formats:
         return ((result, None if result.error else _new_record(doc)) for result, doc in job.with_documents())
-    if set(formats) != {"marc"}:
-        other = next(
-            source for source, format_ in zip(job.sources, formats, strict=True) if format_ != "marc"
-        )
-        raise InputError(f"{other}: this is not MARC, as other inputs are. Classify it in a run of its own.")
+    for source, format_ in zip(job.sources, formats, strict=True):
+        if format_ not in ("marc", ""):
+            raise InputError(f"{source}: this is not MARC, as other inputs are. Classify it on its own.")
     return job.beside(_originals(job))
+
+
+def _may_hide_records(source: Path) -> bool:
+    """A brief record in place of a full one could replace it in the catalogue."""
+    return not source.is_dir() or any(suffix_of(path) in _MARC_SUFFIXES for path in source.rglob("*"))
 
 
 def _originals(job: Job) -> Iterator[Record | None]:

@@ -35,9 +35,7 @@ def write_table(job: Job, file: IO[bytes]) -> None:
     if not job.keep_columns:
         write_sheet(file, job.format, COLUMNS, (row for result in job for row in _rows(result)))
         return
-    from rubrika.export.originals import source_formats
-
-    if source_formats(job) in (["table"], ["annif"]):
+    if job.source_formats() in (["table"], ["annif"]):
         _write_source_table(job, file)
     else:
         columns = dict.fromkeys(("id", "title", "text", "labels", "metadata", *ADDED_COLUMNS), str)

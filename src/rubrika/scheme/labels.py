@@ -40,8 +40,10 @@ def resolve_labels(
     unknown: Counter[str] = Counter()
     retired: Counter[str] = Counter()
     shared: dict[str, list[str]] = {}
-    for label, count in counts.items():
-        found = finder.find(label)
+    fits = {label: finder.find(label) for label in counts}
+    notes = _read_by_last_part(finder, fits)
+    for label, found in fits.items():
+        count = counts[label]
         rubrics[label] = scheme.successors(found[0]) if found else []
         if not found:
             unknown[label] = count
@@ -56,7 +58,7 @@ def resolve_labels(
             f"None of the labels is in the scheme: {_describe_unknown(finder, unknown)}. A label is a "
             "rubric's id, URI, notation, name or synonym. Check the scheme, label column and separator."
         )
-    notes = _describe_retired(retired, rubrics)
+    notes += _describe_retired(retired, rubrics)
     if unknown:
         notes.append(
             f"Left out {counted(len(unknown), 'label')} that the scheme does not have, "
@@ -173,6 +175,18 @@ class Finder:
 
     def _all_called(self, key: str) -> set[str]:
         return {id_ for kind in _KINDS for id_ in self._index(kind).get(key, ())}
+
+
+def _read_by_last_part(finder: Finder, fits: dict[str, list[str]]) -> list[str]:
+    """Take `crops/wheat` for `wheat`, but only where most labels are like that: `AC/DC` is not `DC`."""
+    paths = [label for label, found in fits.items() if not found and "/" in label]
+    if 2 * len(paths) <= len(fits):
+        return []
+    ends = {label: found for label in paths if (found := finder.find(label.rpartition("/")[2].rstrip(">")))}
+    if 2 * len(ends) <= len(fits):
+        return []
+    fits.update(ends)
+    return [f"Read {counted(len(ends), 'label')} such as {_quoted(min(ends))} by the part after the last /."]
 
 
 def _quoted(label: str) -> str:

@@ -8,7 +8,7 @@ from rubrika.scheme.scheme import Rubric, base_language
 
 def tidy(text: str) -> str:
     """Give a name one spelling, however its accents and spaces were saved."""
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    return unicodedata.normalize("NFC", " ".join(text.replace("\0", " ").split()))
 
 
 def in_order(items: Iterable[str]) -> tuple[str, ...]:

@@ -49,6 +49,9 @@ def read_scheme(*paths: StrPath, language: str | None = None) -> Scheme:
         scheme = Scheme(_linked(_merged(records), notes))
     except SchemeError as error:
         raise SchemeError(f"{', '.join(map(os.fspath, paths))}: {error}") from None
+    unnamed = [repr(rubric.id) for rubric in scheme if not rubric.names and not rubric.retired]
+    if unnamed and any(rubric.names for rubric in scheme):
+        notes.append(f"No name is given for {counted(len(unnamed), 'rubric')}: {some(unnamed)}.")
     scheme.notes = notes
     return scheme
 
@@ -96,7 +99,8 @@ def _linked(rubrics: dict[str, Rubric], notes: list[str]) -> list[Rubric]:
 def _targets(cell: str, find: Callable[[str], list[str]], rubric: Rubric, noun: str) -> list[str]:
     targets = []
     for typed in [cell] if find(cell) else split_cell(cell):
-        found = find(typed)
+        # A column of whole numbers with gaps comes out of pandas as 12.0.
+        found = find(typed) or find(typed.removesuffix(".0"))
         found = [id_ for id_ in found if id_ != rubric.id] or found
         if len(found) > 1:
             raise SchemeError(

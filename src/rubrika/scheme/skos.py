@@ -1,8 +1,6 @@
 """SKOS and SKOS-XL, in any syntax that Oxigraph parses."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
@@ -12,6 +10,7 @@ from rubrika.scheme.scheme import Rubric, base_language, counted, some
 BASE = "relative:/"
 """Stands before a relative URI while it is parsed, so that no id depends on where the file lies."""
 
+_BLANK = "_:"
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
 _XL = "http://www.w3.org/2008/05/skos-xl#"
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -46,99 +45,96 @@ _NOT_CONCEPTS = {
 
 
 class Graph:
-    """The statements that matter to a scheme, as `facts[property][subject] = objects`."""
+    """The statements that matter to a scheme, by property and subject, as plain strings."""
 
     def __init__(self) -> None:
-        self.facts: dict[str, dict[Any, list[Any]]] = {name: defaultdict(list) for name in _PROPERTIES}
+        self.links: dict[str, dict[str, list[str]]] = {name: {} for name in _PROPERTIES}
+        self.texts: dict[str, dict[str, list[tuple[str, str]]]] = {name: {} for name in _PROPERTIES}
 
     def add(self, statements: Iterable[Quad]) -> None:
-        homes = {NamedNode(uri): self.facts[name] for name, uris in _PROPERTIES.items() for uri in uris}
+        names = {uri: name for name, uris in _PROPERTIES.items() for uri in uris}
         for statement in statements:
-            home = homes.get(statement.predicate)
-            if home is not None:
-                home[statement.subject].append(statement.object)
+            name = names.get(statement.predicate.value)
+            if name is None:
+                continue
+            subject, value = _id(statement.subject), statement.object
+            if not isinstance(value, Literal):
+                self.links[name].setdefault(subject, []).append(_id(value))
+            elif text := tidy(value.value):
+                self.texts[name].setdefault(subject, []).append(((value.language or "").lower(), text))
 
     def rubrics(self, language: str, notes: list[str]) -> list[Rubric]:
         """Return the concepts. Text with no language tag is taken to be in `language`."""
-        for forward, backward in ("broader", "narrower"), ("replaced_by", "replaces"):
-            for subject, objects in self.facts[backward].items():
-                for other in objects:
-                    self.facts[forward][other].append(subject)
+        self._infer()
         concepts = self._concepts()
-        broader = self.facts["broader"]
-        if outside := [
-            f"{_id(concept)} (under {_id(parent)})"
-            for concept in concepts
-            for parent in broader.get(concept, ())
-            if isinstance(parent, NamedNode) and parent not in concepts
-        ]:
-            links = in_order(outside)
-            notes.append(f"Left out {counted(len(links), 'link')} to a missing parent: {some(links, 3)}.")
-        return [self._rubric(concept, concepts, language) for concept in concepts]
+        if outside := in_order(
+            f"{concept} (under {parent})"
+            for concept, parents in self.links["broader"].items()
+            for parent in parents
+            if concept in concepts and parent not in concepts
+        ):
+            notes.append(f"Left out {counted(len(outside), 'link')} to a missing parent: {some(outside, 3)}.")
+        return [self._rubric(concept, concepts, language) for concept in sorted(concepts)]
 
-    def _concepts(self) -> set[Any]:
-        facts = self.facts
-        kinds = {NamedNode(_SKOS + "Concept")}
+    def _infer(self) -> None:
+        """Turn inverse links round, and look through each SKOS-XL label to its literal form."""
+        for forward, backward in ("broader", "narrower"), ("replaced_by", "replaces"):
+            for subject, others in self.links[backward].items():
+                for other in others:
+                    self.links[forward].setdefault(other, []).append(subject)
+        for name in "name", "synonym", "scope_note", "definition":
+            for subject, labels in self.links[name].items():
+                forms = (form for label in labels for form in self.texts["form"].get(label, ()))
+                self.texts[name].setdefault(subject, []).extend(forms)
+
+    def _concepts(self) -> set[str]:
+        links, types = self.links, self.links["type"]
+        kinds = {_SKOS + "Concept"}
         while (
-            more := {kind for kind, above in facts["subclass"].items() if kinds.intersection(above)} - kinds
+            more := {kind for kind, above in links["subclass"].items() if kinds.intersection(above)} - kinds
         ):
             kinds |= more
-        other_kinds = set(map(NamedNode, _NOT_CONCEPTS))
-        named = facts["name"].keys() | facts["label"].keys()
-        linked = {parent for parents in facts["broader"].values() for parent in parents}
-        linked.update(facts["broader"], facts["replaced_by"], facts["in_scheme"])
+        concepts = {node for node, its in types.items() if not kinds.isdisjoint(its)}
         # Thesauri often take the type off a deprecated concept, and some type nothing.
-        concepts = {node for node in named & linked if other_kinds.isdisjoint(facts["type"].get(node, ()))}
-        concepts.update(node for node, types in facts["type"].items() if not kinds.isdisjoint(types))
-        concepts.update(node for node in facts["name"] if node not in facts["type"])
-        concepts.update(
-            node for node, others in facts["replaced_by"].items() if not concepts.isdisjoint(others)
-        )
-        return {concept for concept in concepts if isinstance(concept, NamedNode)}
+        concepts.update(self.texts["name"].keys() - types.keys())
+        linked = {parent for parents in links["broader"].values() for parent in parents}
+        linked.update(links["broader"], links["replaced_by"], links["in_scheme"])
+        named = self.texts["name"].keys() | self.texts["label"].keys()
+        concepts.update(node for node in named & linked if _NOT_CONCEPTS.isdisjoint(types.get(node, ())))
+        concepts.update([node for node, new in links["replaced_by"].items() if not concepts.isdisjoint(new)])
+        return {concept for concept in concepts if concept and not concept.startswith(_BLANK)}
 
-    def _texts(self, name: str, concept: NamedNode, language: str) -> list[tuple[str, str]]:
-        """Return (language, text) pairs, looking through a SKOS-XL label to its literal form."""
-        if concept not in self.facts[name]:
-            return []
-        literals = self._literals(self.facts[name][concept])
-        return sorted((each.language or language, text) for each in literals if (text := tidy(each.value)))
-
-    def _literals(self, objects: list[Any]) -> Iterator[Literal]:
-        for node in objects:
-            if isinstance(node, Literal):
-                yield node
-            elif isinstance(node, NamedNode | BlankNode):
-                yield from (form for form in self.facts["form"].get(node, ()) if isinstance(form, Literal))
-
-    def _rubric(self, concept: NamedNode, concepts: set[Any], language: str) -> Rubric:
+    def _rubric(self, concept: str, concepts: set[str], language: str) -> Rubric:
         def texts(name: str) -> list[tuple[str, str]]:
-            return self._texts(name, concept, language)
+            found = self.texts[name].get(concept)
+            return sorted([(tag or language, text) for tag, text in found]) if found else []
 
         def links(name: str) -> tuple[str, ...]:
-            return in_order(_id(other) for other in self.facts[name].get(concept, ()) if other in concepts)
+            found = self.links[name].get(concept)
+            return in_order(concepts.intersection(found)) if found else ()
 
         preferred = texts("name")
         names = by_language(dict(reversed(preferred or texts("label"))))
         synonyms: dict[str, set[str]] = {}
         for tag, text in preferred + texts("synonym"):
-            base = base_language(tag)
-            if text != names.get(tag) and text != names.get(base):
+            if text != names.get(tag) and text != names.get(base := base_language(tag)):
                 synonyms.setdefault(base, set()).add(text)
-        replaced_by = links("replaced_by")
-        deprecated = [text.lower() in ("true", "1") for _, text in texts("deprecated")]
+        notations, deprecated, replaced_by = texts("notation"), texts("deprecated"), links("replaced_by")
         return Rubric(
-            _id(concept),
+            concept,
             names=names,
             parents=links("broader"),
             synonyms={tag: in_order(synonyms[tag]) for tag in sorted(synonyms)},
-            notation=next((text for _, text in texts("notation")), ""),
-            uri="" if concept.value.startswith(BASE) else concept.value,
-            scope_notes=by_language(dict(texts("definition")) | dict(texts("scope_note"))),
+            notation=notations[0][1] if notations else "",
+            uri=concept if ":" in concept else "",
+            scope_notes=by_language(dict(texts("definition") + texts("scope_note"))),
             related=links("related"),
-            retired=any(deprecated) if deprecated else bool(replaced_by),
+            retired=deprecated[-1][1].lower() in ("true", "1") if deprecated else bool(replaced_by),
             replaced_by=replaced_by,
         )
 
 
-def _id(node: NamedNode) -> str:
-    return node.value.removeprefix(BASE)
+def _id(node: object) -> str:
+    if isinstance(node, NamedNode):
+        return node.value.removeprefix(BASE)
+    return _BLANK + node.value if isinstance(node, BlankNode) else _BLANK
