@@ -1,0 +1,114 @@
+"""Naive Bayes over counts of terms."""
+
+from typing import Literal
+
+import numpy as np
+
+from rubrika.experts.expert import Grounds
+from rubrika.experts.linear import LinearExpert, feature_grounds
+from rubrika.experts.rubric_blocks import (
+    RubricBlock,
+    column_sums,
+    gather_rows,
+    gather_values,
+    no_rows,
+    rubric_blocks,
+    sums_of,
+)
+from rubrika.experts.training_set import TrainingSet
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows
+from rubrika.settings import Positive, Settings
+from rubrika.text.analysed import Analysed
+from rubrika.text.analyser import Analyser
+from rubrika.text.features import Features
+
+_PORTRAYED = 200
+
+
+class NaiveBayesSettings(Settings, frozen=True):
+    features: Features = Features(strength="count", idf=0, norm="none")
+    smoothing: Positive = 0.1
+    """What is added to every count."""
+    against: Literal["negatives", "corpus"] = "negatives"
+    """With "corpus" the score is ln P(c) + sum ln(P(f|c) / P(f)), and negatives play no part."""
+    threshold: float = 0.0
+
+
+class NaiveBayes(LinearExpert):
+    """score = ln(P(c) / P(not c)) + sum of count * ln(P(f|c) / P(f|not c)): the log-odds of the rubric.
+
+    For a term that a rubric's examples lack, P(f|not c) depends on the corpus's count alone. That part of the
+    weight is kept once for all rubrics, so the model is as sparse as the examples.
+    """
+
+    settings_type = NaiveBayesSettings
+    slope = 0.1
+    unlearnt_score = -1000.0
+
+    shared_: Array
+
+    def threshold(self, scores: Array, shortlist: Array) -> float:
+        return self.settings.threshold
+
+    def _fit(self, training: TrainingSet) -> None:
+        documents, blocks = training.features(self.features), rubric_blocks(training)
+        totals, count = column_sums(documents), self.rubric_count_
+        has_own_negatives = bool(training.negatives) and self.settings.against == "negatives"
+        self.shared_ = -np.log1p(totals * (not has_own_negatives) / self.settings.smoothing).astype(
+            np.float32
+        )
+        shared = self.settings, documents, totals
+        fitted = list(training.executor.map(_fit_block, blocks, *shared, stage="Training naive Bayes"))
+        self._set_model(
+            gather_rows(blocks, [part[0] for part in fitted], no_rows(count, documents.width)),
+            gather_values(blocks, [part[1] for part in fitted], np.full(count, self.unlearnt_score)),
+            gather_values(blocks, [part[2] for part in fitted], np.zeros(count)),
+        )
+
+    def _score(self, documents: Analysed, shortlist: Array) -> Array:
+        rows = documents.features(self.features)
+        shared = rows.with_values(rows.values * self.shared_[rows.columns]).sums()
+        return super()._score(documents, shortlist) + shared[:, None] * self._has_examples(shortlist)
+
+    def explain(self, document: Analysed, rubric: int) -> Grounds:
+        columns, values = document.features(self.features).row(0)
+        weights = values * self._weights(rubric, columns)
+        return feature_grounds(document.analyser, self.features, columns, weights)
+
+    def portray(self, analyser: Analyser, rubric: int) -> Grounds:
+        columns = self.deviations_.row(rubric)[0]
+        weights = self._weights(rubric, columns)
+        strongest = np.argsort(-np.abs(weights), kind="stable")[:_PORTRAYED]
+        return feature_grounds(analyser, self.features, columns[strongest], weights[strongest])
+
+    def _has_examples(self, rubrics: Array | int) -> Array:
+        return self.biases_[rubrics] != self.unlearnt_score
+
+    def _weights(self, rubric: int, columns: Array) -> Array:
+        deviations = self.deviations_.take(slice(rubric, rubric + 1)).at(columns.astype(np.int32)[None])[0]
+        return self.defaults_[rubric] + deviations + self.shared_[columns] * self._has_examples(rubric)
+
+
+def _fit_block(
+    settings: NaiveBayesSettings, documents: Rows, totals: Array, block: RubricBlock
+) -> tuple[Rows, Array, Array]:
+    """Return the deviations, biases and default weights. A count c enters as ln(1 + c / smoothing)."""
+
+    def logs(counts: Array) -> Array:
+        return np.log1p(np.maximum(counts, 0, dtype=np.float64) / settings.smoothing)
+
+    sums, sizes = sums_of(block.positives, documents), block.positives.lengths
+    deviations, mass = sums.with_values(logs(sums.values)), sums.sums()
+    if settings.against == "corpus":
+        others, other_mass = len(documents), totals.sum()
+    elif (negatives := block.negatives()) is None:
+        everywhere = totals[sums.columns]
+        deviations = sums.with_values(deviations.values + logs(everywhere) - logs(everywhere - sums.values))
+        others, other_mass = len(documents) - sizes, totals.sum() - mass
+    else:
+        against = sums_of(negatives, documents)
+        deviations = Rows.from_scipy(deviations.scipy() - against.with_values(logs(against.values)).scipy())
+        others, other_mass = negatives.lengths, against.sums()
+    width = max(documents.width, 1)
+    return deviations, np.log(sizes / np.maximum(others, 0.5)), logs(other_mass / width) - logs(mass / width)
