@@ -64,6 +64,15 @@ def test_among_several_files_an_unreadable_one_keeps_its_place(file):
         list(read_documents(paths[1]))
 
 
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.csv", "id,text\n"), ("a.jsonl", "\ufeff\n"), ("a.json", "[]")]
+)
+def test_a_file_without_documents(file, name, content):
+    for read in (read_corpus, read_documents):
+        with pytest.raises(InputError, match="holds no documents"):
+            list(read(file(name, content)))
+
+
 def test_a_missing_file_is_refused_before_anything_is_read(file):
     with pytest.raises(InputError, match=r"nowhere\.csv: no such file"):
         read_documents(file("a.txt", "one"), "nowhere.csv")

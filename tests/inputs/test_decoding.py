@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from rubrika.errors import InputError
 from rubrika.inputs import limits
 from rubrika.inputs.decoding import DamagedLine, decode, text_lines
-from rubrika.inputs.opening import read_bytes, wrap_stream
+from rubrika.inputs.opening import open_input, read_bytes, wrap_stream
 
 SHORT = {
     "cp1250": ["Pšenice", "Úrokové sazby", "Žito a ječmen", "Dějiny českých zemí", "Příliš žluťoučký kůň"],
@@ -50,6 +50,7 @@ def test_one_damaged_byte_does_not_garble_utf8():
 
 def test_a_given_encoding_wins():
     assert lines_of("Нефть".encode("cp866"), "cp866") == ["Нефть"]
+    assert lines_of("id,kůň".encode("utf-16-be"), "UTF16") == ["id,kůň"]
 
 
 @given(
@@ -72,15 +73,13 @@ def test_gzip_is_known_by_content_and_may_have_several_members(tmp_path):
     assert read_bytes(tmp_path / "b.gz") == b"unpacked by the browser"
 
 
-def test_unpacked_size_is_limited(tmp_path):
-    (tmp_path / "big.gz").write_bytes(gzip.compress(b"a line\n" * (1 << 20)) * 100)
-    with (
-        pytest.raises(InputError, match=r"big\.gz: unpacks to over 256 MB"),
-        (tmp_path / "big.gz").open("rb") as packed,
-    ):
-        stream = wrap_stream(packed, "big.gz").stream
-        while stream.read(1 << 20):
-            pass
+def test_unpacked_size_is_refused_on_opening(tmp_path):
+    part = gzip.compress(b"a line\n" * (1 << 20))
+    (tmp_path / "big.gz").write_bytes(part * 100)
+    with pytest.raises(InputError, match=r"big\.gz: unpacks to over 256 MB"), open_input(tmp_path / "big.gz"):
+        pass
+    (tmp_path / "small.gz").write_bytes(part)
+    assert len(read_bytes(tmp_path / "small.gz")) == 7 << 20
 
 
 def test_a_line_is_limited(monkeypatch):

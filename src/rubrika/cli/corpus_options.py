@@ -56,7 +56,7 @@ def with_read_options(command: Callable[..., Any]) -> Callable[..., Any]:
     added = [name for name in _OPTIONS if name not in signature.parameters]
     for name in added:
         kind, flag, placeholder, help_ = _OPTIONS[name]
-        annotation = Annotated[kind | None, typer.Option(flag, metavar=placeholder, help=help_)]
+        annotation = Annotated[kind | None, typer.Option(flag, metavar=placeholder, help=help_)]  # type: ignore[valid-type]
         parameters.append(
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
         )

@@ -48,10 +48,10 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
                 raise InputError(f"Unknown value {given[key]!r} for {key}. {offer}")
         try:
             options = msgspec.convert(given, cls)
-            b" ".decode(options.encoding or "utf-8", "ignore")
+            b"\xff".decode(options.encoding or "utf-8", "replace")
         except msgspec.ValidationError as error:
             raise InputError(f"A reading option is wrong: {error}.") from None
-        except LookupError:
+        except (LookupError, ValueError):
             raise InputError(
                 f"Unknown encoding {given['encoding']!r}. Give one such as utf-8 or cp1250."
             ) from None

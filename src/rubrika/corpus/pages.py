@@ -29,8 +29,8 @@ _FURNITURE_NAME = re.compile(
 )
 # The elements that the parser does not close by itself; its time grows with the square of their depth.
 _NESTING_TAG = re.compile(
-    r"<(/?)(?!(?:p|li|d[dt]|t[dhr]|a|[bh]r|wbr|img|input|meta|link|option|col|area|source|param)\b)"
-    r"[a-z][^<>]*+(?<!/)>",
+    r"<(/?)(?:div\b|(?!(?:p|li|d[dt]|t[dhr]|a|[bh]r|wbr|img|input|meta|link|option|col|area|source|param)\b)"
+    r"[a-z][^<>]*+(?<!/)>)",
     re.IGNORECASE,
 )
 _META = {

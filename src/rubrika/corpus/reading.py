@@ -31,10 +31,7 @@ def read_corpus(*sources: Any, **options: Any) -> Corpus:
     steps = iter(lambda: list(islice(stream, _PROGRESS_STEP)), [])
     corpus = Corpus(list(chain.from_iterable(track(steps, "Reading documents"))))
     if not corpus.documents:
-        names = ", ".join(_name(source, sources) for source in sources)
-        raise InputError(
-            f"{names}: no documents{' on this side of the split' if reading.options.split else ''}."
-        )
+        raise _no_documents(sources, reading)
     if not reading.options.label_separator:
         check_commas(reading.cell_labels)
     corpus.scheme = _implied_scheme(corpus, reading.rubrics) if reading.rubrics else None
@@ -129,10 +126,19 @@ def _read_on(source: Any, reading: Reading, sources: Sequence[Any]) -> Iterator[
         for document in _read(source, reading, sources):
             started = True
             yield document
+        if not started and not reading.several and _is_path(source):
+            raise _no_documents(sources, reading)
     except InputError as error:
         if not started and not reading.several:
             raise
         yield Document(_name(source, sources), "", error=printable_name(str(error)))
+
+
+def _no_documents(sources: Sequence[Any], reading: Reading) -> InputError:
+    names = ", ".join(_name(source, sources) for source in sources[:5])
+    if reading.options.split:
+        return InputError(f"{names}: no documents on this side of the split. Give more of the files.")
+    return InputError(f"{names}: holds no documents. Check the export that made it.")
 
 
 def _implied_scheme(corpus: Corpus, rubrics: dict[str, Rubric]) -> Scheme:

@@ -122,7 +122,7 @@ class _Layout:
 
     @property
     def text_remedy(self) -> str:
-        return f"Give --text-column with its name or number; there are {listed(list(self.seen))}."
+        return f"Give --text-column with its name or number; there are {listed(list(self.seen)) or 'none'}."
 
     def check(self, *, labels_too: bool) -> None:
         for name in self.columns.missing:

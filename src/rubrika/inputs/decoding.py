@@ -61,7 +61,10 @@ def utf8_lines(file: Input, encoding: str | None = None, *, any_length: bool = F
     A line may be as long as a document, or of `any_length` if it holds many documents.
     """
     chunks: Iterator[bytes] = iter(partial(file.stream.read, limits.MEGABYTE), b"")
-    if encoding is None and _may_be_wide(file.head):
+    # A name such as utf-16 leaves the order of bytes open.
+    if (encoding and codecs.lookup(encoding).name in ("utf-16", "utf-32")) or (
+        not encoding and _may_be_wide(file.head)
+    ):
         encoding = detect_encoding(file.head, file.name)
     if encoding and codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")):
         chunks, encoding = map(str.encode, codecs.iterdecode(chunks, encoding, "replace")), "utf-8"

@@ -3,8 +3,9 @@
 import io
 import os
 import sys
+import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 STDIN = "-"
 HEAD_BYTES = 1 << 16
+_PROBE_BYTES = 4096
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -57,26 +59,38 @@ def suffix_of(path: StrPath) -> str:
 def open_input(path: StrPath) -> Iterator[Input]:
     """Open a file, or standard input for "-". Gzip is known by its content, not its name."""
     name = os.fspath(path)
-    with ExitStack() as stack:
-        if name == STDIN:
-            yield wrap_stream(sys.stdin.buffer, "standard input")
-            return
-        try:
-            file = stack.enter_context(Path(path).open("rb", buffering=0))
-        except OSError as error:
-            raise InputError(f"{name}: {error.strerror}. Check the path.") from None
+    if name == STDIN:
+        yield wrap_stream(sys.stdin.buffer, "standard input")
+        return
+    try:
+        file = Path(path).open("rb", buffering=0)  # noqa: SIM115 (errors of the block must not be caught)
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}. Check the path.") from None
+    with file:
         yield wrap_stream(file, name, Path(path) if Path(path).is_file() else None)
 
 
 def wrap_stream(stream: Any, name: str, path: Path | None = None) -> Input:
     """Make an `Input` of a binary stream. An empty one is an error."""
     packed = _Counted(stream)
-    buffered = io.BufferedReader(packed, HEAD_BYTES)
+    buffered: io.BufferedReader = io.BufferedReader(packed, HEAD_BYTES)
     if buffered.peek().startswith(_GZIP_MAGIC):
+        if path:
+            _check_ahead(buffered.peek(), path, name)
         buffered, path = io.BufferedReader(_Unpacked(buffered, packed, name), HEAD_BYTES), None
     if not (head := buffered.peek()):
         raise InputError(f"{name}: the file is empty. Check the export that made it.")
     return Input(name, buffered, head, path, [])
+
+
+def _check_ahead(head: bytes, path: Path, name: str) -> None:
+    """If a file begins past the limit on its ratio, measure it now, before a reader labours through it."""
+    most = limits.UNPACKED_RATIO * min(len(head), _PROBE_BYTES)
+    with suppress(zlib.error), path.open("rb") as file:
+        if len(zlib.decompressobj(wbits=31).decompress(head[:_PROBE_BYTES], most)) == most:
+            stream = wrap_stream(file, name).stream
+            while stream.read(limits.MEGABYTE):
+                pass
 
 
 def read_bytes(path: StrPath) -> bytes:
@@ -126,11 +140,13 @@ class _Unpacked(_Counted):
         self.name = name
 
     def readinto(self, buffer: Any) -> int:
-        from isal import igzip, isal_zlib
+        from gzip import BadGzipFile
+
+        from isal.igzip_lib import IsalError
 
         try:
             size = super().readinto(buffer)
-        except (EOFError, igzip.BadGzipFile, isal_zlib.error):
+        except (EOFError, BadGzipFile, IsalError):
             raise InputError(
                 f"{self.name}: the gzip data is cut off or damaged near byte {self.packed.count:,}. "
                 "Copy or download the file again."
