@@ -7,8 +7,14 @@ COMBINERS = Registry[Combiner](
     "combiner",
     "rubrika.combiners",
     {
+        "all": "fixed_rules:AllExperts",
+        "any": "fixed_rules:AnyExpert",
+        "best": "best:Best",
         "logistic": "logistic:Logistic",
         "lone": "lone:Lone",
+        "majority": "fixed_rules:Majority",
+        "mean": "mean:Mean",
         "network": "network:Network",
+        "weighted": "weighted:Weighted",
     },
 )

@@ -22,7 +22,7 @@ class TreeSettings(PerRubricSettings, frozen=True):
     leaf_documents: Count = 2
     """The fewest training documents in a leaf."""
     prune: NonNegative = 3.0
-    """The cost of a leaf: a branch stays only if each of its splits saves this many bits over all documents."""
+    """The cost of a leaf: a branch stays only if its splits save this many bits each over all documents."""
 
 
 class BaggingSettings(TreeSettings, frozen=True):
@@ -92,7 +92,7 @@ class Forest(PerRubricExpert):
         return out
 
     def _shares(self, row: Rows, model: int) -> Array:
-        """Credit each step down a tree to the feature tested. Steps taken for lack of a word are not shown."""
+        """Credit each step down a tree to the feature tested, if the document has it."""
         dense, shares = np.zeros(row.width, np.float32), np.zeros(row.width)
         dense[row.columns] = row.values
         for node in self.roots_[self.model_starts_[model] : self.model_starts_[model + 1]].tolist():

@@ -27,7 +27,7 @@ class BernoulliSettings(MixtureSettings, frozen=True):
 
 
 class Bernoulli(Mixture):
-    """p_k(x) = product over f of p_kf^x_f (1 - p_kf)^(1 - x_f), with p_kf = (sum_i r_ik x_if + e) / (n_k + 2e)."""
+    """p_k(x) = prod_f p_kf^x_f (1 - p_kf)^(1 - x_f), with p_kf = (sum_i r_ik x_if + e) / (n_k + 2e)."""
 
     settings_type = BernoulliSettings
 

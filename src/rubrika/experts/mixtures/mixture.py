@@ -34,7 +34,7 @@ class MixtureSettings(PerRubricSettings, frozen=True):
 class Components(NamedTuple):
     """Log-densities of the one form that all four families take.
 
-    log p_k(x) = offsets[k] + curvatures[k] |x|^2 + x.weights[:, k, 0] + sum over j > 0 of (x.weights[:, k, j])^2
+    log p_k(x) = offsets[k] + curvatures[k] |x|^2 + x.weights[:, k, 0] + sum_{j>0} (x.weights[:, k, j])^2
     """
 
     weights: Array
@@ -172,7 +172,7 @@ def _log_odds(densities: Array) -> Array:
 
 
 def _first_split(documents: Any, count: int, seed: int) -> Array:
-    """Cut the rows into equal parts along roughly their main axis. A random split would start EM at a saddle."""
+    """Cut the rows into equal parts along their main axis. A random split would start EM at a saddle."""
     size = documents.shape[0]
     places = np.random.default_rng(seed).standard_normal(size)
     transposed = documents.T

@@ -17,7 +17,7 @@ class MultinomialSettings(MixtureSettings, frozen=True):
 
 
 class Multinomial(Mixture):
-    """p_k(x) = product over f of p_kf^x_f, with p_kf = (sum_i r_ik x_if + e) / (sum_i r_ik len_i + e V)."""
+    """p_k(x) = prod_f p_kf^x_f, with p_kf = (sum_i r_ik x_if + e) / (sum_i r_ik len_i + e V)."""
 
     settings_type = MultinomialSettings
 

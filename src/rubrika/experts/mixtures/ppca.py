@@ -23,7 +23,7 @@ class PpcaSettings(MixtureSettings, frozen=True):
 class Ppca(Mixture):
     """p_k = Normal(mu, W W' + sigma^2 I). Choosing each rubric's features is the reduction of dimension.
 
-    W spans the leading eigenvectors of the weighted covariance, and sigma^2 is the mean of the other eigenvalues.
+    W spans the leading eigenvectors of the weighted covariance, and sigma^2 is the mean other eigenvalue.
     """
 
     settings_type = PpcaSettings

@@ -20,7 +20,7 @@ class VonMisesFisherSettings(MixtureSettings, frozen=True):
 
 
 class VonMisesFisher(Mixture):
-    """p_k(x) = c(kappa_k) exp(kappa_k mu_k.x), on the sphere of all V features; mu is 0 outside the chosen ones.
+    """p_k(x) = c(kappa_k) exp(kappa_k mu_k.x), on the sphere of all V features; mu is 0 in those not chosen.
 
     With m = sum_i r_ik x_i and rho = |m| / n_k: mu = m / |m| and kappa = (rho V - rho^3) / (1 - rho^2).
     """
@@ -36,7 +36,7 @@ class VonMisesFisher(Mixture):
 
 
 def log_normaliser(kappa: Array, dimension: int) -> Array:
-    """Return log c(kappa), with the Bessel function by the first term of its uniform expansion (DLMF 10.41.3)."""
+    """Return log c(kappa), taking the first term of the uniform expansion for large Bessel orders."""
     order = dimension / 2 - 1
     root = np.hypot(order, kappa)
     return order * np.log(order + root) - root + np.log(root) / 2 - (dimension - 1) / 2 * np.log(2 * np.pi)
