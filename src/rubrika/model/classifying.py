@@ -9,9 +9,11 @@ from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError
 from rubrika.kernels.jit import Array
 from rubrika.model.decisions import Decisions
+from rubrika.model.drift import Signs
 from rubrika.model.pipeline import Pipeline
 from rubrika.model.policy import STATUSES, Policy
-from rubrika.model.results import Result, Suggestion
+from rubrika.model.results import Cue, Result, Suggestion
+from rubrika.scheme.scheme import Scheme
 
 _BLOCK_DOCUMENTS = 1536
 _BLOCK_CHARACTERS = 2_000_000
@@ -45,29 +47,38 @@ def blocks_of(documents: Iterable[Document | str]) -> Iterator[list[Document]]:
 
 def classify_block(
     pipeline: Pipeline, policy: Policy, request: Request, block: list[Document]
-) -> list[Result]:
+) -> tuple[list[Result], Signs]:
     analyser = pipeline.analyser
     documents = analyser.analyse([analyser.text_of(document) for document in block])
-    decisions, statuses = policy.apply(pipeline.decide(pipeline.gather(documents)), documents)
-    return _results(pipeline, request, block, decisions, statuses)
-
-
-def _results(
-    pipeline: Pipeline, request: Request, block: list[Document], decisions: Decisions, statuses: Array
-) -> list[Result]:
+    evidence = pipeline.gather(documents)
+    decisions, statuses, corrected, signs = policy.apply(block, documents, pipeline.decide(evidence))
     among_best = np.arange(decisions.rubrics.shape[1]) < request.top
     listed = decisions.assigned | (among_best & (decisions.probabilities > 0))
-    positions, rubrics = decisions.rubrics[listed].tolist(), pipeline.scheme.rubrics
-    names = {position: rubrics[position].name(request.language) for position in set(positions)}
-    scores = decisions.probabilities[listed].astype(np.float64).round(6).tolist()
-    ids = [pipeline.scheme.ids[position] for position in positions]
-    suggestions = list(
-        map(Suggestion, ids, map(names.__getitem__, positions), scores, decisions.assigned[listed].tolist())
-    )
+    suggestions = _suggestions(pipeline.scheme, request.language, decisions, listed)
+    if request.explain:
+        from rubrika.model.reasons import CORRECTED, Pairs, explain
+
+        pairs = Pairs(np.nonzero(listed)[0], decisions.rubrics[listed])
+        reasons = explain(pipeline, block, documents, evidence, pairs)
+        for suggestion, reason in zip(suggestions, reasons, strict=True):
+            suggestion.reason = reason
+        for pair in np.flatnonzero(corrected[pairs.rows] & decisions.assigned[listed]).tolist():
+            reasons[pair].rules.insert(0, Cue(CORRECTED, 0.0))
     ends = listed.sum(1).cumsum().tolist()
-    return [
+    results = [
         Result(document.id, STATUSES[status], suggestions[start:end])
         if document.error is None
         else Result(document.id, "unreadable", [], document.error)
         for document, status, start, end in zip(block, statuses.tolist(), [0, *ends], ends, strict=False)
     ]
+    return results, signs
+
+
+def _suggestions(scheme: Scheme, language: str, decisions: Decisions, listed: Array) -> list[Suggestion]:
+    positions = decisions.rubrics[listed].tolist()
+    names = {position: scheme.rubrics[position].name(language) for position in set(positions)}
+    scores = decisions.probabilities[listed].astype(np.float64).round(6).tolist()
+    ids = map(scheme.ids.__getitem__, positions)
+    return list(
+        map(Suggestion, ids, map(names.__getitem__, positions), scores, decisions.assigned[listed].tolist())
+    )

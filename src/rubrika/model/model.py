@@ -1,8 +1,9 @@
 """A trained recipe."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -13,12 +14,21 @@ from rubrika.executor import Executor
 from rubrika.files import StrPath
 from rubrika.model import storage
 from rubrika.model.classifying import Request, blocks_of, classify_block
+from rubrika.model.corrections import Corrections
+from rubrika.model.drift import Signs, drift_warning
 from rubrika.model.pipeline import Pipeline
-from rubrika.model.policy import Policy
+from rubrika.model.policy import RUBRIC_SETTINGS, Policy, PolicySettings
+from rubrika.model.promise import Promise
 from rubrika.model.recipe import Recipe
 from rubrika.model.results import Result
 from rubrika.model.summary import Summary
-from rubrika.scheme.scheme import Rubric, Scheme
+from rubrika.scheme.labels import Finder
+from rubrika.scheme.revision import revise
+from rubrika.scheme.scheme import Rubric, Scheme, some
+from rubrika.settings import parse_settings
+
+if TYPE_CHECKING:
+    from rubrika.model.portrait import Portrait
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +38,10 @@ class Model:
     pipeline: Pipeline
     policy: Policy
     summary: Summary
+
+    def __post_init__(self) -> None:
+        told = msgspec.structs.replace(self.summary, promise=self.policy.promise, policy=self.policy.notes_)
+        object.__setattr__(self, "summary", told)
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.scheme):,} rubrics, recipe {self.recipe.name!r}>"
@@ -43,6 +57,10 @@ class Model:
     @property
     def language(self) -> str:
         return self.pipeline.analyser.language
+
+    @property
+    def promise(self) -> Promise | None:
+        return self.summary.promise
 
     @cached_property
     def fingerprint(self) -> str:
@@ -78,19 +96,97 @@ class Model:
         if top < 0:
             raise InputError(f"The number of best rubrics must be 0 or more, not {top}.")
         shared = self.pipeline, self.policy, Request(top, explain, language or self.language)
-        for results in (executor or Executor()).map(classify_block, blocks_of(documents), *shared):
+        signs = Signs()
+        for results, more in (executor or Executor()).map(classify_block, blocks_of(documents), *shared):
+            signs = signs.plus(more)
             yield from results
+        if notes is not None:
+            notes += drift_warning(signs, self.policy.usual_confidence_)
+
+    def portray(self, rubric: str) -> "Portrait":
+        """Return what the model has learnt about a rubric."""
+        from rubrika.model.portrait import portray
+
+        return portray(self.pipeline, self.policy, self.find(rubric))
+
+    def with_promise(self, precision: float | None = None, recall: float | None = None) -> "Model":
+        """Promise a precision over the filed documents, or a recall over all, without retraining.
+
+        A promise that is not named stays as it is. With neither, both are withdrawn.
+        """
+        asked = {"precision": precision, "recall": recall}
+        return self.with_policy(**{key: value for key, value in asked.items() if value is not None} or asked)
+
+    def with_policy(self, **changes: Any) -> "Model":
+        """Change settings of the recipe's `policy` table, such as `never_suggest=["wheat"]`."""
+        for key in RUBRIC_SETTINGS.keys() & changes.keys():
+            labels = [changes[key]] if isinstance(changes[key], str) else changes[key]
+            changes[key] = sorted(set(map(self.find, labels)))
+        changes = {
+            key: value.item() if isinstance(value, np.generic) else value for key, value in changes.items()
+        }
+        settings = parse_settings(PolicySettings, msgspec.to_builtins(self.recipe.policy) | changes, "policy")
+        pipeline = replace(self.pipeline, recipe=replace(self.recipe, policy=settings))
+        return replace(self, pipeline=pipeline, policy=self.policy.revised(settings, self.scheme))
 
     def with_scheme(self, revised: Scheme) -> "Model":
         """Take a scheme made by `scheme.revision.revise`, without retraining."""
         if revised.ids[: len(self.scheme)] != self.scheme.ids:
             raise SchemeError("The scheme does not continue the model's. Pass it through `revise` first.")
-        summary = msgspec.structs.replace(self.summary, rubrics=len(revised))
-        return replace(self, pipeline=self.pipeline.with_scheme(revised), summary=summary)
+        added = self.summary.new_rubrics + len(revised) - len(self.scheme)
+        return Model(
+            self.pipeline.with_scheme(revised),
+            self.policy.revised(self.recipe.policy, revised),
+            msgspec.structs.replace(self.summary, rubrics=len(revised), new_rubrics=added),
+        )
+
+    def learn(
+        self,
+        documents: Iterable[Document] | Document,
+        rejected: Mapping[str, Iterable[str]] | None = None,
+        scheme: Scheme | None = None,
+        executor: Executor | None = None,
+    ) -> "Model":
+        """Return a model that has also learnt from corrections, and files these documents as corrected.
+
+        Parameters
+        ----------
+        documents : a document's labels are all its rubrics, and one that the scheme lacks becomes a new
+            rubric. With labels of None, only its rejections count.
+        rejected : for a document's id, the rubrics that do not apply to it.
+        scheme : a later version of the scheme, to take first.
+        """
+        from rubrika.model import learning
+
+        model = self if scheme is None else self.with_scheme(revise(self.scheme, scheme))
+        documents = [documents] if isinstance(documents, Document) else documents
+        if not (corrections := learning.gather_corrections(documents, rejected)):
+            return model
+        if (grown := learning.with_new_rubrics(model.scheme, corrections, self.language)) is not model.scheme:
+            model = model.with_scheme(grown)
+        rulings = learning.rulings_of(model.pipeline, corrections)
+        known = model.policy.corrections.rulings() if model.policy.corrections else {}
+        known |= {digest: ruling.after(known.get(digest)) for digest, (_, ruling) in rulings.items()}
+        return Model(
+            learning.teach(model.pipeline, list(rulings.values()), executor or Executor()),
+            model.policy.with_corrections(Corrections.of(known, len(model.scheme))),
+            msgspec.structs.replace(model.summary, corrections=len(known)),
+        )
 
     def save(self, path: StrPath) -> None:
         """Write the model to one file. If that fails, a file already there stays as it was."""
         storage.write(path, self._packed())
+
+    def find(self, label: str) -> str:
+        """Return the id of the rubric that has this id, URI, notation or name."""
+        finder = Finder(self.scheme, self.language)
+        if len(found := finder.find(label)) == 1:
+            return found[0]
+        if found:
+            raise SchemeError(f"{label!r} fits several rubrics: {some(found)}. Give the id of one.")
+        near = finder.nearest(label)
+        remedy = f"Did you mean {near!r}?" if near else "Give a rubric's id, URI, notation or name."
+        raise SchemeError(f"The model has no rubric {label!r}. {remedy}")
 
     def _packed(self) -> storage.Packed:
         state = {

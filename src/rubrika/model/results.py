@@ -7,8 +7,8 @@ import msgspec
 Status = Literal["filed", "review", "out_of_domain", "unreadable"]
 
 
-class Cue(msgspec.Struct, omit_defaults=True):
-    """A word or phrase and what it adds to the score."""
+class Cue(msgspec.Struct, omit_defaults=True, gc=False):
+    """A word or phrase and what it adds to the log-odds of the score."""
 
     text: str
     weight: float
@@ -16,14 +16,14 @@ class Cue(msgspec.Struct, omit_defaults=True):
     """Start and end of each occurrence, in characters of the document's `full_text`."""
 
 
-class Similar(msgspec.Struct):
+class Similar(msgspec.Struct, gc=False):
     """A filed document that resembles the one classified."""
 
     id: str
     similarity: float
 
 
-class Reason(msgspec.Struct, omit_defaults=True):
+class Reason(msgspec.Struct, omit_defaults=True, gc=False):
     """Why a rubric was suggested."""
 
     supporting: list[Cue] = []

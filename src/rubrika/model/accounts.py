@@ -1,0 +1,141 @@
+"""The experts' accounts of many (document, rubric) pairs at once.
+
+`Expert.explain` takes one pair. For the experts of the default recipe the same arithmetic is done here
+for a whole block, and tests hold the two together. Any other expert is asked pair by pair.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from rubrika.experts import _names
+from rubrika.experts.centroids import Centroids
+from rubrika.experts.expert import Expert, Ground
+from rubrika.experts.linear import LinearExpert
+from rubrika.experts.names import Names
+from rubrika.experts.neighbours import Neighbours
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows, starts_of
+from rubrika.text.analysed import Analysed
+from rubrika.text.analyser import Analyser
+from rubrika.text.features import Features
+
+MOST_SIMILAR = 3
+
+_CENTROIDS: WeakKeyDictionary[Expert, Rows] = WeakKeyDictionary()
+
+
+class Pairs(NamedTuple):
+    """Documents of a block with a rubric each, sorted by rubric."""
+
+    rows: Array
+    rubrics: Array
+
+
+@dataclass
+class Account:
+    """What one expert says about the pairs, which it names by their positions."""
+
+    words: Rows | None = None
+    """Pairs by feature columns: what each feature adds to the score."""
+    features: Features = field(default_factory=Features)
+    cues: list[tuple[int, Ground]] = field(default_factory=list)
+    similar: list[tuple[int, str, float]] = field(default_factory=list)
+
+
+def account_for(expert: Expert, documents: Analysed, pairs: Pairs) -> Account:
+    # Rubrics that came after the expert's training are last, so the others keep their positions.
+    learnt = np.searchsorted(pairs.rubrics, expert.rubric_count_)
+    account = _IN_BULK.get(type(expert).explain, _one_by_one)
+    return account(expert, documents, Pairs(pairs.rows[:learnt], pairs.rubrics[:learnt]))
+
+
+def phrase_keys(analyser: Analyser, features: Features, columns: Array) -> Array:
+    """Key each feature by its term or pair of terms, so that a word is the same in every view."""
+    keys, offset = columns.astype(np.uint64), 0
+    for view, _ in features.views:
+        width = len(analyser.frequencies(view).counts)
+        if offset or view == "pairs":
+            inside = np.flatnonzero((columns >= offset) & (columns < offset + width))
+            items = columns[inside] - np.uint32(offset)
+            keys[inside] = analyser.pairs.keys[items] if view == "pairs" else items
+        offset += width
+    return keys
+
+
+def _one_by_one(expert: Expert, documents: Analysed, pairs: Pairs) -> Account:
+    account, last = Account(), -1
+    for pair in np.argsort(pairs.rows, kind="stable").tolist():
+        if pairs.rows[pair] != last:
+            last = pairs.rows[pair]
+            document = documents.take(slice(last, last + 1))
+        grounds = expert.explain(document, int(pairs.rubrics[pair]))
+        account.cues += [(pair, ground) for ground in grounds.cues]
+        account.similar += [(pair, *similar) for similar in grounds.similar[:MOST_SIMILAR]]
+    return account
+
+
+def _linear(expert: LinearExpert, documents: Analysed, pairs: Pairs) -> Account:
+    asked = documents.features(expert.features).take(pairs.rows)
+    weights = _weights_at(expert.deviations_, pairs.rubrics, asked)
+    if expert.defaults_.any():
+        weights += np.repeat(expert.defaults_[pairs.rubrics], asked.lengths)
+    return Account(asked.with_values(asked.values * weights).where(weights != 0), expert.features)
+
+
+def _centroids(expert: Centroids, documents: Analysed, pairs: Pairs) -> Account:
+    if expert not in _CENTROIDS:
+        _CENTROIDS[expert] = expert.index_.transposed()
+    asked = expert._queries(documents).take(pairs.rows)
+    weights = _weights_at(_CENTROIDS[expert], pairs.rubrics, asked)
+    return Account(asked.with_values(asked.values * weights).where(weights != 0), expert.settings.features)
+
+
+def _weights_at(weights: Rows, rubrics: Array, asked: Rows) -> Array:
+    """Return, for each cell of `asked`, the weight that its row's rubric gives to its column."""
+    firsts = np.flatnonzero(np.diff(rubrics, prepend=-1))
+    starts = asked.starts[np.append(firsts, len(rubrics))]
+    return weights.take(rubrics[firsts]).at_cells(starts, asked.columns)
+
+
+def _neighbours(expert: Neighbours, documents: Analysed, pairs: Pairs) -> Account:
+    near = expert.nearest(documents).take(pairs.rows)
+    labels = expert.labels_.take(near.columns)
+    agree = labels.with_values(
+        labels.columns == np.repeat(pairs.rubrics, np.diff(labels.starts[near.starts]))
+    )
+    best = near.where(agree.sums() > 0).largest(MOST_SIMILAR)
+    ids = map(expert.ids_.__getitem__, best.columns.tolist())
+    return Account(
+        similar=list(zip(best.row_of_each_cell().tolist(), ids, best.values.tolist(), strict=True))
+    )
+
+
+def _matched_names(expert: Names, documents: Analysed, pairs: Pairs) -> Account:
+    order = np.argsort(pairs.rows, kind="stable")
+    rubrics = pairs.rubrics[order].astype(np.uint32)
+    starts = starts_of(np.bincount(pairs.rows, minlength=len(documents)))
+    measures = expert._measure(documents, starts, rubrics)
+    found = np.flatnonzero(measures[:, _names.NEARBY])
+    measures = measures[found]
+    variants = expert.variants_.take(measures[:, _names.VARIANT].astype(np.int64))
+    terms, edges = variants.columns.tolist(), variants.starts.tolist()
+    weights, exact = expert._strength(measures, rubrics[found]), measures[:, _names.PHRASES] > 0
+    matches = zip(order[found].tolist(), edges, edges[1:], weights.tolist(), exact.tolist(), strict=False)
+    return Account(
+        cues=[
+            (pair, Ground(tuple(terms[start:end]), weight, "name", adjacent))
+            for pair, start, end, weight, adjacent in matches
+        ]
+    )
+
+
+_IN_BULK: dict[Any, Callable[[Any, Analysed, Pairs], Account]] = {
+    LinearExpert.explain: _linear,
+    Centroids.explain: _centroids,
+    Neighbours.explain: _neighbours,
+    Names.explain: _matched_names,
+}

@@ -1,0 +1,50 @@
+"""Confidence bounds on a share of trials that come in groups, such as the assignments to near-copies."""
+
+import numpy as np
+
+from rubrika.kernels.jit import Array
+
+_ONE_SIDED, _TWO_SIDED = 1.6449, 1.96
+
+
+def lower_bound(shares: Array, sizes: Array, z: float = _ONE_SIDED) -> Array:
+    """Wilson's bound on a proportion, with the continuity correction. By default it is one-sided, at 95%."""
+    shares = np.clip(shares - 0.5 / sizes, 0, 1)
+    spread = z * np.sqrt(shares * (1 - shares) / sizes + (z / sizes) ** 2 / 4)
+    return np.maximum((shares + z**2 / (2 * sizes) - spread) / (1 + z**2 / sizes), 0)
+
+
+def ratio_interval(hits: Array, trials: Array) -> tuple[float, float]:
+    """Return a 95% interval for the share of hits, given both counts for each independent group."""
+    hits, trials = hits[trials > 0], trials[trials > 0]
+    share = hits.sum() / trials.sum()
+    size = effective_sizes(hits, trials, np.arange(len(hits)))[-1:]
+    low, shortfall = lower_bound(np.array([share, 1 - share]), size, _TWO_SIDED).tolist()
+    return low, 1 - shortfall
+
+
+def effective_sizes(hits: Array, trials: Array, groups: Array) -> Array:
+    """Return how many independent trials the first 1, 2, 3... documents are worth.
+
+    The trials of one document, and of its near-copies, tend to fail together. The variance of a ratio
+    over clusters measures that, and one more group that fails whole stands in where few have failed.
+    """
+    by_group = np.argsort(groups, kind="stable")
+    is_first = np.diff(groups[by_group], prepend=-1) != 0
+    firsts = np.maximum.accumulate(np.arange(len(groups)) * is_first)
+
+    def earlier_in_group(counts: Array) -> Array:
+        before, result = counts[by_group].cumsum() - counts[by_group], np.empty_like(counts)
+        result[by_group] = before - before[firsts]
+        return result
+
+    def sum_of_products(a: Array, a_before: Array, b: Array, b_before: Array) -> Array:
+        return (a * b + a * b_before + a_before * b).cumsum()
+
+    hit, tried = (hits, earlier_in_group(hits)), (trials, earlier_in_group(trials))
+    total = trials.cumsum()
+    share, squares = hits.cumsum() / total, sum_of_products(*tried, *tried)
+    scatter = sum_of_products(*hit, *hit) - 2 * share * sum_of_products(*hit, *tried) + share**2 * squares
+    usual = total / (earlier_in_group(np.ones_like(trials)) == 0).cumsum()
+    effect = (scatter + usual**2) / (total * share * (1 - share) + usual)
+    return total / np.maximum(effect, 1)

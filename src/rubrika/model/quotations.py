@@ -1,0 +1,75 @@
+"""Finding cited terms in the documents as they were written."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from rubrika.corpus.corpus import Document
+from rubrika.experts.expert import Ground
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows
+from rubrika.model import _reasons
+from rubrika.model.results import Cue
+from rubrika.text.analysed import Analysed
+
+_MOST_PLACES = 100
+
+
+class Quoter:
+    """Turns terms of a block's documents into cues, with the documents' own wording and its places."""
+
+    def __init__(self, block: list[Document], documents: Analysed) -> None:
+        self._documents = documents
+        texts = [documents.analyser.text_of(document) for document in block]
+        self._text = "\n".join(texts)
+        self._places = documents.analyser.places(self._text)[1]
+        self._offsets = np.cumsum([0] + [len(text) + 1 for text in texts])
+        self._lengths = np.array([len(document.full_text) for document in block])
+
+    def phrases(self, rows: Array, phrases: Rows, weights: Array) -> list[Cue]:
+        """Quote each row of terms from its document. One that is not there as a phrase gets no text."""
+        documents = self._documents
+        room = int(np.minimum(documents.lengths[rows], _MOST_PLACES).sum())
+        starts, firsts = np.zeros(len(rows) + 1, np.int64), np.empty(room, np.int64)
+        asked = rows.astype(np.int64), phrases.starts, phrases.columns.view(np.int32)
+        _reasons.find_phrases((documents.starts, documents.terms), asked, _MOST_PLACES, (starts, firsts))
+        firsts, counts = firsts[: starts[-1]], np.diff(starts)
+        begins = self._places[firsts, 0]
+        ends = self._places[firsts + np.repeat(phrases.lengths - 1, counts), 1]
+
+        quoted = np.where(counts > 0, starts[:-1], len(firsts))
+        spans = map(slice, np.append(begins, 0)[quoted].tolist(), np.append(ends, 0)[quoted].tolist())
+        texts = list(map(self._text.__getitem__, spans))
+        for cue in np.flatnonzero(phrases.lengths > 1).tolist():
+            texts[cue] = " ".join(texts[cue].split())
+
+        # Metadata is read after the text, and has no place in it.
+        owners = np.repeat(rows, counts)
+        begins, ends = begins - self._offsets[owners], ends - self._offsets[owners]
+        inside = np.flatnonzero(ends <= self._lengths[owners])
+        places = list(zip(begins[inside].tolist(), ends[inside].tolist(), strict=True))
+        lists = [places[start:end] for start, end in pairwise(np.searchsorted(inside, starts).tolist())]
+        return list(map(Cue, texts, weights.astype(np.float64).round(3).tolist(), lists))
+
+    def grounds(self, rows: list[int], grounds: list[Ground]) -> list[Cue]:
+        """Quote any grounds. Those whose terms count wherever they stand are quoted term by term."""
+        pieces = [
+            [ground.terms] if ground.adjacent and ground.terms else [(term,) for term in ground.terms]
+            for ground in grounds
+        ]
+        owners = np.repeat(np.array(rows, np.int64), [len(some) for some in pieces])
+        phrases = [piece for some in pieces for piece in some]
+        found = iter(self.phrases(owners, Rows.from_lists(phrases, 0), np.zeros(len(owners))))
+        cues = []
+        for ground, some in zip(grounds, pieces, strict=True):
+            quotes = [next(found) for _ in some]
+            text = ground.text or " … ".join(
+                [quote.text or self._absent(terms) for quote, terms in zip(quotes, some, strict=True)]
+            )
+            places = quotes[0].places if len(quotes) == 1 else sorted({p for q in quotes for p in q.places})
+            cues.append(Cue(text, round(ground.weight, 3), places))
+        return cues
+
+    def _absent(self, terms: tuple[int, ...]) -> str:
+        analyser = self._documents.analyser
+        return " ".join(analyser.spell([term for term in terms if term < len(analyser.vocabulary)]))
