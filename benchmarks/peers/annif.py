@@ -97,7 +97,7 @@ def annif_server(corpus, workers=1):
     with socket.create_server(("127.0.0.1", 0)) as listener, log.open("wb") as sink:
         command = [install("annif") / "gunicorn", "annif:create_app()", "--preload", "--timeout", "600"]
         command += ["--worker-class", "uvicorn.workers.UvicornWorker", "--workers", str(workers)]
-        command += ["--bind", f"fd://{listener.fileno()}"]
+        command += ["--bind", f"fd://{listener.fileno()}", "--no-control-socket"]
         server = subprocess.Popen(
             command, cwd=folder, env=environment, stdout=sink, stderr=sink, pass_fds=[listener.fileno()]
         )

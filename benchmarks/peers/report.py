@@ -10,6 +10,7 @@ _FIGURES = {
     "cold_seconds": ("one document, cold, s", ".2f"),
     "peak_mb": ("peak MB", ",.0f"),
     "model_mb": ("model MB", ",.1f"),
+    "load": ("machine's load", ".1f"),
 }
 
 

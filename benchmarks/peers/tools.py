@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import tempfile
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -27,7 +28,11 @@ class Tool(NamedTuple):
 def _measure_library(name, environment, corpus):
     with tempfile.NamedTemporaryFile("r") as report:
         command = [install(environment) / "python", "-m", "benchmarks.peers.libraries", name]
-        timing = time_command([*command, corpus.folder, corpus.language, report.name], cwd=ROOT)
+        command += [corpus.folder, corpus.language, report.name]
+        # OpenMP's threads spin while they wait, which takes minutes when the cores are shared.
+        timing = time_command(
+            command, cwd=ROOT, env={"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
+        )
         reported = json.load(report)
     return reported["figures"] | {"peak_mb": timing.peak_mb}, reported["rankings"]
 
@@ -60,7 +65,7 @@ TOOLS = {
 def measure(tool, corpus):
     """Run a tool on a corpus and return its figures, with the rankings to score."""
     figures, rankings = TOOLS[tool].measure(corpus)
-    return figures | {"rankings": rankings}
+    return figures | {"load": os.getloadavg()[0], "rankings": rankings}
 
 
 def record(path, figures):
