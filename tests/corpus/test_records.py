@@ -200,6 +200,11 @@ def test_annif_csv_and_json(file):
     assert read_corpus(table).documents == read_corpus(file("a.jsonl", lines)).documents == expected
 
 
+def test_annifs_columns_come_before_its_metadata(file):
+    [document] = read_corpus(file("a.csv", "id,label,document_id,text,subject_uris\n1,x,d,a,<u:1>\n"))
+    assert document == Document("d", "a", ("u:1",), metadata={"id": "1", "label": "x"})
+
+
 def test_annif_tsv_has_no_quoting_and_may_lack_subjects(file):
     path = file("a.tsv", '"Open\t<http://x/1> http://x/2\nNo tab\nshut"\t<http://x/1>\n')
     assert [(d.text, d.labels) for d in read_corpus(path)] == [

@@ -118,6 +118,18 @@ def test_excel_cells_and_the_choice_of_sheet(tmp_path):
         read_table(path, sheet="data")
 
 
+def test_an_opendocument_sheet(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    rows = "".join(
+        f"<table:table-row>{cell(a)}{cell(b)}</table:table-row>" for a, b in [("id", "x"), ("007", "y")]
+    )
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<d><table:table table:name="A">{rows}</table:table></d>')
+    assert read_table(tmp_path / "t.ods").rows == [["007", "y"]]
+
+
 def test_a_workbook_is_limited_in_unpacked_size(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", limits.MEGABYTE)
     with zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:

@@ -13,7 +13,7 @@ def _keys(names: str) -> dict[str, int]:
 
 # The usual names in English, Czech and Russian, the surest first. Case, accents and spaces do not count.
 IDS = _keys(
-    "id document_id doc_id record_id identifier identifikátor идентификатор ид sysno record_number "
+    "document_id id doc_id record_id identifier identifikátor идентификатор ид sysno record_number "
     "číslo_záznamu číslo номер_записи номер number no doi url"
 )
 TITLES = _keys(
@@ -26,7 +26,7 @@ TEXTS = _keys(
     "описание содержание резюме сообщение"
 )
 LABELS = _keys(
-    "labels label rubrics rubric subject_uris subjects subject_headings subject_heading rubriky rubrika "
+    "subject_uris labels label rubrics rubric subjects subject_headings subject_heading rubriky rubrika "
     "рубрики рубрика categories category kategorie категории категория topics topic descriptors descriptor "
     "deskriptory дескрипторы předmětová_hesla předmětové_heslo hesla heslo предметные_рубрики témata téma "
     "темы тематика classes class classification třídy třída klasifikace классы класс tags tag štítky štítek "
