@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -64,9 +65,11 @@ def write_excel(file: IO[bytes], columns: Iterable[str], rows: Rows) -> None:
     from xlsxwriter.exceptions import FileCreateError
 
     header = list(columns)
+    # Rows wait on disk. Only their packed form is held, since a zip file cannot be abandoned half written.
+    packed = io.BytesIO()
     with TemporaryDirectory() as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "nan_inf_to_errors": True}
-        book = Workbook(file, options | {"default_date_format": "yyyy-mm-dd", "remove_timezone": True})
+        book = Workbook(packed, options | {"default_date_format": "yyyy-mm-dd", "remove_timezone": True})
         bold = book.add_format({"bold": True})
 
         def new_sheet() -> Any:
@@ -84,11 +87,15 @@ def write_excel(file: IO[bytes], columns: Iterable[str], rows: Rows) -> None:
                 if line == _EXCEL_ROWS:
                     sheet, line = new_sheet(), 1
                 sheet.write_row(line, 0, row)
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
         finally:
-            try:
-                book.close()
-            except FileCreateError as error:
-                raise error.args[0] from None
+            # After a failure, closing the book would only pack rows that nobody will see.
+            for each in book.worksheets():
+                with suppress(OSError):
+                    each.row_data_fh.close()
+    file.write(packed.getbuffer())
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:

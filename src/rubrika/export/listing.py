@@ -36,7 +36,7 @@ def one_line(text: str) -> str:
 
 
 def _rows(result: Result) -> Iterator[tuple[str, ...]]:
-    start = one_line(result.id), result.status
+    start: tuple[str, str] = one_line(result.id), result.status
     if not result.rubrics:
         yield *start, one_line(result.error or "")
     for rubric in result.rubrics:

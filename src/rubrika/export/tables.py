@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import msgspec
 
@@ -13,6 +13,10 @@ from rubrika.export.job import Job
 from rubrika.export.reasons import reason_lines
 from rubrika.model.results import Result
 from rubrika.spreadsheets import unguard, write_csv, write_parquet, write_sheet
+
+if TYPE_CHECKING:
+    from rubrika.inputs.delimited import Row
+    from rubrika.inputs.tables import Table
 
 COLUMNS = {
     "id": str,
@@ -36,7 +40,10 @@ def write_table(job: Job, file: IO[bytes]) -> None:
         write_sheet(file, job.format, COLUMNS, (row for result in job for row in _rows(result)))
         return
     if job.source_formats() in (["table"], ["annif"]):
-        _write_source_table(job, file)
+        from rubrika.corpus.tabular import open_source_table
+
+        with open_source_table(job.sources[0], **job.read_options) as (table, rows):
+            _write_source_table(job, table, rows, file)
     else:
         columns = dict.fromkeys(("id", "title", "text", "labels", "metadata", *ADDED_COLUMNS), str)
         write_sheet(file, job.format, columns, _document_rows(job))
@@ -73,12 +80,10 @@ def _document_rows(job: Job) -> Iterator[list[str]]:
         yield [result.id, document.title, document.text, labels, metadata, *_added_cells(result)]
 
 
-def _write_source_table(job: Job, file: IO[bytes]) -> None:
+def _write_source_table(job: Job, table: "Table", own_rows: Iterator["Row"], file: IO[bytes]) -> None:
     from rubrika.corpus.columns import distinct_names
-    from rubrika.corpus.tabular import read_source_table
 
-    table = read_source_table(job.sources[0], **job.read_options)
-    pairs = job.beside(zip(table.lines, table.rows, strict=True))
+    pairs = job.beside((row.line, row.cells) for row in own_rows)
     with Path(job.sources[0]).open("rb") as source:
         start = source.read(4)
     if job.format == "parquet" and start == b"PAR1":

@@ -1,8 +1,10 @@
 """Reading a scheme from one file or several."""
 
+import gc
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 
@@ -20,6 +22,19 @@ _NO_LINK = {"0", "-1", "-", "null", "none", "nan", "na", "n/a", "root"}
 _LINKS = {"parents": "parent", "replaced_by": "replacement", "related": "related rubric"}
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes many small containers and no cycles; scanning them took a quarter of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def read_scheme(*paths: StrPath, language: str | None = None) -> Scheme:
     """Read SKOS, an Annif vocabulary, or a table with the columns `id`, `name` and `parent`.
 
@@ -48,7 +63,7 @@ def read_scheme(*paths: StrPath, language: str | None = None) -> Scheme:
     try:
         scheme = Scheme(_linked(_merged(records), notes))
     except SchemeError as error:
-        raise SchemeError(f"{', '.join(map(os.fspath, paths))}: {error}") from None
+        raise SchemeError(f"{', '.join(map(str, paths))}: {error}") from None
     unnamed = [repr(rubric.id) for rubric in scheme if not rubric.names and not rubric.retired]
     if unnamed and any(rubric.names for rubric in scheme):
         notes.append(f"No name is given for {counted(len(unnamed), 'rubric')}: {some(unnamed)}.")

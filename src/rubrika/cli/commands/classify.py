@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -95,7 +95,7 @@ def command(
     sources = inputs or ([] if texts else [_piped_input()])
     if texts and sources:
         raise InputError("Both --text and files were given. Classify them in two runs.")
-    output = None if output == "-" else output
+    output = None if output in ("-", "/dev/stdout") else output
     format_ = choose_format(output or sys.stdout, format_, keep_columns)
     if output and not is_folder(output):
         refuse_to_overwrite(output, [model_path, *sources])
@@ -103,6 +103,7 @@ def command(
     model = load(model_path)
     if precision is not None or recall is not None:
         model = model.with_promise(precision=precision, recall=recall)
+        say(*model.summary.policy_lines())
     notes: list[str] = []
     if language and model.scheme.languages and base_language(language) not in model.scheme.languages:
         notes.append(
@@ -117,9 +118,11 @@ def command(
         executor = stack.enter_context(open_executor(threads, scheduler))
 
         def classify(some: Iterable["Document"]) -> Iterator["Result"]:
-            return model.stream(
+            stream: Any = model.stream(
                 some, top=top, explain=explain, language=language, executor=executor, notes=notes
             )
+            # If writing fails, the workers stop now, not whenever the garbage collector gets to them.
+            return stack.enter_context(closing(stream))
 
         if output and not is_folder(output) and _can_resume(output, sources):
             from rubrika.export.journal import open_journal
