@@ -146,7 +146,7 @@ class _Unpacked(_Counted):
 
         try:
             size = super().readinto(buffer)
-        except (EOFError, BadGzipFile, IsalError):
+        except (EOFError, BadGzipFile, IsalError):  # type: ignore[misc]
             raise InputError(
                 f"{self.name}: the gzip data is cut off or damaged near byte {self.packed.count:,}. "
                 "Copy or download the file again."
