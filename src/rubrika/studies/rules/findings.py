@@ -1,0 +1,212 @@
+"""Mined itemsets and rules: as records, as files, and in the query language."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, ClassVar, Generic, TypeVar
+
+import msgspec
+import numpy as np
+
+from rubrika.errors import InputError, offer_choices
+from rubrika.executor import spans
+from rubrika.export.destinations import open_destination
+from rubrika.files import StrPath
+from rubrika.kernels.jit import Array
+from rubrika.progress import track
+from rubrika.spreadsheets import SHEET_FORMATS, write_sheet
+from rubrika.studies.rules.items import Item
+from rubrika.studies.rules.options import MiningOptions
+
+FORMATS = ("jsonl", *SHEET_FORMATS, "rules")
+_RECORDS_AT_ONCE = 20_000
+
+
+class Itemset(msgspec.Struct, gc=False):
+    text: str
+    """The items by their names."""
+    items: tuple[str, ...]
+    """Words, concepts in square brackets, and rubrics by their ids."""
+    documents: int
+    support: float
+    all_confidence: float
+    bond: float
+
+
+class Rule(msgspec.Struct, gc=False):
+    """Lift, all-confidence and bond say how the two sides go together, so they are low for a negative rule."""
+
+    text: str
+    antecedent: tuple[str, ...]
+    consequent: tuple[str, ...]
+    negative: bool
+    documents: int
+    support: float
+    confidence: float
+    lift: float
+    all_confidence: float
+    bond: float
+
+
+R = TypeVar("R", Itemset, Rule)
+
+
+def format_for(destination: StrPath, format: str | None = None) -> str:
+    """Check a format, or tell it by a file's name."""
+    suffix = Path(str(destination).lower().removesuffix(".gz")).suffix[1:]
+    if (format or suffix) not in FORMATS:
+        subject = f"Unknown format {format!r}." if format else f"{destination}: its ending names no format."
+        raise InputError(f"{subject} {offer_choices(format or suffix, FORMATS)}")
+    return format or suffix
+
+
+def check_queries(among: str, are_rules: bool) -> None:
+    if among != "terms-to-rubrics" or not are_rules:
+        raise InputError(
+            "The query language holds rules that lead to a rubric. Mine rules among terms-to-rubrics."
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Findings(Generic[R]):
+    """Records, best first. They are made as they are read, so millions take little room."""
+
+    record: ClassVar[Any]
+    _items: list[Item]
+    measures: dict[str, Array]
+    """Each measure of all the records, as an array."""
+    options: MiningOptions
+    notes: list[str]
+    """What was left out or assumed, in sentences for the user."""
+
+    def __len__(self) -> int:
+        return len(self.measures["documents"])
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} {self.record.__name__.lower()}s>"
+
+    def __iter__(self) -> Iterator[R]:
+        for block in spans(len(self), _RECORDS_AT_ONCE):
+            yield from self._records(block)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return self._records(index) if isinstance(index, slice) else self._records(np.array([index]))[0]
+
+    def write(
+        self, destination: StrPath | IO[Any], format: str | None = None, top: int | None = None
+    ) -> None:
+        """Write the best `top` records, or all, in one of `FORMATS`; by default the one that the name ends in."""
+        format = format_for(
+            getattr(destination, "name", "") if hasattr(destination, "write") else destination, format
+        )  # type: ignore[arg-type]
+        text = self.queries(top) if format == "rules" else ""
+        blocks = spans(min(len(self), len(self) if top is None else top), _RECORDS_AT_ONCE)
+        parts = map(self._records, track(blocks, "Writing", len(blocks)))
+        with open_destination(destination) as file:
+            if format == "rules":
+                file.write(text.encode())
+            elif format == "jsonl":
+                for part in parts:
+                    file.write(msgspec.json.Encoder().encode_lines(part))
+            else:
+                fields = msgspec.structs.fields(self.record)
+                columns = {
+                    field.name: field.type if field.type in (bool, int, float) else str for field in fields
+                }
+                write_sheet(file, format, columns, (_cells(record) for part in parts for record in part))
+
+    def queries(self, top: int | None = None) -> str:
+        check_queries(self.options.among, are_rules=False)
+        return ""
+
+    @abstractmethod
+    def _records(self, rows: slice | Array) -> list[R]: ...
+
+    def _spelt(self, sets: Array) -> tuple[list[tuple[str, ...]], list[str]]:
+        """Return each set's ids, and its names in one text."""
+        chosen = [[self._items[item] for item in row if item >= 0] for row in sets.tolist()]
+        ids = [tuple([item.id for item in items]) for items in chosen]
+        return ids, [", ".join([item.name for item in items]) for items in chosen]
+
+    def _figures(self, rows: slice | Array) -> list[list[Any]]:
+        names = [name for name in self.record.__struct_fields__ if name in self.measures]
+        return [self.measures[name][rows].tolist() for name in names]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MinedItemsets(_Findings[Itemset]):
+    record = Itemset
+    _sets: Array
+
+    def _records(self, rows: slice | Array) -> list[Itemset]:
+        ids, texts = self._spelt(self._sets[rows])
+        return list(map(Itemset, texts, ids, *self._figures(rows)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MinedRules(_Findings[Rule]):
+    record = Rule
+    _sets: Array
+    _antecedents: Array
+    _consequents: Array
+
+    def _records(self, rows: slice | Array) -> list[Rule]:
+        distinct, numbers = np.unique([self._antecedents[rows], self._consequents[rows]], return_inverse=True)
+        (ids, names), (lefts, rights) = self._spelt(self._sets[distinct]), numbers.reshape(2, -1).tolist()
+        arrow = "=> not" if self.options.negative else "=>"
+        texts = [f"{names[left]} {arrow} {names[right]}" for left, right in zip(lefts, rights, strict=True)]
+        sides = map(ids.__getitem__, lefts), map(ids.__getitem__, rights)
+        return list(map(Rule, texts, *sides, [self.options.negative] * len(texts), *self._figures(rows)))
+
+    def queries(self, top: int | None = None) -> str:
+        """Return the best `top` rules, or all, in the query language, each weighted by its confidence.
+
+        A rule is left out where a shorter one is as confident. A negative rule forbids its rubric, and is
+        commented out if any document contradicts it.
+        """
+        from rubrika.experts.queries.syntax import write_head
+
+        check_queries(self.options.among, are_rules=True)
+        sides = self._sets[self._antecedents[:top]].tolist(), self._sets[self._consequents[:top], 0].tolist()
+        keys = [
+            (rubric, tuple(item for item in left if item >= 0)) for left, rubric in zip(*sides, strict=True)
+        ]
+        confidences = dict(zip(keys, self.measures["confidence"].tolist(), strict=False))
+        lines: dict[int, list[str]] = {}
+        for ((rubric, left), confidence), count in zip(
+            confidences.items(), self.measures["documents"], strict=False
+        ):
+            shorter = ((rubric, left[:place] + left[place + 1 :]) for place in range(len(left)))
+            if any(confidences.get(key, -1) >= confidence for key in shorter):
+                continue
+            query, id_ = self._query([self._items[item] for item in left]), self._items[rubric].id
+            if self.options.negative:
+                line = f"{'# ' * (confidence < 1)}{write_head(id_, 'forbid')} {query}"
+            else:
+                line = f"{write_head(id_)} {query if query.isalnum() else f'({query})'}^{confidence:.3f}"
+            lines.setdefault(rubric, []).append(
+                f"{line}  # {count} of {round(count / confidence)} documents\n"
+            )
+        return "\n".join(
+            f"# {' '.join(self._items[rubric].name.split())}\n{''.join(lines[rubric])}"
+            for rubric in sorted(lines)
+        )
+
+    def _query(self, items: Sequence[Item]) -> str:
+        from rubrika.experts.queries.syntax import write_words
+
+        choices = [" OR ".join(map(write_words, item.wordings)) for item in items]
+        if len(items) == 1:
+            return choices[0]
+        operands = [
+            f"({choice})" if len(item.wordings) > 1 else choice
+            for choice, item in zip(choices, items, strict=True)
+        ]
+        window, occurrences = self.options.window, self.options.occurrences
+        query = (f" NEAR/{min(window - 1, 999_999)} " if window else " AND ").join(operands)
+        return f"({query}) >= {occurrences}" if occurrences > 1 else query
+
+
+def _cells(record: msgspec.Struct) -> list[Any]:
+    return ["|".join(cell) if isinstance(cell, tuple) else cell for cell in msgspec.structs.astuple(record)]
