@@ -125,7 +125,7 @@ class MistakeDriven(LinearExpert):
     def _rounds(
         self, pupils: list[Pupil], training: TrainingSet, online: bool = False
     ) -> Generator[float, None, None]:
-        """Run rounds until all is settled. Yield each one's precision, pooled over all rubrics, in percent."""
+        """Run rounds until all is settled. Yield each one's precision over all rubrics, in percent."""
         order = presentation_order(len(training), self.settings.shuffle and not online)
         shared = training.features(self.features), order, tuple(map(np.float32, self._rule(online)))
         while busy := [place for place, pupil in enumerate(pupils) if not pupil.settled]:

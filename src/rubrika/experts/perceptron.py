@@ -21,7 +21,7 @@ class PerceptronSettings(Settings, frozen=True):
     max_rounds: Count = 10
     shuffle: bool = True
     """Present the documents in a fixed random order, not in the corpus's."""
-    online_rounds: Count = 10
+    online_rounds: Count = 25
 
 
 class Perceptron(MistakeDriven):

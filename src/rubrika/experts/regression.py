@@ -28,7 +28,7 @@ class RegressionSettings(Settings, frozen=True):
     penalty: Positive = 0.5
     threshold: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.35
     """The penalty draws predictions towards 0, so the best cut lies below a half."""
-    tolerance: Positive = 0.1
+    tolerance: Positive = 0.05
     """Solving ends when a pass's errors are this small beside the targets."""
     max_rounds: Count = 200
     prune: NonNegative = 0.01

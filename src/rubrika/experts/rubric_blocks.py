@@ -104,7 +104,7 @@ def lanes(*shape: int) -> Array:
 
 
 def sparse_rows(table: Array, count: int, kept: Array | None = None) -> Rows:
-    """Turn the first `count` lanes of a table into rows with sorted columns. By default zeros are left out."""
+    """Turn a table's first `count` lanes into rows with sorted columns. By default zeros are left out."""
     kept = np.ascontiguousarray((table != 0 if kept is None else kept).T[:count])
     lane, columns = np.divmod(np.flatnonzero(kept), max(len(table), 1))
     return Rows.of(starts_of(np.bincount(lane, minlength=count)), columns, table[columns, lane], len(table))

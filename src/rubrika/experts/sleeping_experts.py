@@ -113,7 +113,7 @@ class SleepingExperts(Expert):
 
 
 def _train(settings: SleepingSettings, documents: Rows, block: RubricBlock) -> tuple[Array, Array]:
-    """Return the weights, and the first round's scores: each was given before the document's label was seen."""
+    """Return the weights, and the first round's scores, each given before its label was seen."""
     weights, scores, signs = lanes(documents.width, 2), lanes(len(documents)), block.signs()
     weights[:] = 1
     order = presentation_order(len(documents), settings.shuffle)

@@ -36,7 +36,8 @@ class WinnowSettings(Settings, frozen=True):
     """The precision at which that happens, if half the rounds do not pass first."""
     shuffle: bool = True
     """Present the documents in a fixed random order, not in the corpus's."""
-    online_rounds: Count = 10
+    online_rounds: Count = 25
+    """How often corrections are presented at most, if they are still filed wrongly."""
 
     def __post_init__(self) -> None:
         ends = self.threshold_range
@@ -81,7 +82,8 @@ class Winnow(MistakeDriven):
 
     def _usual_size(self, training: TrainingSet) -> float:
         if self.features.norm == "l1":
-            return 1.0
+            # An untouched document scores exactly the threshold, and rounding must not tip it over.
+            return 1.000002
         documents = training.features(self.features)
         active = len(documents.columns) if self.features.norm == "none" else float(documents.values.sum())
         return active / len(documents) if active else 1.0
