@@ -5,6 +5,9 @@ import numpy as np
 from rubrika.kernels.jit import Array
 
 _ONE_SIDED, _TWO_SIDED = 1.6449, 1.96
+_STRETCHES = 8
+_CHANCE_MISFIT = 12.02
+"""The 90th percentile of chi-squared with 7 degrees of freedom."""
 
 
 def lower_bound(shares: Array, sizes: Array, z: float = _ONE_SIDED) -> Array:
@@ -48,3 +51,19 @@ def effective_sizes(hits: Array, trials: Array, groups: Array) -> Array:
     usual = total / (earlier_in_group(np.ones_like(trials)) == 0).cumsum()
     effect = (scatter + usual**2) / (total * share * (1 - share) + usual)
     return total / np.maximum(effect, 1)
+
+
+def allowing_for_change(sizes: Array, hits: Array, trials: Array, places: Array) -> Array:
+    """Shrink `effective_sizes` where the share differs between stretches of the corpus by more than chance.
+
+    A corpus comes in order of date or source, and a backlog is one more stretch of it. `places` says where
+    each document stands in the corpus, from 0 to below 1.
+    """
+    in_stretch = (places * _STRETCHES).astype(int) == np.arange(_STRETCHES)[:, None]
+    stretch_hits, stretch_trials = (hits * in_stretch).cumsum(1), (trials * in_stretch).cumsum(1)
+    total = trials.cumsum()
+    share = hits.cumsum() / total
+    misfit = ((stretch_hits - share * stretch_trials) ** 2 / np.maximum(stretch_trials, 1)).sum(0) / total
+    # The variance between stretches, in units of one trial's variance.
+    between = misfit / np.maximum(share * (1 - share), 1e-9) - _CHANCE_MISFIT / sizes
+    return 1 / (1 / sizes + np.maximum(between, 0))

@@ -52,7 +52,7 @@ def with_new_rubrics(scheme: Scheme, corrections: list[Correction], language: st
 
 
 def rulings_of(pipeline: Pipeline, corrections: list[Correction]) -> dict[int, tuple[Document, Ruling]]:
-    """Resolve the labels, and key each ruling by its text's digest. Of two on one text, the later counts."""
+    """Resolve the labels, and key each ruling by its text. Of two on one text, the later counts."""
     scheme, analyser = pipeline.scheme, pipeline.analyser
     labels = (label for document, rejected in corrections for label in (*(document.labels or ()), *rejected))
     resolution = resolve_labels(scheme, labels, analyser.language, strict=False)

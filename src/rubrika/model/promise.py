@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from rubrika.kernels.jit import Array
-from rubrika.model.bounds import effective_sizes, lower_bound
+from rubrika.model.bounds import allowing_for_change, effective_sizes, lower_bound
 from rubrika.model.track_record import TrackRecord
 
 if TYPE_CHECKING:
@@ -154,13 +154,16 @@ def trace(record: TrackRecord, eligible: Array) -> FilingCurve:
     ends = np.flatnonzero(np.diff(confidences[order], append=-1))
     ends = ends[ends + 1 >= _LEAST_SHARE * len(record)]
     precision = (right.cumsum() / made.cumsum())[ends]
-    sizes = effective_sizes(right, made, record.groups[order])[ends]
+    sizes = effective_sizes(right, made, record.groups[order])
+    sizes = allowing_for_change(sizes, right, made, order / max(len(record), 1))[ends]
     bounds = lower_bound(precision, sizes)
     # Rules are tested in a fixed order and the first failure ends it, so many tries gain no luck. The
     # start is where the probabilities alone, without the labels, foresee the best bound.
     promisable = bounds.copy()
     if len(ends):
-        foreseen = lower_bound((expected.cumsum() / made.cumsum())[ends], made.cumsum()[ends])
+        firsts = np.sort(np.unique(record.groups[order], return_index=True)[1])
+        distinct = np.searchsorted(firsts, ends, "right") / (ends + 1)
+        foreseen = lower_bound((expected.cumsum() / made.cumsum())[ends], made.cumsum()[ends] * distinct)
         start = int(foreseen.argmax())
         promisable[start:] = np.minimum.accumulate(bounds[start:])
         promisable[:start] = promisable[start]
