@@ -15,19 +15,24 @@ _BATCH = 128
 
 
 @subroutine
-def _forward(network: Array, inputs: Array, row: int) -> tuple:
+def _forward(network: Array, inputs: Array, a: np.uint64, b: np.uint64) -> tuple:
+    """Return two rows' hidden layers and log-odds. Two at a time keep the processor's multipliers busy."""
     width = inputs.shape[1]
-    hidden = load(network, width, UNITS)
+    first = second = load(network, width, UNITS)
     for i in between(0, width):
-        hidden += load(network, i, UNITS) * spread(inputs[np.uint64(row), i], UNITS)
-    hidden = where_positive(hidden, hidden)
-    return hidden, total(hidden * load(network, width + 1, UNITS) + load(network, width + 2, UNITS))
+        weights = load(network, i, UNITS)
+        first += weights * spread(inputs[a, i], UNITS)
+        second += weights * spread(inputs[b, i], UNITS)
+    first, second = where_positive(first, first), where_positive(second, second)
+    weights, bias = load(network, width + 1, UNITS), load(network, width + 2, UNITS)
+    return first, second, total(first * weights + bias), total(second * weights + bias)
 
 
 @kernel
-def add_log_odds(network: Array, inputs: Array, out: Array) -> None:
-    for row in range(len(inputs)):
-        out[row] += _forward(network, inputs, row)[1]
+def log_odds(network: Array, inputs: Array, out: Array) -> None:
+    for a in range(0, len(inputs), 2):
+        b = min(a + 1, len(inputs) - 1)
+        _, _, out[a], out[b] = _forward(network, inputs, np.uint64(a), np.uint64(b))
 
 
 @kernel
@@ -35,17 +40,22 @@ def descend(network: Array, examples: tuple, order: Array, rate: float, decay: f
     """Adam with decoupled weight decay, at a rate that warms up and then falls to zero."""
     inputs, truth, counts = examples
     gradient, mean, variance = moments
-    width, steps = inputs.shape[1], (len(order) + _BATCH - 1) // _BATCH
+    width, steps = inputs.shape[1], len(order) // _BATCH
     for step in range(steps):
-        for row in order[step * _BATCH : (step + 1) * _BATCH]:
-            hidden, log_odds = _forward(network, inputs, np.int64(row))
-            error = spread(counts[row] * (1 / (1 + np.exp(-log_odds)) - truth[row]), UNITS)
-            back = where_positive(hidden, load(network, width + 1, UNITS)) * error
+        for at in range(step * _BATCH, (step + 1) * _BATCH, 2):
+            a, b = np.uint64(order[at]), np.uint64(order[at + 1])
+            hidden_a, hidden_b, odds_a, odds_b = _forward(network, inputs, a, b)
+            error_a = spread(counts[a] * (1 / (1 + np.exp(-odds_a)) - truth[a]), UNITS)
+            error_b = spread(counts[b] * (1 / (1 + np.exp(-odds_b)) - truth[b]), UNITS)
+            back_a = where_positive(hidden_a, load(network, width + 1, UNITS)) * error_a
+            back_b = where_positive(hidden_b, load(network, width + 1, UNITS)) * error_b
             for i in between(0, width):
-                store(gradient, i, load(gradient, i, UNITS) + back * spread(inputs[row, i], UNITS))
-            store(gradient, width, load(gradient, width, UNITS) + back)
-            store(gradient, width + 1, load(gradient, width + 1, UNITS) + hidden * error)
-            store(gradient, width + 2, load(gradient, width + 2, UNITS) + error)
+                slope = load(gradient, i, UNITS) + back_a * spread(inputs[a, i], UNITS)
+                store(gradient, i, slope + back_b * spread(inputs[b, i], UNITS))
+            store(gradient, width, load(gradient, width, UNITS) + back_a + back_b)
+            slope = hidden_a * error_a + hidden_b * error_b
+            store(gradient, width + 1, load(gradient, width + 1, UNITS) + slope)
+            store(gradient, width + 2, load(gradient, width + 2, UNITS) + error_a + error_b)
         now = rate * min((step + 1) / 50, 1 - step / steps)
         for i in range(width + EXTRA_ROWS):
             slope = load(gradient, i, UNITS)

@@ -1,6 +1,7 @@
 """What a rubric's size, its relatives and the document's other likely rubrics say about a pair."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,8 @@ _LIKELIEST = 12
 class Context:
     sizes: Array
     """How many examples each rubric's experts had."""
+    records: Array
+    """Rubrics by 3: how often it was shortlisted, how often rightly, and how often the first guess expected."""
     implies: Rows
     """For rubrics a and b: how often a document filed under a is also filed under b."""
     implied_by: Rows
@@ -24,44 +27,47 @@ class Context:
     related: Rows
 
     @classmethod
-    def learnt(cls, labels: Rows, links: dict[str, Rows]) -> "Context":
+    def learnt(cls, labels: Rows, records: Array, links: dict[str, Rows]) -> "Context":
         sizes = labels.column_counts().astype(np.float32)
         together = labels.transposed().top_product(labels, _COMPANIONS)
         together = together.where(together.columns != together.row_of_each_cell())
         implied_by = together.with_values(together.values / (sizes[together.columns] + 2))
-        return cls(sizes, together.scaled(1 / (sizes + 2)).rounded(), implied_by.rounded(), **links)
+        return cls(sizes, records, together.scaled(1 / (sizes + 2)).rounded(), implied_by.rounded(), **links)
+
+    @cached_property
+    def _traits(self) -> Array:
+        listed, right, expected = self.records.T
+        known = self.sizes > 0  # the record of a rubric without examples would betray a held-out label
+        rate, surplus = np.log((right + 0.1) / (listed + 3)), np.log((right + 2) / (expected + 2))
+        return np.stack([np.log1p(self.sizes), 1 / (1 + self.sizes), rate * known, surplus * known], 1)
 
     def for_scheme(self, scheme: Scheme) -> "Context":
-        count = len(scheme)
-        sizes = np.pad(self.sizes, (0, count - len(self.sizes)))
-        return Context(
-            sizes,
-            self.implies.resized(count, count),
-            self.implied_by.resized(count, count),
-            **scheme_links(scheme),
-        )
+        count, added = len(scheme), len(scheme) - len(self.sizes)
+        sizes, records = np.pad(self.sizes, (0, added)), np.pad(self.records, ((0, added), (0, 0)))
+        company = self.implies.resized(count, count), self.implied_by.resized(count, count)
+        return Context(sizes, records, *company, **scheme_links(scheme))
 
     def describe(self, shortlist: Array, guesses: Array) -> list[Array]:
-        """Return (n, k) or (n, 1) columns for a shortlist ordered by its first guesses at the probabilities."""
-        count = len(self.sizes)
-        likely = Rows.from_cells(shortlist[:, :_LIKELIEST], guesses[:, :_LIKELIEST], count)
+        """Return (n, k, columns) inputs for a shortlist that is ordered by first guesses at its probabilities."""
+        likely = Rows.from_cells(shortlist[:, :_LIKELIEST], guesses[:, :_LIKELIEST], len(self.sizes))
         mass = guesses.sum(1, keepdims=True)
         others = mass - guesses + np.float32(0.1)
-        sizes = self.sizes[shortlist]
         columns = [
+            guesses,
             np.log(mass + np.float32(0.01)),
             guesses[:, :1],
             guesses / (guesses[:, :1] + np.float32(1e-9)),
             np.log(np.arange(1, shortlist.shape[1] + 1, dtype=np.float32))[None],
-            np.log1p(sizes),
-            1 / (1 + sizes),
             np.sqrt(likely.product_at(self.implies, shortlist) / others),
             np.sqrt(likely.product_at(self.implied_by, shortlist) / others),
+            *self._relatives(shortlist, guesses),
         ]
-        return columns + self._relatives(shortlist, guesses)
+        return [self._traits.take(shortlist, axis=0), *(column[..., None] for column in columns)]
 
     def _relatives(self, shortlist: Array, guesses: Array) -> list[Array]:
         """Return the summed guesses of each rubric's children, parents, siblings and related rubrics."""
+        if not len(self.parents.columns) and not len(self.related.columns):
+            return [np.zeros((1, 1), np.float32)] * 4
         everyone = Rows.from_cells(shortlist, guesses, len(self.sizes))
         families = everyone.top_product(self.parents, shortlist.shape[1])
         parents = self.parents.take(shortlist.ravel())

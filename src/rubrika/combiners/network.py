@@ -1,7 +1,9 @@
 """One small neural network for all rubrics, so that rare rubrics borrow what common ones teach."""
 
 from copy import copy
-from typing import NamedTuple
+from dataclasses import fields, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from rubrika.combiners import _network
 from rubrika.combiners.combiner import Verdict, parts_of
 from rubrika.combiners.context import Context, scheme_links
 from rubrika.combiners.logistic import Logistic, LogisticSettings
+from rubrika.combiners.network_fitting import Examples, aligned_copy, fit_networks
 from rubrika.executor import spans
 from rubrika.experts.evidence import Evidence, best_first, pick
 from rubrika.experts.training_set import TrainingSet
@@ -17,8 +20,7 @@ from rubrika.quality.calibration import sigmoid
 from rubrika.scheme.scheme import Scheme
 from rubrika.settings import Count, NonNegative, Positive, Share
 
-_BLOCK_DOCUMENTS = 1024
-_MOST_EXAMPLES = 1_000_000
+_BLOCK_DOCUMENTS = 512
 
 
 class NetworkSettings(LogisticSettings, frozen=True):
@@ -26,8 +28,12 @@ class NetworkSettings(LogisticSettings, frozen=True):
     """The share of the shortlist, best first by the logistic guess, that the network judges again."""
     members: Count = 4
     """How many networks are averaged. Each leaves a part of the documents out, and judges that part."""
-    passes: Count = 8
-    rate: Positive = 0.005
+    examples: Count = 300_000
+    """About the most pairs that the networks learn from."""
+    steps: Count = 700_000
+    """How many pairs each network is shown, unless that takes more than `passes` over them."""
+    passes: Count = 16
+    rate: Positive = 0.007
     decay: NonNegative = 0.1
     least_labels: Count = 300
     """With fewer labels on the shortlists than this, the logistic guess stands."""
@@ -38,81 +44,93 @@ class Network(Logistic):
 
     settings_type = NetworkSettings
     networks_: list[Array]
-    context_: dict
+    context_: dict[str, Any]
+
+    def _fit(self, evidence: Evidence, truth: Array, training: TrainingSet) -> None:
+        super()._fit(evidence, truth, training)
+        self.networks_ = []
 
     def fit_held_out(self, evidence: Evidence, training: TrainingSet) -> Verdict:
-        self.networks_ = []
         truth = training.labels.locate(evidence.shortlist) >= 0
         if min(truth.sum(), (~truth).sum()) < self.settings.least_labels:
             return super().fit_held_out(evidence, training)
         self._fit(evidence, truth, training)
-        whole = training.parent[0] if training.parent else training
-        links = scheme_links(training.scheme)
-        self.context_ = vars(Context.learnt(whole.labels, links))
-        contexts = {
-            fold: Context.learnt(whole.labels_without(fold), links) for fold in np.unique(training.folds)
-        }
-        member = parts_of(training, max(2, self.settings.members))
+        guesses = super().combine(evidence).probabilities
+        contexts = self._learn_contexts(evidence, truth, guesses, training)
+        members = parts_of(training, max(2, self.settings.members))
         blocks = [
-            (contexts[fold], rows[span])
-            for fold, rows in ((fold, np.flatnonzero(training.folds == fold)) for fold in contexts)
+            _Block(contexts[fold], rows[span])
+            for fold in contexts
+            for rows in [np.flatnonzero(training.folds == fold)]
             for span in spans(len(rows), _BLOCK_DOCUMENTS)
         ]
-        chance = min(1.0, _MOST_EXAMPLES / (6 * truth.sum()))
-        shared = self, evidence, member
-        examples = _Examples(
-            *map(
-                np.concatenate,
-                zip(*training.executor.map(_sample, blocks, *shared, truth, chance), strict=True),
-            )
-        )
-        centre, scale = examples.inputs.mean(0), examples.inputs.std(0) + np.float32(0.02)
-        # An input that never varied taught nothing, so it must not count if a new scheme makes it vary.
-        scale[np.ptp(examples.inputs, axis=0) == 0] = np.inf
-        examples.inputs[:] = (examples.inputs - centre) / scale
-        fitted = training.executor.map(
-            _fit_member,
-            range(max(2, self.settings.members)),
-            self.settings,
-            examples,
-            stage="Training the combiner",
-        )
-        self.networks_ = [_for_raw_inputs(network, centre, scale) for network in fitted]
+        # All the right pairs and the plausible ones teach; a weighted few stand for the plainly wrong.
+        chances = np.where(truth, 1, np.minimum(1, np.float32(0.05) + 5 * guesses))
+        shared = self.settings, evidence, guesses, members
+        thinning = min(1.0, self.settings.examples / chances.sum())
+        parts = training.executor.map(_sample, blocks, *shared, truth, chances, thinning)
+        self.networks_ = fit_networks(list(parts), self.settings, training.executor)
         probabilities = np.empty(truth.shape, np.float32)
-        for (_, rows), judged in zip(
-            blocks, training.executor.map(_judge_held_out, blocks, *shared), strict=True
-        ):
-            probabilities[rows] = judged
+        judged = training.executor.map(_judge_held_out, blocks, *shared, self.networks_)
+        for block, part in zip(blocks, judged, strict=True):
+            probabilities[block.rows] = part
         return Verdict(probabilities)
 
     def combine(self, evidence: Evidence) -> Verdict:
-        if not getattr(self, "networks_", None):
-            return super().combine(evidence)
-        table = self._table(evidence, Context(**self.context_))
-        return Verdict(table.probabilities(_log_odds(self.networks_, table.inputs)))
+        verdict = super().combine(evidence)
+        if not self.networks_:
+            return verdict
+        table = _tabulate(self.settings, evidence, verdict.probabilities, self._context)
+        log_odds = sum(_log_odds(network, table.inputs) for network in self._networks) / len(self._networks)
+        return Verdict(table.probabilities(log_odds))
 
     def with_scheme(self, scheme: Scheme) -> "Network":
-        combiner = copy(self)
-        if self.networks_:
-            combiner.context_ = vars(Context(**self.context_).for_scheme(scheme))
-        return combiner
+        return self._with_context(self._context.for_scheme(scheme)) if self.networks_ else self
 
     def with_examples(self, counts: Array) -> "Network":
+        if not self.networks_:
+            return self
+        return self._with_context(
+            replace(self._context, sizes=self._context.sizes + counts.astype(np.float32))
+        )
+
+    @cached_property
+    def _context(self) -> Context:
+        return Context(**self.context_)
+
+    @cached_property
+    def _networks(self) -> list[Array]:
+        return [aligned_copy(network) for network in self.networks_]
+
+    def _with_context(self, context: Context) -> "Network":
         combiner = copy(self)
-        if self.networks_:
-            combiner.context_ = self.context_ | {"sizes": self.context_["sizes"] + counts.astype(np.float32)}
+        combiner._keep(context)
         return combiner
 
-    def _table(self, evidence: Evidence, context: Context) -> "_Table":
-        guesses = super().combine(evidence).probabilities
-        places = best_first(guesses, max(8, round(self.settings.judged * guesses.shape[1])))
-        best, best_guesses = evidence.narrowed(places), pick(guesses, places)
-        columns = context.describe(best.shortlist, best_guesses)
-        columns += [best_guesses, np.log1p(best.lengths, dtype=np.float32)[:, None]]
-        for scores in best.scores.values():
-            columns.append(scores[..., 0] - scores[..., 0].max(1, keepdims=True))
-        inputs = np.concatenate([np.stack(np.broadcast_arrays(*columns), -1), *best.scores.values()], -1)
-        return _Table(guesses, places, inputs)
+    def _keep(self, context: Context) -> None:
+        self.context_ = {field.name: getattr(context, field.name) for field in fields(context)}
+        self._context = context
+
+    def _learn_contexts(
+        self, evidence: Evidence, truth: Array, guesses: Array, training: TrainingSet
+    ) -> dict[int, Context]:
+        """Keep the context of all the documents, and return the one that each fold is judged in."""
+        whole = training.parent[0] if training.parent else training
+        links, count, folds = scheme_links(training.scheme), training.rubric_count, training.held_out_folds()
+        cells = (training.folds[:, None].astype(np.int64) * count + evidence.shortlist).ravel()
+        sums = [
+            np.bincount(cells, weights, (folds[-1] + 1) * count)
+            for weights in (None, truth.ravel(), guesses.ravel())
+        ]
+        records = np.stack(sums, -1, dtype=np.float32).reshape(-1, count, 3)
+        self._keep(Context.learnt(whole.labels, records.sum(0), links))
+        others = {fold: np.delete(records, fold, 0).sum(0) for fold in folds}
+        return {fold: Context.learnt(whole.labels_without(fold), others[fold], links) for fold in folds}
+
+
+class _Block(NamedTuple):
+    context: Context
+    rows: Array
 
 
 class _Table(NamedTuple):
@@ -128,72 +146,61 @@ class _Table(NamedTuple):
         return probabilities
 
 
-class _Examples(NamedTuple):
-    inputs: Array
-    truth: Array
-    counts: Array
-    """How many pairs each example stands for."""
-    members: Array
+def _tabulate(settings: NetworkSettings, evidence: Evidence, guesses: Array, context: Context) -> _Table:
+    places = best_first(guesses, max(8, round(settings.judged * guesses.shape[1])))
+    best = evidence.narrowed(places)
+    parts = context.describe(best.shortlist, pick(guesses, places))
+    parts.append(np.log1p(best.lengths, dtype=np.float32)[:, None, None])
+    for scores in best.scores.values():
+        parts += [scores, scores[..., :1] - scores[..., :1].max(1, keepdims=True)]
+    inputs = np.empty((*places.shape, sum(part.shape[2] for part in parts)), np.float32)
+    at = 0
+    for part in parts:
+        inputs[..., at : at + part.shape[2]] = part
+        at += part.shape[2]
+    return _Table(guesses, places, inputs)
 
 
 def _sample(
-    combiner: Network,
+    settings: NetworkSettings,
     evidence: Evidence,
-    member: Array,
+    guesses: Array,
+    members: Array,
     truth: Array,
-    chance: float,
-    block: tuple[Context, Array],
-) -> _Examples:
-    """Keep the right pairs and the plausible ones, and a weighted few of the plainly wrong."""
-    context, rows = block
-    table = combiner._table(evidence.take(rows), context)
-    right = pick(truth[rows], table.places)
-    odds = np.where(right, 1, np.minimum(1, 0.1 + 10 * pick(table.guesses, table.places)))
-    kept = np.random.default_rng(rows[0]).random(odds.shape) < odds * chance
-    members = np.broadcast_to(member[rows, None], kept.shape)[kept]
-    return _Examples(
-        table.inputs[kept], right[kept].astype(np.float32), (1 / odds[kept]).astype(np.float32), members
+    chances: Array,
+    thinning: float,
+    block: _Block,
+) -> Examples:
+    random = np.random.default_rng(block.rows[0])
+    rows = block.rows[random.random(len(block.rows)) < thinning]
+    table = _tabulate(settings, evidence.take(rows), guesses[rows], block.context)
+    right, chance = pick(truth[rows], table.places), pick(chances[rows], table.places)
+    kept = random.random(chance.shape) < chance
+    left_out_by = np.broadcast_to(members[rows, None], kept.shape)[kept]
+    return Examples(
+        table.inputs[kept], right[kept].astype(np.float32), 1 / chance[kept].astype(np.float32), left_out_by
     )
-
-
-def _fit_member(settings: NetworkSettings, examples: _Examples, member: int) -> Array:
-    random = np.random.default_rng(member)
-    width = examples.inputs.shape[1]
-    network = random.standard_normal((width + _network.EXTRA_ROWS, _network.UNITS), np.float32) / np.float32(
-        width**0.5
-    )
-    network[width], network[-1] = 0, -3 / _network.UNITS
-    seen = np.flatnonzero(examples.members != member).astype(np.uint32)
-    order = np.concatenate([random.permutation(seen) for _ in range(settings.passes)])
-    moments = tuple(np.zeros_like(network) for _ in range(3))
-    _network.descend(
-        network, tuple(examples[:3]), order, float(settings.rate), float(settings.decay), moments
-    )
-    return network
-
-
-def _for_raw_inputs(network: Array, centre: Array, scale: Array) -> Array:
-    """Fold the standardisation of the inputs into the first layer."""
-    width = len(centre)
-    network[:width] /= scale[:, None]
-    network[width] -= (network[:width] * centre[:, None]).sum(0)
-    return network
-
-
-def _log_odds(networks: list[Array], inputs: Array) -> Array:
-    sums = np.zeros(inputs.shape[:2], np.float32)
-    for network in networks:
-        _network.add_log_odds(network, inputs.reshape(-1, inputs.shape[2]), sums.reshape(-1))
-    return sums / len(networks)
 
 
 def _judge_held_out(
-    combiner: Network, evidence: Evidence, member: Array, block: tuple[Context, Array]
+    settings: NetworkSettings,
+    evidence: Evidence,
+    guesses: Array,
+    members: Array,
+    networks: list[Array],
+    block: _Block,
 ) -> Array:
-    context, rows = block
-    table = combiner._table(evidence.take(rows), context)
-    log_odds = np.empty(table.places.shape, np.float32)
-    for number, network in enumerate(combiner.networks_):
-        left_out = member[rows] == number
-        log_odds[left_out] = _log_odds([network], table.inputs[left_out])
-    return table.probabilities(log_odds)
+    order = np.argsort(members[block.rows], kind="stable")
+    rows = block.rows[order]
+    table = _tabulate(settings, evidence.take(rows), guesses[rows], block.context)
+    parts = np.split(table.inputs, np.searchsorted(members[rows], np.arange(1, len(networks))))
+    log_odds = np.concatenate(
+        [_log_odds(network, part) for network, part in zip(networks, parts, strict=True)]
+    )
+    return table.probabilities(log_odds)[np.argsort(order)]
+
+
+def _log_odds(network: Array, inputs: Array) -> Array:
+    out = np.empty(inputs.shape[:2], np.float32)
+    _network.log_odds(network, inputs.reshape(-1, inputs.shape[2]), out.reshape(-1))
+    return out

@@ -1,5 +1,7 @@
 """Kernels of `svm.py`: eight fits at once, by dual coordinate descent (Hsieh et al. 2008)."""
 
+from typing import Any
+
 import numpy as np
 
 from rubrika.kernels.jit import Array, between, kernel, subroutine
@@ -9,79 +11,100 @@ LANES = 8
 FINAL = LANES - 1
 BIAS = 0.3
 """The value of the constant feature, which is local feature 0."""
+START = -1.0
+"""The score before anything is learnt. It stands in for the many far negatives that a rubric never sees."""
+COMMON, IN_POSITIVES = 1, 2
 _SHRINKING_MARGIN = 0.05
-_MOST_PASSES = 60
+_MOST_PASSES = 100
+_ONE = np.uint64(1)
 
 
 @subroutine
-def _localise(documents: tuple, rows: Array, slots: Array, local: tuple) -> int:
-    """Copy the rows with their features renumbered from 1, so that one rubric's weights stay in cache."""
+def _localise(documents: tuple, rows: Array, signs: Array, flags: Array, slots: Array, local: tuple) -> int:
+    """Copy the rows' flagged features, renumbered from 1, so that one rubric's weights stay in cache.
+
+    The positives come first, and flag their features for the negatives.
+    """
     starts, columns, values = documents
     local_starts, local_columns, local_values, features = local
     count, at = np.uint32(1), np.uint64(0)
     for i in range(len(rows)):
         local_columns[at], local_values[at] = 0, BIAS
-        at += np.uint64(1)
+        at += _ONE
+        first = at
+        if signs[i] > 0:
+            for p in between(starts[rows[i]], starts[rows[i] + 1]):
+                flags[columns[p]] |= IN_POSITIVES
         for p in between(starts[rows[i]], starts[rows[i] + 1]):
             column = columns[p]
-            slot = slots[column]
-            is_new = slot == 0
-            slot = count if is_new else slot
-            slots[column], features[count] = slot, column
-            count = np.uint32(count + np.uint32(is_new))
-            local_columns[at], local_values[at] = slot, values[p]
-            at += np.uint64(1)
+            local_columns[at], local_values[at] = column, values[p]
+            at += np.uint64(flags[column] != 0)
+        for p in between(first, at):
+            column = local_columns[p]
+            if slots[column] == 0:
+                slots[column], features[count] = count, column
+                count = np.uint32(count + np.uint32(1))
+            local_columns[p] = slots[column]
         local_starts[i + 1] = at
     return np.int64(count)
 
 
 @subroutine
-def _emphasise(
-    local: tuple,
-    count: int,
-    signs: Array,
-    seen: Array,
-    inverse_frequencies: Array,
-    emphasis: float,
-    scales: Array,
+def _scale_features(
+    local: tuple, count: int, signs: Array, seen: Array, traits: tuple, scales: Array
 ) -> None:
-    """Scale each feature's steps by how well it alone marks the rubric, as each lane sees it."""
+    """Set how freely each weight moves in each lane, by that lane's positives alone.
+
+    A rare feature that they lack stays at 0. One that by itself predicts the rubric moves most freely.
+    """
     starts, columns, _, features = local
+    flags, emphases = traits
     zero, one = spread(0, LANES), spread(1, LANES)
     for feature in range(count):
         store(scales, feature, zero)
-    positives = zero
+    positives = one
     for i in range(len(signs)):
         if signs[i] > 0:
             sees = load(seen, i, LANES)
             positives += sees
             for p in between(starts[i] + 1, starts[i + 1]):
                 store(scales, columns[p], load(scales, columns[p], LANES) + sees)
-    factor = spread(emphasis, LANES) / (positives + one)
+    share = one / positives
     store(scales, 0, one)
-    for feature in range(1, count):
-        hits = load(scales, feature, LANES)
-        agreement = hits * (hits - one) * spread(inverse_frequencies[features[feature]], LANES)
-        store(scales, feature, one + factor * agreement)
+    for feature in between(1, count):
+        hits, column = load(scales, feature, LANES), features[feature]
+        agreement = hits * (hits - one) * share * spread(emphases[column], LANES)
+        store(scales, feature, where_positive(hits + spread(flags[column] & COMMON, LANES), one + agreement))
 
 
 @subroutine
-def _solve(
-    local: tuple, signs: Array, given: Array, seen: Array, scales: Array, settings: tuple, work: tuple
-) -> None:
+def _dot(weights: Array, columns: Array, values: Array, first: np.uint64, stop: np.uint64) -> Any:
+    # Two sums, so that each addition need not wait for the last.
+    even, odd, p = spread(0, LANES), spread(0, LANES), first
+    while p + _ONE < stop:
+        even += load(weights, columns[p], LANES) * spread(values[p], LANES)
+        odd += load(weights, columns[p + _ONE], LANES) * spread(values[p + _ONE], LANES)
+        p += _ONE + _ONE
+    if p < stop:
+        even += load(weights, columns[p], LANES) * spread(values[p], LANES)
+    return even + odd
+
+
+@subroutine
+def _solve(local: tuple, problem: tuple, seen: Array, scales: Array, settings: tuple, work: tuple) -> None:
     starts, columns, values, _ = local
+    signs, given = problem
     cost, tolerance = settings[:2]
-    weights, alphas, curvatures, margins, active = work
+    weights, alphas, curvatures, active = work
     n = len(signs)
     zero, one, ridge = spread(0, LANES), spread(1, LANES), spread(0.5 / cost, LANES)
     for i in range(n):
         store(alphas, i, zero)
         curvatures[i, 0] = 0
         active[i] = i
-    size, random, full_passes = n, np.uint64(1), 0
+    size, random = n, _ONE
     for _ in range(_MOST_PASSES):
         is_full, kept, worst = size == n, 0, np.float32(0)
-        full_passes += is_full
         for position in range(size):
             random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
             other = position + np.int64(
@@ -90,18 +113,7 @@ def _solve(
             i = active[other]
             active[other] = active[position]
             first, stop = np.uint64(starts[i]), np.uint64(starts[i + 1])
-            # Two sums, so that each addition need not wait for the last.
-            margin, second, p = zero, spread(given[i], LANES), first
-            while p + np.uint64(1) < stop:
-                margin += load(weights, columns[p], LANES) * spread(values[p], LANES)
-                second += load(weights, columns[p + np.uint64(1)], LANES) * spread(
-                    values[p + np.uint64(1)], LANES
-                )
-                p += np.uint64(2)
-            if p < stop:
-                margin += load(weights, columns[p], LANES) * spread(values[p], LANES)
-            margin += second
-            store(margins, i, margin)
+            margin = _dot(weights, columns, values, first, stop) + spread(given[i], LANES)
             sign, alpha, sees = spread(signs[i], LANES), load(alphas, i, LANES), load(seen, i, LANES)
             descent = one - sign * margin - ridge * alpha
             pull = largest(descent * sees + sees - one)
@@ -138,23 +150,24 @@ def _solve(
 def fit_rubrics(
     documents: tuple, problems: tuple, asked: tuple, facts: tuple, settings: tuple, space: tuple, out: tuple
 ) -> None:
-    """Fit each rubric of `problems` (rubrics by rows, +1 or -1) and score its `asked` rows held out.
+    """Fit each rubric of `problems` (rubrics by rows, +1 and then -1), and score its `asked` rows held out.
 
-    A problem's fourth array has the scores that an earlier fit gives its rows; the new weights add to it.
+    A problem's fourth array has the score that each row starts from: START, or an earlier fit's.
     """
     starts, columns, values = documents
     problem_starts, problem_rows, problem_signs, problem_scores = problems
     asked_starts, asked_rows = asked
-    folds, inverse_frequencies = facts
-    _, _, emphasis, prune, unlearnt = settings
-    slots, places, local, seen, scales, work = space
+    folds, emphases = facts
+    prune = settings[2]
+    flags, slots, places, local, seen, scales, work = space
     out_starts, out_columns, out_values, biases, held_out = out
-    weights, margins, features = work[0], work[3], local[3]
+    local_starts, local_columns, local_values, features = local
+    weights = work[0]
     at = 0
     for rubric in range(len(problem_starts) - 1):
-        rows = problem_rows[problem_starts[rubric] : problem_starts[rubric + 1]]
-        signs = problem_signs[problem_starts[rubric] : problem_starts[rubric + 1]]
-        count = _localise(documents, rows, slots, local)
+        first, stop = problem_starts[rubric], problem_starts[rubric + 1]
+        rows, signs = problem_rows[first:stop], problem_signs[first:stop]
+        count = _localise(documents, rows, signs, flags, slots, local)
         positives = spread(0, LANES)
         for i in range(len(rows)):
             places[rows[i]] = i + 1
@@ -165,27 +178,29 @@ def fit_rubrics(
                 positives += load(seen, i, LANES)
         for feature in range(count):
             store(weights, feature, spread(0, LANES))
-        _emphasise(local, count, signs, seen, inverse_frequencies, emphasis, scales)
-        _solve(local, signs, problem_scores[problem_starts[rubric] :], seen, scales, settings, work)
-        bias = load(weights, 0, LANES) * spread(BIAS, LANES)
-        biases[rubric] = lane(bias, FINAL) if len(rows) else unlearnt
-        store(weights, 0, spread(0, LANES))  # from here on, slot 0 is every feature that the rubric never met
+        _scale_features(local, count, signs, seen, (flags, emphases), scales)
+        _solve(local, (signs, problem_scores[first:stop]), seen, scales, settings, work)
+        bias = load(weights, 0, LANES) * spread(BIAS, LANES) + spread(START, LANES)
+        biases[rubric] = lane(bias, FINAL)
+        store(weights, 0, spread(0, LANES))  # from here on, slot 0 is every feature that the rubric lacks
         for cell in range(asked_starts[rubric], asked_starts[rubric + 1]):
             row = asked_rows[cell]
-            fold = folds[row] if folds[row] >= 0 else FINAL
+            fold, place = folds[row] if folds[row] >= 0 else FINAL, places[row]
+            total = lane(bias, fold)
             if lane(positives, fold) == 0:
                 # As for a rubric with no example at all. Any other score would betray the held-out label.
-                held_out[cell] = unlearnt
-            elif places[row]:
-                held_out[cell] = margins[places[row] - 1, fold]
+                total = np.float32(START)
+            elif place:
+                span = np.uint64(local_starts[place - 1]), np.uint64(local_starts[place])
+                total += lane(_dot(weights, local_columns, local_values, *span), fold)
             else:
-                total = lane(bias, fold)
                 for p in between(starts[row], starts[row + 1]):
                     total += values[p] * weights[slots[columns[p]], np.uint64(fold)]
-                held_out[cell] = total
+            held_out[cell] = total
         for feature in between(1, count):
-            slots[features[feature]] = 0
-            out_columns[at], out_values[at] = features[feature], weights[feature, FINAL]
+            column = features[feature]
+            slots[column], flags[column] = 0, flags[column] & COMMON
+            out_columns[at], out_values[at] = column, weights[feature, FINAL]
             at += abs(weights[feature, FINAL]) > prune
         out_starts[rubric + 1] = at
         for i in range(len(rows)):

@@ -24,7 +24,8 @@ class CentroidSettings(Settings, frozen=True):
     """How many rubrics a term leads to, which keeps a search's cost independent of the scheme."""
     proposed: Count = 128
     """How many rubrics get a score; the others get 0."""
-    threshold: Share = 0.25
+    threshold: Share = 0.8
+    """The share of the document's best score that a rubric must exceed."""
 
 
 class Centroids(Expert):
@@ -53,8 +54,8 @@ class Centroids(Expert):
         expert.index_ = Rows.from_scipy(index.scipy() + self._index(corrections, firsts.transposed()).scipy())
         return expert
 
-    def threshold(self, scores: Array, shortlist: Array) -> float:
-        return self.settings.threshold
+    def threshold(self, scores: Array, shortlist: Array) -> Array:
+        return self.settings.threshold * scores.max(1, keepdims=True)
 
     def propose(self, documents: Analysed) -> Rows:
         return documents.remember(

@@ -32,7 +32,7 @@ class LinearExpert(Expert):
         self, deviations: Rows, biases: Array | float = 0.0, defaults: Array | float = 0.0
     ) -> None:
         """Take rubrics by features, with columns in any order."""
-        self.deviations_ = deviations.transposed().transposed()
+        self.deviations_ = deviations.sorted()
         self.biases_ = np.broadcast_to(biases, len(deviations)).astype(np.float32)
         self.defaults_ = np.broadcast_to(defaults, len(deviations)).astype(np.float32)
 

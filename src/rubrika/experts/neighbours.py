@@ -35,6 +35,7 @@ class Neighbours(Expert):
     labels_: Rows
     ids_: list[str]
     _groups: Array | None = None
+    _hidden: int | None = None
 
     def _fit(self, training: TrainingSet) -> None:
         heavy = training.features(self.settings.features).largest(self.settings.indexed_terms)
@@ -42,9 +43,11 @@ class Neighbours(Expert):
         self.labels_, self.ids_ = training.labels, training.ids.tolist()
 
     def without(self, training: TrainingSet, fold: int) -> Expert:
-        # Leaving out only the document's own group needs no new index, and is closer to the final model.
+        # Hiding neighbours needs no new index. Hiding only a document's group is closest to the final model.
         expert = copy(self)
-        expert._groups = training.documents.groups
+        expert._groups, expert._hidden = (
+            (training.folds, fold) if training.by_date else (training.documents.groups, None)
+        )
         return expert
 
     def learn(self, corrections: TrainingSet, rejected: Rows) -> Expert:
@@ -66,9 +69,10 @@ class Neighbours(Expert):
 
         def search() -> Rows:
             queries = documents.features(self.settings.features).largest(self.settings.query_terms)
-            apart = (
-                None if self._groups is None or documents.groups is None else (documents.groups, self._groups)
+            own = (
+                documents.groups if self._hidden is None else np.full(len(documents), self._hidden, np.int32)
             )
+            apart = None if self._groups is None or own is None else (own, self._groups)
             return queries.top_product(self.index_, self.settings.neighbours, apart)
 
         return documents.remember(self, search)

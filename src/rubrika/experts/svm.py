@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from rubrika.experts import _svm
 from rubrika.experts.linear import LinearExpert, cells_by_rubric, products_at
@@ -12,20 +13,23 @@ from rubrika.experts.negatives import SHORTLISTED, Negatives
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of
-from rubrika.settings import Count, NonNegative, Positive, Settings
+from rubrika.kernels.vectors import aligned
+from rubrika.settings import Count, NonNegative, Positive, Settings, Share
 from rubrika.text.features import Features
 
-_BLOCK_CELLS = 8_000_000
+_BLOCK_CELLS = 12_000_000
 
 
 class SvmSettings(Settings, frozen=True):
     features: Features = Features(pairs=0.6, lead=0.5, limit=400)
-    cost: Positive = 1.0
-    tolerance: Positive = 0.4
-    emphasis: NonNegative = 0.0
+    cost: Positive = 0.5
+    tolerance: Positive = 0.8
+    emphasis: NonNegative = 40.0
     """How much more freely a feature may grow when it alone predicts the rubric. 0 is the plain SVM."""
-    prune: NonNegative = 0.01
+    prune: NonNegative = 0.03
     """Weights of no greater magnitude are dropped."""
+    common: Share = 0.01
+    """A feature that no positive has gets a weight only if at least this share of the documents has it."""
     depth: Count = 48
     """With shortlisted negatives: how high the rubric must stand on a negative's shortlist."""
     most_negatives: Count = 20_000
@@ -40,7 +44,7 @@ class Svm(LinearExpert):
     """
 
     settings_type = SvmSettings
-    unlearnt_score = -1.0
+    unlearnt_score = _svm.START
 
     def _fit(self, training: TrainingSet) -> None:
         self._fit_lanes(training, np.full(len(training), -1, np.int32), np.empty((0, 1), np.int32))
@@ -63,7 +67,8 @@ class Svm(LinearExpert):
         problems = _signed(corrections.positives, rejected.transposed())
         pairs = documents.take(problems.columns), problems.row_of_each_cell()[:, None]
         given = products_at(pairs[0], weights, pairs[1])[:, 0] + biases[pairs[1][:, 0]]
-        facts = np.full(len(documents), -1, np.int32), np.zeros(documents.width, np.float32)
+        plain = replace(self.settings, emphasis=0.0, common=0.0)
+        facts = _Facts.of(documents, np.full(len(documents), -1, np.int32), plain)
         nothing = Rows.from_lists([()] * count, len(documents))
         added = _solve(self.settings, documents, problems, given, facts, nothing)
         # The bias stays, or a few corrections would move the rubric's score for every document.
@@ -84,7 +89,7 @@ class Svm(LinearExpert):
         blocks = [
             (slice(*edge), asked.take(slice(*edge))) for edge in pairwise([*edges, training.rubric_count])
         ]
-        facts = folds, (1 / (documents.column_counts() + 1)).astype(np.float32)
+        facts = _Facts.of(documents, folds, self.settings)
         fitted = list(
             training.executor.map(
                 _fit_block, blocks, self.settings, documents, problems, facts, stage="Training the SVM"
@@ -148,6 +153,21 @@ class _ChainProblems:
         return Rows.of(starts, np.concatenate(rows), np.concatenate(signs), self._positives.width)
 
 
+class _Facts(NamedTuple):
+    """What the kernel needs to know of each document and each feature."""
+
+    folds: Array
+    emphases: Array
+    flags: Array
+
+    @classmethod
+    def of(cls, documents: Rows, folds: Array, settings: SvmSettings) -> "_Facts":
+        counts = documents.column_counts()
+        emphases = (settings.emphasis / (counts + 1)).astype(np.float32)
+        flags = (counts >= settings.common * len(documents)).astype(np.uint8)
+        return cls(folds, emphases, flags)
+
+
 class _Fitted(NamedTuple):
     weights: Rows
     biases: Array
@@ -158,12 +178,12 @@ def _fit_block(
     settings: SvmSettings,
     documents: Rows,
     source: _NearProblems | _ChainProblems,
-    facts: tuple[Array, Array],
+    facts: _Facts,
     block: tuple[slice, Rows],
 ) -> _Fitted:
     rubrics, asked = block
     problems = source.of(rubrics)
-    return _solve(settings, documents, problems, np.zeros_like(problems.values), facts, asked)
+    return _solve(settings, documents, problems, np.full_like(problems.values, _svm.START), facts, asked)
 
 
 def _solve(
@@ -171,7 +191,7 @@ def _solve(
     documents: Rows,
     problems: Rows,
     given: Array,
-    facts: tuple[Array, Array],
+    facts: _Facts,
     asked: Rows,
 ) -> _Fitted:
     cells = np.diff(starts_of(documents.lengths[problems.columns] + 1)[problems.starts])
@@ -182,29 +202,29 @@ def _solve(
         np.empty(room, np.float32),
     )
     biases, held_out = np.empty(len(problems), np.float32), np.empty(len(asked.columns), np.float32)
-    numbers = settings.cost, settings.tolerance, settings.emphasis, settings.prune, Svm.unlearnt_score
+    numbers = settings.cost, settings.tolerance, settings.prune
     _svm.fit_rubrics(
         documents.arrays,
         (*problems.arrays, given),
         asked.arrays[:2],
-        facts,
+        tuple(facts[:2]),
         tuple(map(float, numbers)),
-        _workspace(documents, int(problems.lengths.max()), int(cells.max())),
+        (facts.flags.copy(), *_workspace(documents, int(problems.lengths.max()), int(cells.max()))),
         (starts, columns, values, biases, held_out),
     )
     weights = Rows(starts, columns[: starts[-1]].copy(), values[: starts[-1]], documents.width)
-    return _Fitted(weights.rounded(), biases, held_out)
+    return _Fitted(weights.rounded().sorted(), biases, held_out)
 
 
 def _workspace(documents: Rows, rows: int, cells: int) -> tuple:
     features = min(cells, documents.width) + 2
     local = (
         np.zeros(rows + 1, np.int64),
-        np.empty(cells, np.uint32),
-        np.empty(cells, np.float32),
+        np.empty(cells + 1, np.uint32),
+        np.empty(cells + 1, np.float32),
         np.empty(features, np.uint32),
     )
-    work = _lanes(features), _lanes(rows), _lanes(rows), _lanes(rows), np.empty(rows, np.int64)
+    work = _lanes(features), _lanes(rows), _lanes(rows), np.empty(rows, np.int64)
     return (
         np.zeros(documents.width, np.uint32),
         np.zeros(len(documents), np.int32),
@@ -216,7 +236,4 @@ def _workspace(documents: Rows, rows: int, cells: int) -> tuple:
 
 
 def _lanes(rows: int) -> Array:
-    """Rows of lanes, aligned so that none straddles two cache lines."""
-    room = np.empty((rows + 1) * _svm.LANES, np.float32)
-    skip = -room.ctypes.data // room.itemsize % _svm.LANES
-    return room[skip : skip + rows * _svm.LANES].reshape(rows, _svm.LANES)
+    return aligned(rows, _svm.LANES)

@@ -31,6 +31,8 @@ class TrainingSet:
     """The recipe's chain of negative selection; `experts.negatives` applies it."""
     shortlist: Array | None = None
     """Each document's held-out shortlist, best first, once the proposing experts have made it."""
+    by_date: bool = False
+    """Whether the folds are periods."""
     parent: tuple["TrainingSet", Array] | None = None
     """The set that this one was taken from, and the rows taken."""
 

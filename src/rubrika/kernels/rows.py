@@ -154,6 +154,15 @@ class Rows:
         _rows.transpose(*self.arrays, out)
         return Rows(out[0][:-1], out[1], out[2], len(self))
 
+    def sorted(self) -> "Rows":
+        """Put each row's columns in order."""
+        falls = np.flatnonzero(self.columns[1:] < self.columns[:-1]) + 1
+        return (
+            self
+            if len(falls) < len(self) and np.isin(falls, self.starts).all()
+            else self.transposed().transposed()
+        )
+
     def sums(self, *, squared: bool = False) -> Array:
         sums = np.empty(len(self), np.float32)
         _rows.sum_powers(self.starts, self.values, squared, sums)

@@ -8,13 +8,24 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from rubrika.kernels.jit import Array
+
+_LINE = 16
 _FLAGS = ["contract"]
 _INDEX = ir.IntType(32)
+
+
+def aligned(rows: int, width: int) -> Array:
+    """Return an uninitialised float32 array whose vectors do not straddle cache lines, which halves their speed."""
+    room = np.empty(rows * width + _LINE, np.float32)
+    skip = -room.ctypes.data // room.itemsize % _LINE
+    return room[skip : skip + rows * width].reshape(rows, width)
 
 
 class Vector(types.Type):

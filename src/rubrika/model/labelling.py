@@ -1,10 +1,11 @@
 """From a corpus's labels to positions in a scheme."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from rubrika.corpus.corpus import Corpus
 from rubrika.kernels.rows import Rows
-from rubrika.scheme.labels import resolve_labels
+from rubrika.scheme.labels import fold, resolve_labels
 from rubrika.scheme.scheme import Scheme
 
 
@@ -13,6 +14,14 @@ class Labelled(NamedTuple):
     """The documents that can be learnt from."""
     labels: Rows
     notes: list[str]
+
+
+def derive_scheme(corpus: Corpus) -> Scheme:
+    """Make each label a rubric. Labels that differ only in case or spacing are one, spelt the commonest way."""
+    counts = Counter(corpus.labels())
+    return Scheme.from_labels(
+        {fold(label): label for label in sorted(counts, key=lambda label: (counts[label], label))}.values()
+    )
 
 
 def label_corpus(corpus: Corpus, scheme: Scheme, language: str | None = None) -> Labelled:

@@ -30,7 +30,9 @@ class ValidationSettings(Settings, frozen=True):
     method: Literal["folds", "hold_out", "resubstitution"] = "folds"
     folds: Annotated[int, msgspec.Meta(ge=2, le=100)] = 7
     hold_out: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.25
-    near_copy: Share = 0.6
+    by_date: bool = True
+    """Make the folds periods, where the documents have dates."""
+    near_copy: Share = 0.7
     """The cosine from which two documents are held out together."""
 
 

@@ -17,18 +17,20 @@ from rubrika.kernels.jit import Array
 from rubrika.model.cuts import Cuts
 from rubrika.model.held_out import HeldOut, fit_experts
 from rubrika.model.hierarchy import Hierarchy
-from rubrika.model.labelling import label_corpus
+from rubrika.model.labelling import derive_scheme, label_corpus
 from rubrika.model.model import Model
 from rubrika.model.pipeline import Pipeline
 from rubrika.model.policy import Policy
 from rubrika.model.recipe import Recipe, ValidationSettings
 from rubrika.model.recipe_files import read_recipe
 from rubrika.model.summary import Summary, corpus_notes, estimate_quality
-from rubrika.quality.folds import assign_folds, assign_hold_out
+from rubrika.quality.folds import assign_folds, assign_hold_out, assign_periods
 from rubrika.scheme.scheme import Scheme
 from rubrika.text.analyser import Analyser
 from rubrika.text.languages import detect_language, language_code
 from rubrika.text.near_copies import find_near_copies, group_near_copies
+
+_LEAST_FOR_PERIODS = 200
 
 
 class Trained(NamedTuple):
@@ -71,7 +73,7 @@ def fit(
 ) -> Trained:
     """Train, and also return the held-out table that studies read."""
     given = scheme if scheme is not None else corpus.scheme
-    scheme = given if given is not None else Scheme.from_labels(corpus.labels())
+    scheme = given if given is not None else derive_scheme(corpus)
     if not len(scheme):
         raise InputError(
             "No document has a label, and there is no scheme. Name the label column, or give a scheme."
@@ -93,10 +95,22 @@ def fit(
         raise InputError("No document has any words. Name the column that holds the text.")
     copies = find_near_copies(documents, recipe.validation.near_copy, executor)
     documents.groups = group_near_copies(copies)
-    folds = _folds(documents.groups, recipe.validation)
+    periods = _periods(corpus, documents.groups, recipe.validation)
+    folds = _folds(documents.groups, recipe.validation) if periods is None else periods
+    if periods is not None:
+        notes.append("The documents have dates, so whole periods were held out.")
     ids = np.array([document.id for document in corpus], dtype=object)
     learnt_labels = Hierarchy(recipe.hierarchy, scheme).training_labels(labels)
-    training = TrainingSet(documents, learnt_labels, scheme, ids, folds, executor, recipe.negatives.chain)
+    training = TrainingSet(
+        documents,
+        learnt_labels,
+        scheme,
+        ids,
+        folds,
+        executor,
+        recipe.negatives.chain,
+        by_date=periods is not None,
+    )
     _check_memory(experts, training)
 
     shortlist = Shortlist(recipe.shortlist).fit(training.labels)
@@ -126,6 +140,15 @@ def fit(
         notes=notes + corpus_notes(held_out),
     )
     return Trained(Model(pipeline, policy, summary), held_out, corpus)
+
+
+def _periods(corpus: Corpus, groups: Array, validation: ValidationSettings) -> Array | None:
+    if validation.method != "folds" or not validation.by_date or len(corpus) < _LEAST_FOR_PERIODS:
+        return None
+    dates = [document.metadata.get("date", "") for document in corpus]
+    return assign_periods(
+        groups, [date[:10] if date[:4].isdigit() else "" for date in dates], validation.folds
+    )
 
 
 def _folds(groups: Array, validation: ValidationSettings) -> Array:

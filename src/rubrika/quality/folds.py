@@ -5,6 +5,7 @@ import numpy as np
 from rubrika.kernels.jit import Array
 
 NEVER_HELD_OUT = -1
+_MOST_UNDATED = 0.1
 
 
 def assign_folds(groups: Array, folds: int, seed: int = 0) -> Array:
@@ -23,3 +24,22 @@ def assign_hold_out(groups: Array, share: float, seed: int = 0) -> Array:
     names, group_of_row = np.unique(groups, return_inverse=True)
     held = np.random.default_rng(seed).permutation(len(names)) < max(1, round(share * len(names)))
     return np.where(held[group_of_row], 0, NEVER_HELD_OUT).astype(np.int32)
+
+
+def assign_periods(groups: Array, dates: list[str], folds: int) -> Array | None:
+    """Make each fold a period, since tomorrow's documents differ from today's more than today's do.
+
+    A group goes with its first document. Return None if the ISO dates are too few or too alike.
+    """
+    days, day_of_row, counts = np.unique(
+        np.array(dates, str)[groups], return_inverse=True, return_counts=True
+    )
+    undated = counts[days == ""].sum()
+    if (
+        undated > _MOST_UNDATED * len(dates)
+        or counts.max(initial=0) * folds > 2 * len(dates)
+        or not len(dates)
+    ):
+        return None
+    middles = np.cumsum(counts) - counts / 2
+    return (middles * folds // len(dates)).astype(np.int32)[day_of_row]

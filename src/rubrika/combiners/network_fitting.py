@@ -1,0 +1,70 @@
+"""Fitting the network combiner's members."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from rubrika.combiners import _network
+from rubrika.executor import Executor
+from rubrika.kernels.jit import Array
+from rubrika.kernels.vectors import aligned
+
+if TYPE_CHECKING:
+    from rubrika.combiners.network import NetworkSettings
+
+_SAMPLE_FOR_SCALES = 50_000
+_RUN = 16
+"""Examples are shuffled once and then shown in shuffled runs of this many, which memory can read ahead."""
+
+
+class Examples(NamedTuple):
+    inputs: Array
+    truth: Array
+    counts: Array
+    """How many pairs each example stands for."""
+    left_out_by: Array
+
+
+def fit_networks(parts: list[Examples], settings: "NetworkSettings", executor: Executor) -> list[Array]:
+    """Return networks that take the inputs as they are."""
+    sizes = [len(part.truth) for part in parts]
+    places = np.split(np.random.default_rng(0).permutation(sum(sizes)), np.cumsum(sizes)[:-1])
+    examples = Examples(*(np.empty((sum(sizes), *array.shape[1:]), array.dtype) for array in parts[0]))
+    for part, at in zip(parts, places, strict=True):
+        for whole, array in zip(examples, part, strict=True):
+            whole[at] = array
+    sample = examples.inputs[:_SAMPLE_FOR_SCALES]
+    centre = sample.mean(0, dtype=np.float64).astype(np.float32)
+    # An input that never varied taught nothing, so it must not count if a new scheme makes it vary.
+    factors = (np.ptp(sample, axis=0) > 0) / (sample.std(0) + np.float32(0.02))
+    np.multiply(np.subtract(examples.inputs, centre, out=examples.inputs), factors, out=examples.inputs)
+    members = range(max(2, settings.members))
+    networks = list(executor.map(_fit_member, members, settings, examples, stage="Training the combiner"))
+    for network in networks:
+        network[: len(centre)] *= factors[:, None]
+        network[len(centre)] -= (network[: len(centre)] * centre[:, None]).sum(0)
+    return networks
+
+
+def aligned_copy(network: Array) -> Array:
+    copy = aligned(*network.shape)
+    copy[:] = network
+    return copy
+
+
+def _fit_member(settings: "NetworkSettings", examples: Examples, member: int) -> Array:
+    random = np.random.default_rng(member)
+    width = examples.inputs.shape[1]
+    start = random.standard_normal((width + _network.EXTRA_ROWS, _network.UNITS)) / width**0.5
+    start[width], start[-1] = 0, -3 / _network.UNITS
+    seen = np.flatnonzero(examples.left_out_by != member).astype(np.uint32)
+    runs = seen[: len(seen) // _RUN * _RUN].reshape(-1, _RUN)
+    passes = min(settings.passes, settings.steps // max(runs.size, 1) + 1)
+    order = np.concatenate([runs[random.permutation(len(runs))] for _ in range(passes)]).ravel()[
+        : settings.steps
+    ]
+    network, *moments = (aligned_copy(array) for array in (start, *np.zeros((3, *start.shape))))
+    _network.descend(
+        network, tuple(examples[:3]), order, float(settings.rate), float(settings.decay), tuple(moments)
+    )
+    return network
