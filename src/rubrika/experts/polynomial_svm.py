@@ -21,7 +21,7 @@ class PolynomialSvmSettings(PerRubricSettings, frozen=True):
     most_negatives: Count = 600
     degree: Annotated[int, msgspec.Meta(ge=1, le=8)] = 2
     gamma: Annotated[float, msgspec.Meta(gt=0, le=100)] = 1.0
-    cost: Positive = 2.0
+    cost: Positive = 3.0
 
 
 class PolynomialSvm(PerRubricExpert):

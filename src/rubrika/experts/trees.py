@@ -21,7 +21,7 @@ class TreeSettings(PerRubricSettings, frozen=True):
     depth: Count = 16
     leaf_documents: Count = 2
     """The fewest training documents in a leaf."""
-    prune: NonNegative = 3.0
+    prune: NonNegative = 4.0
     """The cost of a leaf: a branch stays only if its splits save this many bits each over all documents."""
 
 
@@ -29,7 +29,7 @@ class BaggingSettings(TreeSettings, frozen=True):
     trees: Count = 12
     leaf_documents: Count = 1
     prune: NonNegative = 0.0
-    threshold: Share = 0.4
+    threshold: Share = 0.5
 
 
 class BoostingSettings(TreeSettings, frozen=True):

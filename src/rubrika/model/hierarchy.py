@@ -73,7 +73,7 @@ class Hierarchy:
         return Decisions.from_rows(cells.where(shown), cells.where(shown & assigned))
 
     def _from_the_top(self, values: Array, links: _Links) -> Array:
-        """Cap each cell at its best or worst parent, level by level. A parent off the shortlist counts as 0."""
+        """Cap each cell at its best or worst parent, level by level. One off the shortlist counts as 0."""
         children, firsts = np.unique(links.lower, return_index=True)
         of_parents = np.maximum if self.settings.parents == "any" else np.minimum
         values = np.append(values, np.zeros(1, values.dtype))

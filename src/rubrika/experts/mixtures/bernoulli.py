@@ -14,7 +14,7 @@ _PRESENCE = Features(strength="binary", idf=0.0, norm="none")
 
 class BernoulliSettings(MixtureSettings, frozen=True):
     features: Features = _PRESENCE
-    terms: Count = 30
+    terms: Count = 20
     smoothing: Positive = 0.1
 
     def __post_init__(self) -> None:

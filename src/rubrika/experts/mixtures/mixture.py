@@ -20,7 +20,7 @@ _CUT_IN_GAP = 0.35
 
 
 class MixtureSettings(PerRubricSettings, frozen=True):
-    components: Annotated[int, msgspec.Meta(ge=1, le=100)] = 2
+    components: Annotated[int, msgspec.Meta(ge=1, le=100)] = 3
     """The most for each class."""
     component_documents: Count = 20
     """A class gets one component for every so many documents."""

@@ -12,7 +12,7 @@ from rubrika.settings import Count, Positive
 
 
 class PpcaSettings(MixtureSettings, frozen=True):
-    terms: Count = 30
+    terms: Count = 50
     rounds: Count = 4
     axes: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 3
     """How many principal axes each component keeps."""
