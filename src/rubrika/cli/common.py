@@ -74,7 +74,8 @@ def load_recipe(name: str, assignments: list[str] | None, **settings: Any) -> "R
 
 def check_output(output: Path, *inputs: Path) -> None:
     """Refuse before long work an output that cannot be written, or that would replace an input."""
+    from rubrika.export.destinations import refuse_to_overwrite
+
     if output.is_dir() or not output.resolve().parent.is_dir():
         raise InputError(f"{output}: cannot be written. Name a file in a folder that exists.")
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{output}: this is also an input. Name another file.")
+    refuse_to_overwrite(output, inputs)

@@ -66,6 +66,8 @@ class Expert(Learner, ABC):
     unlearnt_score: ClassVar[float] = 0.0
     """The score of a rubric that was added to the scheme after training."""
     needs_examples: ClassVar[bool] = True
+    needs_text: ClassVar[bool] = False
+    """Whether it reads `Analysed.texts`."""
     rubric_count_: int
 
     def fit(self, training: TrainingSet) -> Self:

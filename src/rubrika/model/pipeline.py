@@ -117,7 +117,7 @@ class Pipeline:
 
     @classmethod
     def restored(cls, recipe: Recipe, scheme: Scheme, state: dict[str, Any]) -> "Pipeline":
-        analyser = Analyser(recipe.analyser, state["language"])
+        analyser = recipe.new_analyser(state["language"])
         analyser.restore(state["analyser"])
         experts = {
             name: expert.restore(state["experts"][name]) for name, expert in recipe.new_experts().items()

@@ -18,6 +18,7 @@ from rubrika.model.hierarchy import HierarchySettings
 from rubrika.model.policy import PolicySettings
 from rubrika.registry import Registry
 from rubrika.settings import Settings, Share, parse_settings
+from rubrika.text.analyser import Analyser
 from rubrika.text.stems import AnalyserSettings
 
 
@@ -109,6 +110,11 @@ class Recipe:
         import tomli_w
 
         return tomli_w.dumps(_without_none(self.tables()))
+
+    def new_analyser(self, language: str) -> Analyser:
+        return Analyser(
+            self.analyser, language, any(EXPERTS[method].needs_text for method, _ in self.experts.values())
+        )
 
     def new_experts(self) -> dict[str, Expert]:
         return {key: EXPERTS[method](settings) for key, (method, settings) in self.experts.items()}

@@ -26,7 +26,6 @@ from rubrika.model.recipe_files import read_recipe
 from rubrika.model.summary import Summary, corpus_notes, estimate_quality
 from rubrika.quality.folds import assign_folds, assign_hold_out, assign_periods
 from rubrika.scheme.scheme import Scheme
-from rubrika.text.analyser import Analyser
 from rubrika.text.languages import detect_language, language_code
 from rubrika.text.near_copies import find_near_copies, group_near_copies
 
@@ -87,8 +86,8 @@ def fit(
         )
 
     samples = [document.full_text for document in corpus.documents[:: len(corpus) // 1000 + 1]]
-    analyser = Analyser(
-        recipe.analyser, language or detect_language(samples or [rubric.name() for rubric in scheme])
+    analyser = recipe.new_analyser(
+        language or detect_language(samples or [rubric.name() for rubric in scheme])
     )
     documents = analyser.fit([analyser.text_of(document) for document in corpus], executor)
     if len(corpus) and not len(documents.terms):

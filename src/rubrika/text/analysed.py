@@ -30,6 +30,8 @@ class Analysed:
     """How many terms each document's first line has."""
     groups: Array | None = None
     """For training documents, the group of near-copies that each is in."""
+    texts: Array | None = None
+    """The original strings, kept only for an expert that needs them."""
     _memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -47,8 +49,8 @@ class Analysed:
 
     def take(self, rows: Array | slice) -> "Analysed":
         starts, terms = take_runs(self.starts, rows, self.terms)
-        groups = None if self.groups is None else self.groups[rows]
-        return Analysed(self.analyser, starts, terms, self.first_lines[rows], groups)
+        groups, texts = (None if array is None else array[rows] for array in (self.groups, self.texts))
+        return Analysed(self.analyser, starts, terms, self.first_lines[rows], groups, texts)
 
     def blocks(self) -> list["Analysed"]:
         return [self.take(span) for span in spans(len(self), _BLOCK_DOCUMENTS)]

@@ -26,8 +26,8 @@ _BLOCK_WORDS = 20_000
 class Analyser:
     """Splits, folds and stems texts. It knows the terms of the training documents and their frequencies."""
 
-    def __init__(self, settings: AnalyserSettings, language: str) -> None:
-        self.settings, self.language = settings, language
+    def __init__(self, settings: AnalyserSettings, language: str, keeps_texts: bool = False) -> None:
+        self.settings, self.language, self._keeps_texts = settings, language, keeps_texts
         self.vocabulary = Vocabulary.empty()
         self._stems = Stems(settings, language)
         self._term_frequencies = Frequencies(np.empty(0, np.int32), 0)
@@ -58,7 +58,9 @@ class Analyser:
 
     def analyse(self, texts: Sequence[str]) -> Analysed:
         words = split_words(texts)
-        return self._analysed(words.starts, self.vocabulary.terms_of(words, self._stems), words.first_lines)
+        return self._analysed(
+            texts, words.starts, self.vocabulary.terms_of(words, self._stems), words.first_lines
+        )
 
     def places(self, text: str) -> tuple[Array, Array]:
         """Return a text's terms, as `analyse` does, and the start and end of each in characters."""
@@ -149,18 +151,21 @@ class Analyser:
             word_terms[numbers], np.cumsum([len(block.keys) for block in blocks[:-1]], dtype=int)
         )
         return self._analysed(
+            texts,
             starts_of(np.concatenate([np.diff(block.starts) for block in blocks])),
             np.concatenate([terms[block.words] for terms, block in zip(block_terms, blocks, strict=True)]),
             np.concatenate([block.first_lines for block in blocks]),
         )
 
-    def _analysed(self, starts: Array, terms: Array, first_lines: Array) -> Analysed:
+    def _analysed(self, texts: Sequence[str], starts: Array, terms: Array, first_lines: Array) -> Analysed:
         if terms.min(initial=0) == LEFT_OUT:
             kept = terms != LEFT_OUT
             before = starts_of(kept)
             first_lines = (before[starts[:-1] + first_lines] - before[starts[:-1]]).astype(np.int32)
             starts, terms = before[starts], terms[kept]
-        return Analysed(self, starts, terms, first_lines)
+        return Analysed(
+            self, starts, terms, first_lines, texts=np.array(texts, object) if self._keeps_texts else None
+        )
 
 
 class _Block(NamedTuple):
