@@ -30,7 +30,7 @@ COUNTERPARTS = {
     "svm": "LinearSVC",
     "winnow": "Perceptron",
     "perceptron": "Perceptron",
-    "rocchio": "NearestCentroid",
+    "rocchio": "sparse centroids",
     "naive_bayes": "MultinomialNB",
     "regression": "Ridge",
     "neighbours": "KNeighborsClassifier",
@@ -40,13 +40,26 @@ WARM_UP = 300
 
 def counterpart(name):
     """scikit-learn on the same kind of features, one rubric against the rest unless it takes all at once."""
+    from scipy.sparse import csr_array
+    from sklearn.base import BaseEstimator
     from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
     from sklearn.linear_model import Perceptron, Ridge
     from sklearn.multiclass import OneVsRestClassifier
     from sklearn.naive_bayes import MultinomialNB
-    from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
+    from sklearn.neighbors import KNeighborsClassifier
     from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import normalize
     from sklearn.svm import LinearSVC
+
+    class SparseCentroids(BaseEstimator):
+        """`NearestCentroid` makes the documents dense, and takes minutes. This is the bare product."""
+
+        def fit(self, documents, labels):
+            self.centroids_ = normalize(csr_array(labels).T @ documents)
+            return self
+
+        def predict(self, documents):
+            return (documents @ self.centroids_.T).toarray()
 
     def each(method):
         return OneVsRestClassifier(method, n_jobs=THREADS)
@@ -55,7 +68,7 @@ def counterpart(name):
     steps = {
         "LinearSVC": (TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), min_df=2), each(LinearSVC())),
         "Perceptron": (words, each(Perceptron())),
-        "NearestCentroid": (words, each(NearestCentroid())),
+        "sparse centroids": (words, SparseCentroids()),
         "MultinomialNB": (CountVectorizer(), each(MultinomialNB(alpha=0.1))),
         "Ridge": (words, Ridge(0.5, tol=1e-2)),
         "KNeighborsClassifier": (

@@ -89,7 +89,8 @@ def test_tries_config_ini_by_default(cli, config, monkeypatch):
 
 
 def test_other_section_names_are_taken_by_position(config):
-    text = "[trénink]\r\nfile=tr*.jsonl\r\n[testy]\r\nfile = test.jsonl\r\n[stop]\r\nstop.txt\r\n[proměnné]\r\nalpha=1.5"
+    text = "[trénink]\r\nfile=tr*.jsonl\r\n[testy]\r\nfile = test.jsonl\r\n"
+    text += "[stop]\r\nstop.txt\r\n[proměnné]\r\nalpha=1.5"
     config.write_bytes(text.encode("utf-8-sig"))
     (setup,) = read_config(config)
     assert [files[0].name for files in setup[:3]] == ["train.jsonl", "test.jsonl", "stop.txt"]

@@ -29,7 +29,7 @@ def plain_winnow(settings, training):
     while len(precisions) < settings.max_rounds:
         right = accepted = 0
         for document, truth, wanted in zip(strengths, labels > 0, seen, strict=True):
-            scores = ((plus - minus) @ document).round(10)
+            scores = ((plus - minus) @ document).round(6)
             right, accepted = (
                 right + (truth & (scores > theta)).sum(),
                 accepted + (wanted & (scores > theta)).sum(),

@@ -26,8 +26,8 @@ def command(
 ) -> None:
     """Train and test Winnow as Sychra's thesis did.
 
-    The file has the sections [train], [test] and [stoplist], with a file name to a line, and [variables]. Each
-    run prints one line of 23 fields, separated by tabs. Values separated by commas are all tried.
+    The file has the sections [train], [test] and [stoplist], with a file name to a line, and [variables].
+    Each run prints one line of 23 fields, separated by tabs. Values separated by commas are all tried.
 
     \b
     Variables, with their defaults:
