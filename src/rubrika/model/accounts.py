@@ -6,7 +6,8 @@ for a whole block, and tests hold the two together. Any other expert is asked pa
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,9 +20,13 @@ from rubrika.experts.names import Names
 from rubrika.experts.neighbours import Neighbours
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of
+from rubrika.model import _reasons
+from rubrika.model.results import Similar
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 from rubrika.text.features import Features
+
+T = TypeVar("T")
 
 MOST_SIMILAR = 3
 
@@ -43,7 +48,8 @@ class Account:
     """Pairs by feature columns: what each feature adds to the score."""
     features: Features = field(default_factory=Features)
     cues: list[tuple[int, Ground]] = field(default_factory=list)
-    similar: list[tuple[int, str, float]] = field(default_factory=list)
+    similar: list[list[Similar]] = field(default_factory=list)
+    """For each pair, the closest first; or no lists at all."""
 
 
 def account_for(expert: Expert, documents: Analysed, pairs: Pairs) -> Account:
@@ -66,6 +72,17 @@ def phrase_keys(analyser: Analyser, features: Features, columns: Array) -> Array
     return keys
 
 
+def strongest(table: Rows, sign: float, most: int) -> tuple[Array, Array]:
+    """Return the columns and sums of each row's largest cells of this sign. A row may repeat a column."""
+    out = np.zeros((len(table), most), np.uint32), np.zeros((len(table), most), np.float32)
+    _reasons.strongest(table.arrays, sign, np.zeros(table.width, np.float32), out)
+    return out
+
+
+def runs(items: list[T], starts: Array) -> list[list[T]]:
+    return [items[start:end] for start, end in pairwise(starts.tolist())]
+
+
 def _one_by_one(expert: Expert, documents: Analysed, pairs: Pairs) -> Account:
     account, last = Account(), -1
     for pair in np.argsort(pairs.rows, kind="stable").tolist():
@@ -74,7 +91,10 @@ def _one_by_one(expert: Expert, documents: Analysed, pairs: Pairs) -> Account:
             document = documents.take(slice(last, last + 1))
         grounds = expert.explain(document, int(pairs.rubrics[pair]))
         account.cues += [(pair, ground) for ground in grounds.cues]
-        account.similar += [(pair, *similar) for similar in grounds.similar[:MOST_SIMILAR]]
+        if grounds.similar:
+            account.similar = account.similar or [[] for _ in pairs.rows]
+            closest = grounds.similar[:MOST_SIMILAR]
+            account.similar[pair] = [Similar(id_, round(min(cosine, 1.0), 3)) for id_, cosine in closest]
     return account
 
 
@@ -107,11 +127,11 @@ def _neighbours(expert: Neighbours, documents: Analysed, pairs: Pairs) -> Accoun
     agree = labels.with_values(
         labels.columns == np.repeat(pairs.rubrics, np.diff(labels.starts[near.starts]))
     )
-    best = near.where(agree.sums() > 0).largest(MOST_SIMILAR)
-    ids = map(expert.ids_.__getitem__, best.columns.tolist())
-    return Account(
-        similar=list(zip(best.row_of_each_cell().tolist(), ids, best.values.tolist(), strict=True))
-    )
+    rows, cosines = strongest(near.where(agree.sums() > 0), 1.0, MOST_SIMILAR)
+    found = cosines > 0
+    ids = map(expert.ids_.__getitem__, rows[found].tolist())
+    similar = list(map(Similar, ids, np.minimum(cosines[found], 1, dtype=float).round(3).tolist()))
+    return Account(similar=runs(similar, starts_of(found.sum(1))))
 
 
 def _matched_names(expert: Names, documents: Analysed, pairs: Pairs) -> Account:

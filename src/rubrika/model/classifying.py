@@ -51,7 +51,9 @@ def classify_block(
     analyser = pipeline.analyser
     documents = analyser.analyse([analyser.text_of(document) for document in block])
     evidence = pipeline.gather(documents)
-    decisions, statuses, corrected, signs = policy.apply(block, documents, pipeline.decide(evidence))
+    decisions, statuses, corrected, signs = policy.apply(
+        block, documents, evidence, pipeline.decide(evidence)
+    )
     among_best = np.arange(decisions.rubrics.shape[1]) < request.top
     listed = decisions.assigned | (among_best & (decisions.probabilities > 0))
     suggestions = _suggestions(pipeline.scheme, request.language, decisions, listed)

@@ -8,8 +8,8 @@ from rubrika.combiners.combiner import Combiner
 from rubrika.experts.evidence import Evidence, best_first, pick
 from rubrika.kernels.jit import Array
 
-_CONTEXT = 8
-"""How many of a shortlist's places go with the pairs, so that the combiner still sees their rivals."""
+_WIDTH = 8
+"""How many candidates the combiner is shown at once: enough for it to see a pair's rivals."""
 _STEP = 2.0
 """How far a score is lowered, in the expert's nominal log-odds."""
 _FLAT = 1e-3
@@ -23,32 +23,43 @@ def influences(
     The expert's evidence is moved towards that of the document's worst candidate, and the combiner is
     asked again. Where that changes nothing, as in a clear vote, the experts count alike.
     """
-    is_pair = evidence.shortlist[rows] == rubrics[:, None]
-    pairs, places = np.nonzero(is_pair)
-    wanted = np.zeros(evidence.shortlist.shape, np.float32)
-    wanted[rows[pairs], places] = 1
-    order = best_first(wanted, max(_CONTEXT, int(wanted.sum(1).max(initial=0))))
-    near = evidence.narrowed(order)
-    cells = rows[pairs], (order[rows[pairs]] == places[:, None]).argmax(1)
-    before = _log_odds(combiner, near)[cells]
-
-    slopes = {}
-    for name in names:
-        scores, step = evidence.scores[name], _STEP / evidence.experts[name].slope
-        worst = pick(scores, scores[..., 0].argmin(1)[:, None])[:, 0]
-        gaps = near.scores[name][cells] - worst[cells[0]]
-        gaps[gaps[:, 0] < step / 10] = [step] + [0] * (gaps.shape[1] - 1)
-        gaps *= np.minimum(1, step / gaps[:, :1])
-        lowered = near.scores[name].copy()
-        lowered[cells] -= gaps
-        after = _log_odds(combiner, replace(near, scores=near.scores | {name: lowered}))[cells]
-        slopes[name] = np.zeros(len(rows), np.float32)
-        slopes[name][pairs] = np.maximum((before - after) / gaps[:, 0], 0)
+    slopes = {name: np.zeros(len(rows), np.float32) for name in names}
+    pairs, documents, order, cells = _tables(evidence.shortlist, rows, rubrics)
+    if len(pairs) and names:
+        near = evidence.take(documents).narrowed(order)
+        before = _log_odds(combiner, near)[cells]
+        for name in names:
+            scores, step = evidence.scores[name], _STEP / evidence.experts[name].slope
+            worst = pick(scores, scores[..., 0].argmin(1)[:, None])[:, 0]
+            gaps = near.scores[name][cells] - worst[rows[pairs]]
+            gaps[gaps[:, 0] < step / 10] = [step] + [0] * (gaps.shape[1] - 1)
+            gaps *= np.minimum(1, step / gaps[:, :1])
+            lowered = near.scores[name].copy()
+            lowered[cells] -= gaps
+            after = _log_odds(combiner, replace(near, scores=near.scores | {name: lowered}))[cells]
+            slopes[name][pairs] = np.maximum((before - after) / gaps[:, 0], 0)
 
     flat = sum(slopes.values(), np.zeros(len(rows))) < _FLAT
     for name, slope in slopes.items():
         slope[flat] = evidence.experts[name].slope / len(evidence.experts)
     return slopes
+
+
+def _tables(shortlist: Array, rows: Array, rubrics: Array) -> tuple[Array, Array, Array, tuple[Array, Array]]:
+    """Lay the shortlisted pairs out in short rows of one document each, filled up with its other candidates.
+
+    Return those pairs, each row's document and places in its shortlist, and the cell of each pair.
+    """
+    pairs, places = np.nonzero(shortlist[rows] == rubrics[:, None])
+    in_order = np.argsort(rows[pairs] * shortlist.shape[1] + places)
+    pairs, places = pairs[in_order], places[in_order]
+    owners = rows[pairs]
+    seats = (np.arange(len(pairs)) - np.searchsorted(owners, owners)) % _WIDTH
+    documents, tables = owners[seats == 0], np.cumsum(seats == 0) - 1
+    wanted = np.zeros((len(documents), shortlist.shape[1]), np.float32)
+    wanted[tables, places] = 1
+    order = best_first(wanted, _WIDTH)
+    return pairs, documents, order, (tables, (order[tables] == places[:, None]).argmax(1))
 
 
 def _log_odds(combiner: Combiner, evidence: Evidence) -> Array:

@@ -1,7 +1,6 @@
 """Learning from corrections without retraining."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +9,16 @@ from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError, SchemeError
 from rubrika.executor import Executor
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.rows import Rows
+from rubrika.kernels.rows import Rows, starts_of
 from rubrika.model.corrections import Ruling, digests_of
+from rubrika.model.domain import LEAST_DOCUMENTS
 from rubrika.model.pipeline import Pipeline
 from rubrika.quality.folds import NEVER_HELD_OUT
 from rubrika.scheme.labels import fold, resolve_labels
 from rubrika.scheme.scheme import Rubric, Scheme, some
+from rubrika.text.analysed import Analysed
+
+_STAND_INS, _LONGEST_STAND_IN = 100, 300
 
 Rejections = Mapping[str, Iterable[str]]
 
@@ -75,7 +78,8 @@ def rulings_of(pipeline: Pipeline, corrections: list[Correction]) -> dict[int, t
             )
         if both := ruling.rejected & (ruling.accepted or frozenset()):
             raise InputError(
-                f"Document {document.id!r} has {scheme.ids[min(both)]!r} both accepted and rejected. Keep one."
+                f"Document {document.id!r} has {scheme.ids[min(both)]!r} both accepted and rejected. "
+                "Keep one."
             )
         rulings[digest] = document, ruling.after(rulings[digest][1] if digest in rulings else None)
     return rulings
@@ -91,15 +95,34 @@ def teach(pipeline: Pipeline, rulings: list[tuple[Document, Ruling]], executor: 
         assigned = pipeline.decide(pipeline.gather(documents.take(np.array(empty)))).assigned_rows(count)
         for number, row in enumerate(empty):
             rejected[row].update(assigned.row(number)[0].tolist())
-    corrections = TrainingSet(
-        documents,
-        Rows.from_lists([sorted(ruling.accepted or ()) for _, ruling in rulings], count),
-        pipeline.scheme,
-        np.array([document.id for document, _ in rulings], dtype=object),
-        np.full(len(rulings), NEVER_HELD_OUT, np.int32),
-        executor,
-    )
-    labels = pipeline.hierarchy.training_labels(corrections.labels)
+    accepted = [sorted(ruling.accepted or ()) for _, ruling in rulings]
+    ids = [document.id for document, _ in rulings]
+    # A rubric without examples has never seen what it is not, and would take any common word for its own.
+    trained = np.flatnonzero(pipeline.cuts.sizes_).tolist()
+    if untried := {rubric for rubrics in accepted for rubric in rubrics}.difference(trained):
+        documents = _with_stand_ins(documents)
+        added = len(documents) - len(rulings)
+        accepted, rejected, ids = accepted + [[]] * added, rejected + [untried] * added, ids + [""] * added
+    labels = pipeline.hierarchy.training_labels(Rows.from_lists(accepted, count))
     refused = Rows.from_lists([sorted(rubrics) for rubrics in rejected], count)
     refused = refused.where(labels.locate_cells(refused.starts, refused.columns) < 0)
-    return pipeline.learn(replace(corrections, labels=labels), refused)
+    folds = np.full(len(ids), NEVER_HELD_OUT, np.int32)
+    corrections = TrainingSet(documents, labels, pipeline.scheme, np.array(ids, object), folds, executor)
+    return pipeline.learn(corrections, refused)
+
+
+def _with_stand_ins(documents: Analysed) -> Analysed:
+    """Append documents of terms drawn as often as the training documents, which are not kept, had them."""
+    frequencies = documents.analyser.frequencies()
+    total = int(frequencies.counts.sum())
+    if frequencies.documents < LEAST_DOCUMENTS:
+        return documents
+    length = min(total // frequencies.documents + 1, _LONGEST_STAND_IN)
+    draws = np.random.default_rng(0).integers(total, size=_STAND_INS * length)
+    terms = np.searchsorted(frequencies.counts.cumsum(), draws, "right").astype(np.int32)
+    return Analysed(
+        documents.analyser,
+        starts_of(np.append(documents.lengths, [length] * _STAND_INS)),
+        np.append(documents.terms, terms),
+        np.pad(documents.first_lines, (0, _STAND_INS)),
+    )

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from rubrika.corpus.corpus import Document
+from rubrika.experts.evidence import Evidence
 from rubrika.experts.expert import Learner
 from rubrika.kernels.jit import Array
 from rubrika.model.corrections import Corrections
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 STATUSES: tuple[Status, ...] = get_args(Status)
 FILED, REVIEW, OUT_OF_DOMAIN = range(3)
 RUBRIC_SETTINGS = {"never_suggest": "Never suggested", "always_review": "Always reviewed"}
+_FORCED = 1 - 1e-5
 
 Target = Annotated[float, msgspec.Meta(gt=0, le=1)]
 
@@ -42,7 +44,7 @@ class PolicySettings(Settings, frozen=True):
     always_review: tuple[str, ...] = ()
     """Rubrics whose assignment sends a document to review."""
     out_of_domain: bool = True
-    """Whether to check that a document resembles the corpus. One with no known word never does."""
+    """Whether to check that a document resembles the corpus. One without words never does."""
 
 
 class Outcome(NamedTuple):
@@ -106,20 +108,24 @@ class Policy(Learner):
         policy.corrections_ = corrections.state()
         return policy
 
-    def apply(self, block: list[Document], documents: Analysed, decisions: Decisions) -> Outcome:
-        known = documents.known_terms() > 0
-        outside, unusual = ~known, ~known
+    def apply(
+        self, block: list[Document], documents: Analysed, evidence: Evidence, decisions: Decisions
+    ) -> Outcome:
+        worded = documents.lengths > 0
+        outside, unusual, readable = ~worded, ~worded, worded
         if self.settings.out_of_domain:
             outside, unusual = Domain().restore(self.domain_).judge(block, documents, decisions)
-        worded = documents.lengths > 0
-        sums = outside[worded].sum(), unusual[worded].sum(), decisions.probabilities[worded & known, 0].sum()
+            readable = documents.known_terms() > 0
+        sums = outside[worded].sum(), unusual[worded].sum(), decisions.probabilities[readable, 0].sum()
         signs = Signs(int(worded.sum()), *(total.item() for total in sums))
 
         if self.recall_cut_ < NEVER:
             assigned = decisions.assigned | (decisions.probabilities >= self.recall_cut_)
             decisions = Decisions(decisions.rubrics, decisions.probabilities, assigned)
-        decisions = _keeping(decisions, (known & ~outside)[:, None])
-        sure = self._is_sure(self._allowed(decisions))
+        # A rule that forces a rubric is written for the very subjects that the corpus lacks.
+        kept, forced = readable & ~outside, _has_forced(evidence)
+        decisions = _keeping(decisions, kept[:, None] | forced[:, None] & (decisions.probabilities > _FORCED))
+        sure, outside = self._is_sure(self._allowed(decisions)) & kept, outside & ~forced
         corrected = np.zeros(len(block), bool)
         if (corrections := self.corrections) is not None:
             texts = [documents.analyser.text_of(document) for document in block]
@@ -165,6 +171,14 @@ class Policy(Learner):
                 record, settings.precision, settings.recall, settings.doubt, self.rubrics_["always_review"]
             )
             self.promise_ = msgspec.to_builtins(promise)
+
+
+def _has_forced(evidence: Evidence) -> Array:
+    forced = np.zeros(len(evidence), bool)
+    for name, expert in evidence.experts.items():
+        if (orders := expert.overrule(evidence.scores[name])) is not None:
+            forced |= (orders > 0).any(1)
+    return forced
 
 
 def _keeping(decisions: Decisions, kept: Array) -> Decisions:

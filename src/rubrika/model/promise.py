@@ -17,6 +17,7 @@ NEVER = 2.0
 """A confidence or probability that nothing reaches."""
 _LEAST_SHARE = 0.02
 """A rule that files less than this share of the documents saves no work, and rests on too few of them."""
+_NEARLY_BEST = 1.1
 _CURVE_POINTS = 200
 
 
@@ -158,13 +159,13 @@ def trace(record: TrackRecord, eligible: Array) -> FilingCurve:
     sizes = allowing_for_change(sizes, right, made, order / max(len(record), 1))[ends]
     bounds = lower_bound(precision, sizes)
     # Rules are tested in a fixed order and the first failure ends it, so many tries gain no luck. The
-    # start is where the probabilities alone, without the labels, foresee the best bound.
+    # start is the loosest for which the probabilities, without the labels, foresee nearly the best bound.
     promisable = bounds.copy()
     if len(ends):
         firsts = np.sort(np.unique(record.groups[order], return_index=True)[1])
         distinct = np.searchsorted(firsts, ends, "right") / (ends + 1)
         foreseen = lower_bound((expected.cumsum() / made.cumsum())[ends], made.cumsum()[ends] * distinct)
-        start = int(foreseen.argmax())
+        start = int(np.flatnonzero(1 - foreseen <= _NEARLY_BEST * (1 - foreseen.max()))[-1])
         promisable[start:] = np.minimum.accumulate(bounds[start:])
         promisable[:start] = promisable[start]
     recall = right.cumsum() / np.maximum(record.labels.lengths[order].cumsum(), 1)

@@ -1,16 +1,19 @@
 """Finding cited terms in the documents as they were written."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
 from rubrika.corpus.corpus import Document
 from rubrika.experts.expert import Ground
 from rubrika.kernels.jit import Array
-from rubrika.kernels.rows import Rows
+from rubrika.kernels.rows import Rows, starts_of
 from rubrika.model import _reasons
+from rubrika.model.accounts import runs
 from rubrika.model.results import Cue
 from rubrika.text.analysed import Analysed
+
+Places = list[tuple[int, int]]
 
 _MOST_PLACES = 100
 
@@ -26,7 +29,7 @@ class Quoter:
         self._offsets = np.cumsum([0] + [len(text) + 1 for text in texts])
         self._lengths = np.array([len(document.full_text) for document in block])
 
-    def phrases(self, rows: Array, phrases: Rows, weights: Array) -> list[Cue]:
+    def phrases(self, rows: Array, phrases: Rows) -> tuple[list[str], list[Places]]:
         """Quote each row of terms from its document. One that is not there as a phrase gets no text."""
         documents = self._documents
         room = int(np.minimum(documents.lengths[rows], _MOST_PLACES).sum())
@@ -38,8 +41,9 @@ class Quoter:
         ends = self._places[firsts + np.repeat(phrases.lengths - 1, counts), 1]
 
         quoted = np.where(counts > 0, starts[:-1], len(firsts))
-        spans = map(slice, np.append(begins, 0)[quoted].tolist(), np.append(ends, 0)[quoted].tolist())
-        texts = list(map(self._text.__getitem__, spans))
+        spans = zip(np.append(begins, 0)[quoted].tolist(), np.append(ends, 0)[quoted].tolist(), strict=True)
+        text = self._text
+        texts = [text[begin:end] for begin, end in spans]
         for cue in np.flatnonzero(phrases.lengths > 1).tolist():
             texts[cue] = " ".join(texts[cue].split())
 
@@ -48,8 +52,7 @@ class Quoter:
         begins, ends = begins - self._offsets[owners], ends - self._offsets[owners]
         inside = np.flatnonzero(ends <= self._lengths[owners])
         places = list(zip(begins[inside].tolist(), ends[inside].tolist(), strict=True))
-        lists = [places[start:end] for start, end in pairwise(np.searchsorted(inside, starts).tolist())]
-        return list(map(Cue, texts, weights.astype(np.float64).round(3).tolist(), lists))
+        return texts, runs(places, np.searchsorted(inside, starts))
 
     def grounds(self, rows: list[int], grounds: list[Ground]) -> list[Cue]:
         """Quote any grounds. Those whose terms count wherever they stand are quoted term by term."""
@@ -59,16 +62,17 @@ class Quoter:
         ]
         owners = np.repeat(np.array(rows, np.int64), [len(some) for some in pieces])
         phrases = [piece for some in pieces for piece in some]
-        found = iter(self.phrases(owners, Rows.from_lists(phrases, 0), np.zeros(len(owners))))
-        cues = []
-        for ground, some in zip(grounds, pieces, strict=True):
-            quotes = [next(found) for _ in some]
-            text = ground.text or " … ".join(
-                [quote.text or self._absent(terms) for quote, terms in zip(quotes, some, strict=True)]
+        texts, places = self.phrases(owners, Rows.from_lists(phrases, 0))
+        texts = [text or self._absent(terms) for text, terms in zip(texts, phrases, strict=True)]
+        edges = pairwise(starts_of([len(some) for some in pieces]).tolist())
+        return [
+            Cue(
+                ground.text or " … ".join(texts[start:end]),
+                round(ground.weight, 3),
+                places[start] if end - start == 1 else sorted(set(chain(*places[start:end]))),
             )
-            places = quotes[0].places if len(quotes) == 1 else sorted({p for q in quotes for p in q.places})
-            cues.append(Cue(text, round(ground.weight, 3), places))
-        return cues
+            for ground, (start, end) in zip(grounds, edges, strict=True)
+        ]
 
     def _absent(self, terms: tuple[int, ...]) -> str:
         analyser = self._documents.analyser

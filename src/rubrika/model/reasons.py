@@ -1,7 +1,8 @@
 """Why a rubric was suggested: the experts' accounts, each weighed by its influence on the combiner."""
 
 from collections import defaultdict
-from operator import attrgetter
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,18 +12,19 @@ from rubrika.experts.expert import Ground
 from rubrika.kernels.hashing import number_keys
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of
-from rubrika.model import _reasons
-from rubrika.model.accounts import MOST_SIMILAR, Account, Pairs, account_for, phrase_keys
+from rubrika.model.accounts import MOST_SIMILAR, Account, Pairs, account_for, phrase_keys, runs, strongest
 from rubrika.model.influence import influences
 from rubrika.model.pipeline import Pipeline
-from rubrika.model.quotations import Quoter
+from rubrika.model.quotations import Places, Quoter
 from rubrika.model.results import Cue, Reason, Similar
 from rubrika.text.analysed import Analysed
 
 CORRECTED = "accepted in a correction of this document"
-_MOST_SUPPORTING, _MOST_OPPOSING, _MOST_RULES = 6, 3, 5
+_MOST_SUPPORTING, _MOST_OPPOSING, _MOST_RULES = 5, 3, 5
 _LEAST_WEIGHT = 0.0005
-_PAIRS_AT_ONCE = 8192
+_LEAST_SHARE = 0.1
+"""A word is cited if it weighs this much of the heaviest."""
+_PAIRS_AT_ONCE = 16_384
 _SECOND = 1 << 32
 """A pair's key is (first + 1) * _SECOND + second, and a term's is the term."""
 
@@ -30,16 +32,16 @@ _SECOND = 1 << 32
 def explain(
     pipeline: Pipeline, block: list[Document], documents: Analysed, evidence: Evidence, pairs: Pairs
 ) -> list[Reason]:
-    """Return a reason for each (document, rubric) pair, given in any order."""
+    """Return a reason for each (document, rubric) pair, given in order of the documents."""
     if not len(pairs.rows):
         return []
-    rubrics = _judged_as(pipeline, evidence, pairs)
-    order = np.argsort(rubrics, kind="stable")
-    quoter, reasons = Quoter(block, documents), []
-    for start in range(0, len(order), _PAIRS_AT_ONCE):
-        some = order[start : start + _PAIRS_AT_ONCE]
-        reasons += _explain(pipeline, quoter, documents, evidence, Pairs(pairs.rows[some], rubrics[some]))
-    return list(map(reasons.__getitem__, np.argsort(order).tolist()))
+    rubrics, quoter, reasons = _judged_as(pipeline, evidence, pairs), Quoter(block, documents), []
+    edges = np.unique(np.searchsorted(pairs.rows, pairs.rows[::_PAIRS_AT_ONCE])).tolist()
+    for start, end in pairwise([*edges, len(rubrics)]):
+        order = np.argsort(rubrics[start:end], kind="stable") + start
+        some = _explain(pipeline, quoter, documents, evidence, Pairs(pairs.rows[order], rubrics[order]))
+        reasons += map(some.__getitem__, np.argsort(order).tolist())
+    return reasons
 
 
 def _judged_as(pipeline: Pipeline, evidence: Evidence, pairs: Pairs) -> Array:
@@ -68,9 +70,11 @@ def _explain(
             for pair, ground in accounts[name].cues
             if ground.kind != "words"
         ]
-    reasons = list(map(Reason, *words.strongest(quoter, pairs.rows)))
+    reasons = list(map(Reason, *words.cite(quoter, pairs.rows)))
     _add_names_and_rules(reasons, quoter, pairs.rows.tolist(), others)
-    _add_similar(reasons, list(accounts.values()))
+    for account in accounts.values():
+        for reason, similar in zip(reasons, account.similar, strict=False):
+            reason.similar = _closest(reason.similar + similar) if reason.similar else similar
     return reasons
 
 
@@ -94,24 +98,27 @@ class _WordTable:
             weights = np.array([ground.weight for _, ground in cues], np.float32) * slopes[owners]
             self._parts.append((starts_of(np.bincount(owners, minlength=self._pairs)), keys, weights))
 
-    def strongest(self, quoter: Quoter, rows: Array) -> list[list[list[Cue]]]:
+    def cite(self, quoter: Quoter, rows: Array) -> list[list[list[Cue]]]:
         """Return each pair's cues for, and each pair's cues against."""
         keys = np.concatenate([part_keys for _, part_keys, _ in self._parts])
         numbers, firsts = number_keys(keys)
         edges = np.cumsum([len(part_keys) for _, part_keys, _ in self._parts])
         parts = zip(self._parts, np.split(numbers.view(np.uint32), edges), strict=False)
         table = Rows.join([Rows(starts, columns, values, 0) for (starts, _, values), columns in parts])
-        sides = []
-        for sign, most in ((1.0, _MOST_SUPPORTING), (-1.0, _MOST_OPPOSING)):
-            best, weights = np.zeros((len(rows), most), np.uint32), np.zeros((len(rows), most), np.float32)
-            _reasons.strongest(table.arrays, sign, np.zeros(len(firsts), np.float32), (best, weights))
-            kept = np.abs(weights) > _LEAST_WEIGHT
-            counts = kept.sum(1)
-            chosen = keys[firsts[best[kept]]].view(np.int64)
-            cues = self._quote(quoter, np.repeat(rows, counts), chosen, weights[kept])
-            ends = counts.cumsum().tolist()
-            sides.append(list(map(cues.__getitem__, map(slice, [0, *ends], ends))))
-        return sides
+        table = replace(table, width=len(firsts))
+        sides = strongest(table, 1.0, _MOST_SUPPORTING), strongest(table, -1.0, _MOST_OPPOSING)
+        best, weights = (np.hstack(arrays) for arrays in zip(*sides, strict=True))
+        sizes = np.abs(weights)
+        kept = sizes > np.maximum(_LEAST_SHARE * sizes.max(1, keepdims=True), _LEAST_WEIGHT)
+        # A document's rubrics cite much the same words, and each is looked up once.
+        owners, best = np.repeat(rows, kept.sum(1)), best[kept]
+        quoted, once = number_keys((owners * len(firsts) + best).astype(np.uint64))
+        texts, places = self._quote(quoter, owners[once], keys[firsts[best[once]]].view(np.int64))
+        rounded, which = weights[kept].astype(np.float64).round(3).tolist(), quoted.tolist()
+        cues = list(map(Cue, map(texts.__getitem__, which), rounded, map(places.__getitem__, which)))
+        counts = np.add.reduceat(kept, [0, _MOST_SUPPORTING], axis=1, dtype=np.int64)
+        lists = runs(cues, starts_of(counts.ravel()))
+        return [lists[::2], lists[1::2]]
 
     def _key(self, ground: Ground) -> int:
         terms = ground.terms
@@ -121,32 +128,27 @@ class _WordTable:
             return (terms[0] + 1) * _SECOND + terms[1]
         return ~self._irregular.setdefault(ground._replace(weight=0.0), len(self._irregular))
 
-    def _quote(self, quoter: Quoter, rows: Array, keys: Array, weights: Array) -> list[Cue]:
+    def _quote(self, quoter: Quoter, rows: Array, keys: Array) -> tuple[list[str], list[Places]]:
         terms = np.stack(np.divmod(np.maximum(keys, 0), _SECOND), 1) - [1, 0]
         phrases = Rows.of(starts_of((terms >= 0).sum(1)), terms[terms >= 0], None, 0)
-        cues = quoter.phrases(rows, phrases, weights)
-        irregular = list(self._irregular)
-        again = [
-            number
-            for number, (cue, is_odd) in enumerate(zip(cues, (keys < 0).tolist(), strict=True))
-            if is_odd or not cue.text
-        ]
-        grounds = [
-            irregular[~keys[number]]._replace(weight=float(weights[number]))
-            if keys[number] < 0
-            else Ground(tuple(phrases.row(number)[0].tolist()), float(weights[number]))
-            for number in again
-        ]
-        if again:
+        texts, places = quoter.phrases(rows, phrases)
+        if self._irregular or not all(texts):
+            irregular, again = list(self._irregular), np.flatnonzero((keys < 0) | [not t for t in texts])
+            grounds = [
+                irregular[~keys[cue]] if keys[cue] < 0 else Ground(tuple(phrases.row(cue)[0].tolist()), 0.0)
+                for cue in again
+            ]
             for number, cue in zip(again, quoter.grounds(rows[again].tolist(), grounds), strict=True):
-                cues[number] = cue
-        return cues
+                texts[number], places[number] = cue.text, cue.places
+        return texts, places
 
 
 def _add_names_and_rules(
     reasons: list[Reason], quoter: Quoter, rows: list[int], found: list[tuple[int, Ground, float]]
 ) -> None:
     """`found` has each ground's own strength too, which orders those that have no influence."""
+    if not found:
+        return
     found.sort(key=lambda one: (-abs(one[1].weight), -one[2]))
     seen: dict[tuple[int, str], int] = defaultdict(int)
     kept = []
@@ -159,16 +161,6 @@ def _add_names_and_rules(
         (reasons[pair].names if ground.kind == "name" else reasons[pair].rules).append(cue)
 
 
-def _add_similar(reasons: list[Reason], accounts: list[Account]) -> None:
-    sources = [account.similar for account in accounts if account.similar]
-    for source in sources:
-        pairs, ids, similarities = zip(*source, strict=True)
-        rounded = np.minimum(similarities, 1).round(3).tolist()
-        for pair, similar in zip(pairs, map(Similar, ids, rounded), strict=True):
-            reasons[pair].similar.append(similar)
-    closeness = attrgetter("similarity")
-    for reason in reasons:
-        reason.similar.sort(key=closeness, reverse=True)
-        if len(sources) > 1:
-            closest = {similar.id: similar for similar in reversed(reason.similar)}
-            reason.similar = [one for one in reason.similar if closest[one.id] is one][:MOST_SIMILAR]
+def _closest(similar: list[Similar]) -> list[Similar]:
+    distinct = {one.id: one for one in sorted(similar, key=lambda one: one.similarity)}
+    return sorted(distinct.values(), key=lambda one: -one.similarity)[:MOST_SIMILAR]
