@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rubrika.cli.commands.evaluate import show_averages
-from rubrika.cli.terminal import progress_shown, show, show_table
+from rubrika.cli.desk_options import DEFAULT_PORT, Port
+from rubrika.cli.terminal import progress_shown, say, show, show_table
 
 if TYPE_CHECKING:
     from rubrika.cli.demo_folder import DemoFolder
-    from rubrika.corpus.corpus import Corpus
+    from rubrika.corpus.corpus import Corpus, Document
     from rubrika.model.model import Model
 
 SENTENCES = (
@@ -30,6 +31,10 @@ def command(
     folder: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to leave the files. Default: ./rubrika-demo")
     ] = None,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Then open the desk, filled with the documents.")
+    ] = False,
+    port: Port = DEFAULT_PORT,
 ) -> None:
     """Train, evaluate and classify on Python's own docstrings.
 
@@ -38,6 +43,7 @@ def command(
     \b
     Examples:
       rubrika demo
+      rubrika demo --serve
       rubrika demo --folder trial
     """
     from rubrika.cli.demo_folder import DemoFolder
@@ -63,6 +69,25 @@ def command(
     show("", "4. File new sentences.")
     _show_sentences(model)
     show("", f"The files are in {files.path}. Try next:", *_next_commands(files))
+    if serve:
+        _open_desk(files, training, [*test, *backlog], port)
+
+
+def _open_desk(files: "DemoFolder", filed: "Corpus", unfiled: list["Document"], port: int) -> None:
+    """Decisions made at the demo's desk are still there when the demo runs again."""
+    from msgspec.structs import replace
+
+    from rubrika.desk.options import Options
+    from rubrika.desk.serving import serve
+    from rubrika.desk.store.intake import Intake
+    from rubrika.desk.store.project import Project
+
+    show("", "5. Fill the desk: the training documents as filed, and the others as a backlog.")
+    database = files.path / "desk.sqlite"
+    intake = Intake(Project.started_with(database, files.model, "demo"), "demo")
+    intake.take([*filed, *(replace(document, labels=None) for document in unfiled)])
+    sys.stdout.flush()
+    serve([files.model], database, Options(port=port), say)
 
 
 def _split(corpus: "Corpus") -> tuple["Corpus", "Corpus", "Corpus"]:

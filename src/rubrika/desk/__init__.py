@@ -1,0 +1,1 @@
+"""The desk: the stored collection, the review queue, the pages and the REST API."""

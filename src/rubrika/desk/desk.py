@@ -1,0 +1,139 @@
+"""A running desk: its projects, and what goes on behind the requests."""
+
+import logging
+import shutil
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import Timeout
+from msgspec.structs import replace
+
+from rubrika.corpus.corpus import Document
+from rubrika.desk.errors import DeskError, UnknownProjectError
+from rubrika.desk.jobs.supervisor import Supervisor
+from rubrika.desk.library.facets import FacetIndex
+from rubrika.desk.options import Options
+from rubrika.desk.store import accounts, decisions, jobs, versions
+from rubrika.desk.store.database import Database
+from rubrika.desk.store.intake import Intake
+from rubrika.desk.store.project import Project
+from rubrika.desk.store.queue import Queue
+from rubrika.files import StrPath
+
+_SECONDS_BETWEEN_ROUNDS = 0.25
+_log = logging.getLogger(__name__)
+
+
+class Served:
+    """A project with what the server keeps of it in memory."""
+
+    def __init__(self, project: Project, sample: float) -> None:
+        self.project = project
+        self.queue = Queue(project, sample)
+        self.index = FacetIndex(project)
+
+    def swap(self, number: int, person: str, *, despite_warnings: bool = False) -> None:
+        """Put a model to use, and let it look again at the documents that wait."""
+        self.project.swap(number, despite_warnings=despite_warnings)
+        if self.queue.waiting()[0]:
+            jobs.submit(self.project, "requeue", person)
+
+    def learn(self, lessons: Sequence[Document], person: str) -> None:
+        """Store filed documents as decisions, and learn from them at once, without retraining."""
+        project = self.project
+        with project.changing:
+            intake = Intake(project, person, overwrite=True)
+            known = [each for each in intake.prepare(lessons) if each.accepted]
+            fresh = [
+                replace(each.document, labels=tuple(each.accepted or ()))
+                for each, receipt in zip(known, intake.store(known), strict=True)
+                if receipt.outcome == "decided"
+            ]
+            if fresh:
+                model = project.current.model.learn(fresh)
+                until = decisions.latest(project)
+                project.use(
+                    versions.add(project.database, project.key, model, "learnt", person, None, until), model
+                )
+
+    def warm(self) -> None:
+        """Do now what the first request would otherwise wait for."""
+        _, model, rubrics = self.project.current
+        names = " ".join(map(rubrics.name, model.scheme.ids[:20]))
+        model.classify(names, top=3, explain=True)
+        rubrics.search(names[:3])
+        self.index.fresh()
+
+
+class Desk:
+    def __init__(self, models: Sequence[StrPath], database: StrPath, options: Options | None = None) -> None:
+        self.options = options or Options()
+        self.notes: list[str] = []
+        paths = [Path(path) for path in models]
+        stems = [path.stem for path in paths]
+        for path in paths:
+            path.open("rb").close()  # a mistyped name must not leave a new database behind
+            if stems.count(path.stem) > 1:
+                raise DeskError(f"Two models would be the project {path.stem!r}. Rename one of the files.")
+        self.database = Database(database)
+        if self.options.exposed and not accounts.any_exist(self.database):
+            raise DeskError(
+                "A desk that other machines can reach needs accounts. Add one first: "
+                f"rubrika account add NAME --role editor --database {database}"
+            )
+        self._lock = self.database.lock("server")
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise DeskError(
+                f"{database}: another server is using this desk. Stop it, or name another."
+            ) from None
+        person = accounts.local_account().name
+        projects = (Project.for_file(self.database, path, person, self.notes) for path in paths)
+        self.projects = {project.id: Served(project, self.options.sample) for project in projects}
+        self.secret: bytes = self.database.value("SELECT secret FROM desk")
+        self.has_accounts = self.options.exposed or accounts.any_exist(self.database)
+        self._sweep()
+
+    def served(self, id_: str) -> Served:
+        if id_ not in self.projects:
+            raise UnknownProjectError(f"Project '{id_[:200]}' not found")
+        return self.projects[id_]
+
+    def close(self) -> None:
+        self._lock.release()
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Run the jobs, and keep up with the database, for the length of the block."""
+        supervisor, stopped = Supervisor(self.database), threading.Event()
+
+        def rounds() -> None:
+            while not stopped.wait(_SECONDS_BETWEEN_ROUNDS):
+                try:
+                    # A desk that has had accounts stays closed until it is restarted.
+                    self.has_accounts = self.has_accounts or accounts.any_exist(self.database)
+                    supervisor.step()
+                    for served in self.projects.values():
+                        served.index.fresh()
+                except Exception:
+                    _log.exception("The desk's background work failed, and will be tried again.")
+                    stopped.wait(10)
+
+        thread = threading.Thread(target=rounds, name="desk", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stopped.set()
+            thread.join()
+            supervisor.stop()
+
+    def _sweep(self) -> None:
+        """Remove the uploads and downloads that a killed server has left."""
+        needed = {jobs.request_of(self.database, key).folder for key in jobs.unfinished(self.database)}
+        for folder in self.database.folder.glob("transfer-*"):
+            if str(folder) not in needed:
+                shutil.rmtree(folder, ignore_errors=True)

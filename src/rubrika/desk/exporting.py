@@ -1,0 +1,87 @@
+"""The stored documents as results, in any result format."""
+
+from collections import Counter
+from collections.abc import Collection
+from datetime import UTC, datetime
+from itertools import tee
+from typing import IO, Any
+
+from rubrika.desk.errors import DeskError
+from rubrika.desk.rubrics import Rubrics
+from rubrika.desk.store import documents
+from rubrika.desk.store.database import as_json, timestamp
+from rubrika.desk.store.documents import STATUSES, Stored
+from rubrika.desk.store.project import Project
+from rubrika.errors import offer_choices
+from rubrika.export.writing import NEED_DOCUMENTS, choose_format, write_results
+from rubrika.files import StrPath
+from rubrika.model.results import Result, Suggestion
+
+
+def export(
+    project: Project,
+    destination: StrPath | IO[Any],
+    format: str | None = None,
+    *,
+    since: str = "",
+    only: Collection[str] = (),
+    texts: bool = False,
+) -> Counter[str]:
+    """Write all the documents, or those changed `since` a date or with `only` some statuses.
+
+    With `texts`, a table has one row for each document, with its title, text and metadata.
+    """
+    format = choose_format(destination, format, texts)
+    for status in set(only) - set(STATUSES):
+        raise DeskError(f"Unknown status {status!r}. {offer_choices(status, STATUSES)}")
+    rubrics = project.stored_rubrics()
+    assert rubrics is not None
+    needs_texts = texts or format in NEED_DOCUMENTS
+    selected = documents.select(
+        project,
+        "changed >= ? AND status IN (SELECT value FROM json_each(?)) ORDER BY key",
+        *(_moment(since), as_json(list(only or STATUSES))),
+        characters=None if needs_texts else 0,
+    )
+    streams = tee(selected, 2 if needs_texts else 1)
+    originals = (
+        stored.document(rubrics.current(stored.rubrics) if stored.status == "decided" else None)
+        for stored in streams[-1]
+    )
+    return write_results(
+        (as_result(stored, rubrics) for stored in streams[0]),
+        destination,
+        format,
+        documents=originals if needs_texts else None,
+        scheme=rubrics.scheme,
+        keep_columns=texts,
+        language=rubrics.language,
+    )
+
+
+def as_result(stored: Stored, rubrics: Rubrics) -> Result:
+    """A decided document is `filed`, and each of a person's rubrics has the score 1."""
+    if stored.status == "decided":
+        accepted = rubrics.current(stored.rubrics)
+        return Result(stored.id, "filed", [Suggestion(id_, rubrics.name(id_), 1.0, True) for id_ in accepted])
+    assigned = [suggestion for suggestion in suggestions_of(stored, rubrics) if suggestion.assigned]
+    return Result(stored.id, stored.status, assigned, stored.error)
+
+
+def suggestions_of(stored: Stored, rubrics: Rubrics) -> list[Suggestion]:
+    """Return what the model said, under today's scheme."""
+    merged: dict[str, Suggestion] = {}
+    for stored_id, score, assigned in stored.suggestions:
+        (id_,) = rubrics.current([stored_id])
+        merged.setdefault(id_, Suggestion(id_, rubrics.name(id_), score, False)).assigned |= assigned
+    return list(merged.values())
+
+
+def _moment(since: str) -> str:
+    try:
+        moment = datetime.fromisoformat(since) if since else None
+        return "" if moment is None else timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except (ValueError, OverflowError):
+        raise DeskError(
+            f"{since[:100]!r} is not a date. Write it as 2026-03-31 or 2026-03-31T14:00Z."
+        ) from None

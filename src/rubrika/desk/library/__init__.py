@@ -1,0 +1,1 @@
+"""Finding stored documents: facets, full text and likeness."""

@@ -1,0 +1,1 @@
+"""The desk's SQLite file and what it holds."""

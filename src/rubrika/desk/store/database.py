@@ -1,0 +1,137 @@
+"""The SQLite file: connections, transactions, migrations and backups."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from rubrika.desk.errors import DeskError
+from rubrika.files import StrPath, atomic_path
+
+if TYPE_CHECKING:
+    from filelock import FileLock
+
+MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+_APPLICATION_ID = int.from_bytes(b"Rubr")
+_SECONDS_TO_WAIT = 60
+_SETUP = "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA mmap_size = 2147418112"
+
+
+def now(later: timedelta = timedelta()) -> str:
+    return timestamp(datetime.now(UTC) + later)
+
+
+def timestamp(moment: datetime) -> str:
+    """Spell a moment so that the order of texts is the order of time."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def as_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+class Database:
+    """Each thread has its own connection. A transaction that has ended is on the disk."""
+
+    def __init__(self, path: StrPath, *, create: bool = True) -> None:
+        self.path = Path(path).resolve()
+        self.folder = self.path.with_name(f"{self.path.name}-work")
+        """For locks, and for uploads until they are imported."""
+        self._local = threading.local()
+        if not self.path.exists():
+            if not create:
+                raise DeskError(f"{path}: no such desk. Name its file with --database.")
+            self.path.touch(0o600)
+        try:
+            self._migrate()
+        except sqlite3.OperationalError as error:
+            raise DeskError(f"{path}: the desk cannot be opened ({error}).") from None
+        except sqlite3.DatabaseError:
+            raise DeskError(f"{path}: not a desk's database, or a damaged one. Name another file.") from None
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(f"{self.path}{ending}") for ending in ("", "-wal", "-shm")]
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "connection"):
+            connection = sqlite3.connect(self.path, _SECONDS_TO_WAIT, isolation_level=None)
+            connection.row_factory = sqlite3.Row
+            connection.executescript(_SETUP)
+            self._local.connection = connection
+        return self._local.connection
+
+    def run(self, sql: str, *values: Any) -> sqlite3.Cursor:
+        return self.connection.execute(sql, values)
+
+    def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
+        return self.run(sql, *values).fetchall()
+
+    def row(self, sql: str, *values: Any) -> sqlite3.Row | None:
+        return next(iter(self.rows(sql, *values)), None)
+
+    def pairs(self, sql: str, *values: Any) -> dict[Any, Any]:
+        return {row[0]: row[1] for row in self.rows(sql, *values)}
+
+    def value(self, sql: str, *values: Any) -> Any:
+        row = self.row(sql, *values)
+        return row and row[0]
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Keep all of the block's changes or none. An inner block joins the outer one."""
+        if self.connection.in_transaction:
+            yield
+            return
+        with self.connection:
+            self.run("BEGIN IMMEDIATE")
+            yield
+
+    def lock(self, name: str) -> "FileLock":
+        """Return a lock among processes. The system frees it when its holder dies."""
+        from filelock import FileLock  # it brings asyncio, which `rubrika --help` does not need
+
+        self.folder.mkdir(0o700, exist_ok=True)
+        return FileLock(self.folder / f"{name}.lock")
+
+    def back_up(self, destination: StrPath, *, accounts: bool = True) -> None:
+        """Copy the desk as it is at one moment, while others go on using it."""
+        with atomic_path(destination) as draft, closing(sqlite3.connect(draft, isolation_level=None)) as copy:
+            draft.chmod(0o600)
+            self.connection.backup(copy)
+            copy.executescript("PRAGMA journal_mode = DELETE; PRAGMA secure_delete = ON")
+            if not accounts:
+                copy.executescript(
+                    "DELETE FROM tokens; DELETE FROM accounts; UPDATE desk SET secret = randomblob(32)"
+                )
+
+    def _format(self) -> int:
+        ours = self.value("PRAGMA application_id") == _APPLICATION_ID
+        if not ours and self.value("SELECT count(*) FROM sqlite_master"):
+            raise sqlite3.DatabaseError
+        if (found := self.value("PRAGMA user_version")) > len(MIGRATIONS):
+            raise DeskError(
+                f"{self.path}: this desk has format {found}, and this Rubrika reads up to "
+                f"{len(MIGRATIONS)}. Upgrade Rubrika."
+            )
+        return found
+
+    def _migrate(self) -> None:
+        self._format()
+        with self.lock("migration"):
+            self.value("PRAGMA journal_mode = WAL")
+            found = self._format()
+            if 0 < found < len(MIGRATIONS):
+                self.back_up(self.path.with_name(f"{self.path.name}.format-{found}"))
+            for number, script in enumerate(MIGRATIONS[found:], found + 1):
+                with self.connection:
+                    self.connection.executescript(
+                        f"BEGIN IMMEDIATE; {script.read_text(encoding='utf-8')}\n"
+                        f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {number};"
+                    )

@@ -1,0 +1,176 @@
+"""A project's models. They are kept inside the database, so that one file is a whole backup."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from sqlite3 import Row
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+
+from rubrika.desk.errors import NotFoundError
+from rubrika.desk.store.database import Database, as_json, now
+
+if TYPE_CHECKING:
+    from rubrika.model.model import Model
+
+Origin = Literal["file", "retrained", "revised", "learnt"]
+KEPT = 5
+"""How many of the models last in use can be rolled back to, and how many unused ones wait."""
+FEWEST_COMPARED = 30
+_PART_BYTES = 8 << 20
+_SELECT = (
+    "SELECT *, EXISTS (SELECT 1 FROM model_parts WHERE model = key) AS kept FROM models WHERE project = ?"
+)
+
+
+class Comparison(msgspec.Struct):
+    """Two models' micro-F1 on the same decided documents, of which neither had seen the answers."""
+
+    documents: int
+    current: float
+    candidate: float
+    low: float
+    """`low` to `high` is a 95% interval for the candidate's lead."""
+    high: float
+
+
+class RubricFigures(msgspec.Struct):
+    id: str
+    right: int
+    wrong: int
+    missed: int
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.right / (2 * self.right + self.wrong + self.missed or 1)
+
+
+class Report(msgspec.Struct, omit_defaults=True):
+    """What is known of a model without loading it."""
+
+    documents: int = 0
+    rubrics_with_examples: int = 0
+    micro_f1: float | None = None
+    """The held-out estimate."""
+    promise: float | None = None
+    made_from: int | None = None
+    """The number of the model that was in use when this one was made."""
+    comparison: Comparison | None = None
+    warnings: list[str] = []
+    notes: list[str] = []
+    weakest: list[RubricFigures] = []
+
+
+class Version(msgspec.Struct):
+    """One of a project's models."""
+
+    key: int
+    number: int
+    fingerprint: str
+    origin: Origin
+    person: str
+    created: str
+    used: int | None
+    """Null if it has never been in use; the highest is in use now."""
+    learnt_until: int
+    kept: bool
+    """Whether the model itself is still stored."""
+    report: Report
+
+    def warnings(self, current: "Version") -> list[str]:
+        """Return why a model that has never been in use may be worse than the current one."""
+        if self.used is not None:
+            return []
+        if self.report.made_from != current.number:
+            return [*self.report.warnings, f"It was not compared with model {current.number}, now in use."]
+        return self.report.warnings
+
+
+def describe(model: "Model") -> Report:
+    summary, promise = model.summary, model.promise
+    estimate = summary.estimate and summary.estimate.micro_f1
+    return Report(summary.documents, summary.rubrics_with_examples, estimate, promise and promise.precision)
+
+
+def add(
+    database: Database,
+    project: int,
+    model: "Model",
+    origin: Origin,
+    person: str,
+    report: Report | None = None,
+    learnt_until: int = 0,
+) -> Version:
+    """Store a model without putting it to use."""
+    with TemporaryDirectory(dir=database.folder) as folder:
+        model.save(path := Path(folder, "model"))
+        values = model.fingerprint, origin, person, now(), learnt_until, as_json(report or describe(model))
+        with path.open("rb") as file, database.writing():
+            number = database.value("SELECT count(*) + 1 FROM models WHERE project = ?", project)
+            key = database.run(
+                "INSERT INTO models (project, number, fingerprint, origin, person, created, "
+                "learnt_until, report) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                *(project, number, *values),
+            ).lastrowid
+            for part, content in enumerate(iter(lambda: file.read(_PART_BYTES), b"")):
+                database.run("INSERT INTO model_parts VALUES (?, ?, ?)", key, part, content)
+            _prune(database, project)
+    return numbered(database, project, number)
+
+
+def write_file(database: Database, version: Version, path: Path) -> None:
+    if not version.kept:
+        raise NotFoundError(f"Model {version.number} is no longer kept.")
+    with path.open("wb") as file:
+        parts = database.run("SELECT content FROM model_parts WHERE model = ? ORDER BY part", version.key)
+        file.writelines(content for (content,) in parts)
+
+
+def load(database: Database, version: Version) -> "Model":
+    from rubrika.model.model import load as load_file
+
+    with TemporaryDirectory(dir=database.folder) as folder:
+        write_file(database, version, path := Path(folder, f"model-{version.number}"))
+        return load_file(path)
+
+
+def listing(database: Database, project: int) -> list[Version]:
+    """Return the models that are kept, newest first."""
+    return [*map(_version, database.rows(f"{_SELECT} AND kept ORDER BY number DESC", project))]
+
+
+def numbered(database: Database, project: int, number: int) -> Version:
+    if row := database.row(f"{_SELECT} AND number = ?", project, number):
+        return _version(row)
+    raise NotFoundError(f"There is no model {number}.")
+
+
+def in_use(database: Database, project: int) -> Version:
+    sql = f"{_SELECT} AND key = (SELECT model FROM projects WHERE key = project)"
+    return _version(database.rows(sql, project)[0])
+
+
+def mark_used(database: Database, project: int, version: Version) -> None:
+    order = database.value("SELECT ifnull(max(used), 0) + 1 FROM models WHERE project = ?", project)
+    database.run("UPDATE models SET used = ? WHERE key = ?", order, version.key)
+    database.run("UPDATE projects SET model = ? WHERE key = ?", version.key, project)
+    _prune(database, project)
+
+
+def _prune(database: Database, project: int) -> None:
+    for version in _spare(listing(database, project)):
+        database.run("DELETE FROM model_parts WHERE model = ?", version.key)
+
+
+def _spare(kept: list[Version]) -> Iterator[Version]:
+    used = sorted((version for version in kept if version.used), key=lambda version: -(version.used or 0))
+    yield from [version for version in kept if not version.used][KEPT:]
+    # Learning makes a model for each call; those must not crowd out the one it started from.
+    yield from [version for version in used if version.origin == "learnt"][2:]
+    yield from [version for version in used if version.origin != "learnt"][KEPT:]
+
+
+def _version(row: Row) -> Version:
+    fields = dict(row) | {"kept": bool(row["kept"]), "report": msgspec.json.decode(row["report"])}
+    return msgspec.convert(fields, Version)

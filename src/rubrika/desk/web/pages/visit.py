@@ -1,0 +1,140 @@
+"""What every page needs: who asks, the project, forms that are checked against forgery, and templates."""
+
+import hmac
+import secrets
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote, urlencode
+
+import jinja2
+from fastapi import Depends, Request, Response
+from starlette.datastructures import FormData
+from starlette.responses import HTMLResponse, RedirectResponse
+
+from rubrika.desk.desk import Served
+from rubrika.desk.errors import DeskError, ForbiddenError
+from rubrika.desk.store.intake import OUTCOMES
+from rubrika.desk.store.project import Project
+from rubrika.desk.web.description import type_name
+from rubrika.desk.web.guard import cookie_name
+from rubrika.desk.web.replies import account_of, desk_of, read_form
+from rubrika.desk.web.transfers import field
+from rubrika.scheme.scheme import counted
+
+STATUS_NAMES = {
+    "decided": "Decided",
+    "filed": "Filed",
+    "review": "To review",
+    "out_of_domain": "Out of domain",
+    "unreadable": "Unreadable",
+}
+_YEAR = 365 * 24 * 3600
+_LONGEST_NUMBER = 15
+
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parents[1] / "templates"),
+    autoescape=True,
+    auto_reload=False,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(STATUS_NAMES=STATUS_NAMES, OUTCOMES=OUTCOMES)
+_templates.filters.update(
+    number="{:,}".format,
+    percent=lambda share, digits=0: "–" if share is None else f"{share:.{digits}%}",
+    # No model is ever certain, whatever rounding says.
+    chance=lambda score: "<1%" if score < 0.005 else f"{min(score, 0.99):.0%}",
+    counted=counted,
+    type_name=type_name,
+)
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.desk = desk_of(request)
+        self.account = account_of(request)
+        self.form = FormData()
+        self._known_browser = request.cookies.get(cookie_name(self.desk, "browser"))
+        self.browser = self._known_browser or secrets.token_urlsafe(24)
+        self.session = request.cookies.get(cookie_name(self.desk, "session"), "")
+
+    @property
+    def served(self) -> Served:
+        return self.desk.served(self.request.path_params["project"])
+
+    @property
+    def project(self) -> Project:
+        return self.served.project
+
+    @property
+    def project_id(self) -> str | None:
+        """The project that the page's menu leads to; none before signing in, or for a refused request."""
+        if not self.request.scope.get("admitted"):
+            return None
+        named = self.request.scope.get("path_params", {}).get("project")
+        return named if named in self.desk.projects else next(iter(self.desk.projects))
+
+    @property
+    def token(self) -> str:
+        """What a form must send back. Another site can neither read nor compute it."""
+        return hmac.new(self.desk.secret, f"{self.browser} {self.session}".encode(), "sha256").hexdigest()
+
+    def field(self, name: str) -> str:
+        return field(self.form, name)
+
+    def number(self, name: str) -> int:
+        value = self.field(name)
+        if not (value.isascii() and value.isdigit() and len(value) <= _LONGEST_NUMBER):
+            raise DeskError(f"The form's field {name!r} must be a number.")
+        return int(value)
+
+    def url(self, page: str, project: str | None = None, **query: Any) -> str:
+        given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
+        return f"/p/{quote(project or self.project_id or '', safe='')}/{page}{'?' if given else ''}{given}"
+
+    def go(self, page: str, **query: Any) -> Response:
+        return RedirectResponse(self.url(page, **query), 303)
+
+    def need_editor(self) -> None:
+        if not self.account.edits:
+            raise ForbiddenError("This is for editors.")
+
+    def page(self, name: str, status: int = 200, /, **values: Any) -> Response:
+        served = self.desk.projects.get(self.project_id or "")
+        common = {
+            "visit": self,
+            "url": self.url,
+            "page": name,
+            "rubrics": served and served.project.current.rubrics,
+            "waiting": sum(served.queue.waiting()) if served and name != "error" else 0,
+        }
+        response = HTMLResponse(_templates.get_template(f"{name}.html").render(common | values), status)
+        if not self._known_browser:
+            self.set_cookie(response, "browser", self.browser, _YEAR)
+        return response
+
+    def set_cookie(self, response: Response, purpose: str, value: str, seconds: int) -> None:
+        secure = "https" in (self.request.scope["scheme"], self.request.headers.get("x-forwarded-proto"))
+        response.set_cookie(cookie_name(self.desk, purpose), value, seconds, httponly=True, secure=secure)
+
+
+async def _visit(request: Request) -> AsyncIterator[Visit]:
+    visit = Visit(request)
+    if "project" in request.path_params:
+        visit.desk.served(request.path_params["project"])
+    try:
+        if request.method == "POST":
+            visit.form = await read_form(request)
+            if not hmac.compare_digest(visit.field("token").encode(), visit.token.encode()):
+                raise ForbiddenError(
+                    "This form is out of date, or cookies are off. Go back, reload and try again."
+                )
+        yield visit
+    finally:
+        await request.close()
+
+
+ThisVisit = Annotated[Visit, Depends(_visit)]

@@ -1,0 +1,139 @@
+import csv
+import io
+import json
+import random
+
+import openpyxl
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+import rubrika
+from rubrika import Document
+from rubrika.desk.library.browsing import Filter, Selection
+from rubrika.desk.library.likeness import similar
+from rubrika.desk.store import documents
+from rubrika.desk.store.database import now
+from rubrika.desk.web.pages.reading import stretches
+from rubrika.export.writing import FORMATS
+from tests.desk.conftest import API
+from tests.samples import TOPICS, sample_corpus
+
+HOSTILE = "=1+1 <script>alert(1)</script> \"'><img src=x> {{ 7 * 7 }} ; DROP TABLE documents; --"
+
+
+def found(client, **query):
+    return [each["id"] for each in client.call("/documents", limit=1000, **query)["documents"]]
+
+
+def test_filters_and_counts_agree_with_plain_python_as_decisions_change(client):
+    rng, corpus = random.Random(0), sample_corpus(80)
+    for each in corpus:
+        each.metadata = {"shelf": rng.choice(["north", "south"]), "date": f"{rng.choice([1999, 2001])}-05-17"}
+    client.add(corpus, labelled=True)
+    index = client.desk.served("news").index
+
+    def under(document):
+        return {*document.labels, *(TOPICS[label][1] for label in document.labels)}
+
+    for _ in range(25):
+        changed = rng.choice(corpus.documents)
+        changed.labels = tuple(rng.sample(sorted(TOPICS), rng.randint(0, 3)))
+        client.decide(
+            changed.id, changed.labels, replaces=client.call(f"/documents/{changed.id}")["decision"]
+        )
+        rubrics, word = rng.sample([*TOPICS, "grain", "energy"], rng.randint(0, 2)), rng.choice(["", "the"])
+        expected = [
+            each
+            for each in corpus
+            if under(each) >= set(rubrics)
+            and each.metadata["shelf"] == "north"
+            and (not word or word in each.text.lower().rstrip(".").split())
+        ]
+        assert set(found(client, rubric=rubrics, field="shelf=north", q=word)) == {
+            each.id for each in expected
+        }
+        selection = Selection(index, Filter.parse(word, rubrics, "decided", ["shelf=north"]))
+        counts = {branch.id: branch.documents for branch in selection.tree().branches}
+        assert counts.get("finance", 0) == sum("finance" in under(each) for each in expected)
+        years = dict(selection.fields().get("date", []))
+        assert years.get("1999", 0) == sum(each.metadata["date"] < "2000" for each in expected)
+
+
+def test_search_knows_word_forms_accents_and_phrases(client):
+    texts = {
+        "a": "Libraries of the café",
+        "b": "A library: the library, the Library",
+        "c": "cafe of libraries",
+    }
+    client.add(Document(id_, text) for id_, text in texts.items())
+    assert found(client, q="library")[0] == "b"
+    assert set(found(client, q="LIBRARY")) == {"a", "b", "c"}
+    assert set(found(client, q="cafe\u0301")) == {"a", "c"}
+    assert found(client, q='"cafe of"') == ["c"]
+
+
+@pytest.mark.parametrize("typed", ['"', "a OR", "NEAR(", "title:x", "*", "-x ^y", "\x00", HOSTILE])
+def test_a_search_is_never_syntax(client, typed):
+    client.add([Document("a", "a wheat x"), Document("b", "y")])
+    assert found(client, q=typed) == []
+
+
+def test_projects_do_not_see_each_other(open_desk, model, model_path, tmp_path):
+    model.save(tmp_path / "law.rubrika")
+    client = open_desk([model_path, tmp_path / "law.rubrika"])
+    client.add([Document("1", "wheat flour")])
+    client.post("/api/projects/law/documents", json={"documents": [{"id": "1", "text": "wheat tax"}]})
+    assert (found(client, q="tax"), client.call("/documents/1")["text"]) == ([], "wheat flour")
+    assert similar(client.desk.served("news").index, documents.find(client.project, "1")) == []
+
+
+def test_similar_documents_share_the_subject(client):
+    corpus = sample_corpus(100, single=True)
+    client.add(corpus, labelled=True)
+    alike = similar(client.desk.served("news").index, documents.find(client.project, corpus[0].id))
+    assert len(alike) == 5
+    assert all(other.id != corpus[0].id and other.rubrics == [*corpus[0].labels] for other, _ in alike[:3])
+
+
+def test_overlapping_evidence_is_cut_without_losing_text():
+    cut = stretches("crude oil ran", [(2, 11, 0), (8, 11, 1), (0, 1, 2), (90, 99, 3)], offset=2)
+    assert cut == [("crude ", [0]), ("oil", [0, 1]), (" ran", [])]
+
+
+def test_users_text_stays_text_on_every_page(client):
+    client.add([Document(HOSTILE, f"wheat {HOSTILE}", None, HOSTILE, {HOSTILE[:40]: HOSTILE[:40]})])
+    pages = [client.get("/p/news/review"), client.submit("/p/news/try", text=HOSTILE)]
+    client.decide(HOSTILE, ["wheat"])
+    for name, query in {"library": {"q": HOSTILE}, "document": {"id": HOSTILE}, "log": {}}.items():
+        pages.append(client.get(f"/p/news/{name}", params=query))
+    pages.append(client.get("/p/news/document", params={"id": HOSTILE + "?"}))
+    for page in pages:
+        tree = LexborHTMLParser(page.text)
+        assert "<script>alert(1)" in tree.body.text()
+        assert [node.attributes.get("src") for node in tree.css("script, img")] == [
+            "/static/desk.js",
+            "/static/icon.svg",
+        ]
+    workbook = client.get(f"{API}/export", params={"format": "xlsx", "texts": True}).content
+    cell = openpyxl.load_workbook(io.BytesIO(workbook)).active["A2"]
+    assert (cell.value, cell.data_type) == (HOSTILE, "s")
+    table = client.get(f"{API}/export", params={"format": "csv"}).text
+    assert not list(csv.reader(io.StringIO(table)))[1][0].startswith("=")
+
+
+def test_export_has_every_format_and_what_changed_since(client, sure, tmp_path):
+    client.add(sure[:4])
+    client.get("/health")
+    moment = now()
+    client.decide(sure[1].id, ["finance"])
+    for name in FORMATS:
+        assert client.get(f"{API}/export", params={"format": name}).content, name
+    lines = client.get(f"{API}/export", params={"since": moment}).text.splitlines()
+    rubrics = [{"id": "finance", "name": "Finance", "score": 1.0, "assigned": True}]
+    assert [*map(json.loads, lines)] == [{"id": sure[1].id, "status": "filed", "rubrics": rubrics}]
+    assert "not a date" in client.call("/export", status=400, since="yesterday")["detail"]
+    query = {"format": "csv", "texts": True, "status": "decided"}
+    (tmp_path / "corpus.csv").write_bytes(client.get(f"{API}/export", params=query).content)
+    (again,) = rubrika.read_corpus(tmp_path / "corpus.csv")
+    assert (again.text, again.labels) == (sure[1].text, ("finance",))
+    assert not list(client.desk.database.folder.glob("transfer-*"))
