@@ -58,6 +58,7 @@ class Outcome(NamedTuple):
 
 class Policy(Learner):
     settings_type = PolicySettings
+    settings: PolicySettings
 
     domain_: dict[str, Any]
     record_: dict[str, Any]

@@ -1,6 +1,9 @@
 """Why a rubric was suggested: the experts' accounts, each weighed by its influence on the combiner."""
 
+import gc
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
 
@@ -29,13 +32,28 @@ _SECOND = 1 << 32
 """A pair's key is (first + 1) * _SECOND + second, and a term's is the term."""
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reasons are many small lists without cycles, which the collector would search again and again."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_collector_paused()
 def explain(
     pipeline: Pipeline, block: list[Document], documents: Analysed, evidence: Evidence, pairs: Pairs
 ) -> list[Reason]:
     """Return a reason for each (document, rubric) pair, given in order of the documents."""
     if not len(pairs.rows):
         return []
-    rubrics, quoter, reasons = _judged_as(pipeline, evidence, pairs), Quoter(block, documents), []
+    rubrics, quoter = _judged_as(pipeline, evidence, pairs), Quoter(block, documents)
+    reasons: list[Reason] = []
     edges = np.unique(np.searchsorted(pairs.rows, pairs.rows[::_PAIRS_AT_ONCE])).tolist()
     for start, end in pairwise([*edges, len(rubrics)]):
         order = np.argsort(rubrics[start:end], kind="stable") + start
@@ -136,7 +154,7 @@ class _WordTable:
             irregular, again = list(self._irregular), np.flatnonzero((keys < 0) | [not t for t in texts])
             grounds = [
                 irregular[~keys[cue]] if keys[cue] < 0 else Ground(tuple(phrases.row(cue)[0].tolist()), 0.0)
-                for cue in again
+                for cue in again.tolist()
             ]
             for number, cue in zip(again, quoter.grounds(rows[again].tolist(), grounds), strict=True):
                 texts[number], places[number] = cue.text, cue.places
