@@ -11,6 +11,7 @@ from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
 from rubrika.mining.apriori import Search, TooManyError, apriori, least_documents, workable_support
+from rubrika.mining.association import first_holding, first_to_cover
 from rubrika.mining.transactions import Transactions, Window, stack_sets
 from rubrika.settings import Count, Natural, NonNegative, Settings, Share
 from rubrika.text.analysed import Analysed
@@ -18,19 +19,21 @@ from rubrika.text.analyser import Analyser
 
 _RUBRICS_AT_ONCE = 16
 _MOST_RANKED = 5_000
+_EVEN = 0.5
 
 
 class AssociationSettings(Settings, frozen=True):
-    terms: Count = 32
+    terms: Count = 16
     """Rules are made of this many of a rubric's most telling terms."""
     max_size: Size = 3
     min_support: Share = 0.02
     """The share of the rubric's documents that a rule must cover."""
     min_confidence: Share = 0.1
-    """Weaker rules are dropped. Those between this and `threshold` only rank."""
-    caution: NonNegative = 2.0
+    """Weaker rules are dropped. Those between this and the threshold only rank."""
+    caution: NonNegative = 4.0
     """Imagined exceptions added to each rule, so that one seen twice is not taken for certain."""
-    threshold: Share = 0.6
+    threshold: Share | None = None
+    """By default, each rubric accepts its rules down to the one that gives the best F1 in training."""
     window: Natural = 0
     """A rule's terms must stand within this many words; 0 for anywhere."""
 
@@ -42,23 +45,28 @@ class AssociationRules(Expert):
     """
 
     settings_type = AssociationSettings
+    settings: AssociationSettings
     slope = 7.0
 
     sets_: Array
     rubrics_: Array
     confidences_: Array
+    thresholds_: Array
+    """For each rubric, and at the end for those added later."""
 
     def _fit(self, training: TrainingSet) -> None:
         shared = self.settings, self._transactions(training.documents), training.positives
         negatives = Negatives(training) if training.negatives else None
         blocks = spans(training.rubric_count, _RUBRICS_AT_ONCE)
         parts = training.executor.map(_mine_rubrics, blocks, *shared, negatives, stage="Mining rules")
-        sets, confidences = zip(*(rules for part in parts for rules in part), strict=True)
+        sets, confidences, thresholds = zip(*(rules for part in parts for rules in part), strict=True)
         self.sets_, self.confidences_ = stack_sets(sets), np.concatenate(confidences).astype(np.float32)
         self.rubrics_ = np.repeat(np.arange(len(sets), dtype=np.int32), [len(own) for own in sets])
+        self.thresholds_ = np.array([*thresholds, _EVEN], np.float32)
 
-    def threshold(self, scores: Array, shortlist: Array) -> float:
-        return self.settings.threshold
+    def threshold(self, scores: Array, shortlist: Array) -> Array | float:
+        fixed = self.settings.threshold
+        return self.thresholds_.take(shortlist, mode="clip") if fixed is None else fixed
 
     def propose(self, documents: Analysed) -> Rows:
         return strongest_by_rubric(self._fired(documents), self.rubrics_, self.rubric_count_)
@@ -89,7 +97,7 @@ def _mine_rubrics(
     positives: Rows,
     negatives: Negatives | None,
     rubrics: slice,
-) -> list[tuple[Array, Array]]:
+) -> list[tuple[Array, Array, float]]:
     rules = []
     for rubric in range(rubrics.start, rubrics.stop):
         rows = positives.row(rubric)[0]
@@ -100,14 +108,14 @@ def _mine_rubrics(
 
 def _mine_rubric(
     settings: AssociationSettings, examples: Transactions, seen: Transactions
-) -> tuple[Array, Array]:
+) -> tuple[Array, Array, float]:
     terms = telling_terms(examples, seen.frequencies, len(seen), settings.terms)
-    examples, search = examples.only(terms), Search(settings.max_size, least_together=2)
+    narrowed, search = examples.only(terms), Search(settings.max_size, least_together=2)
     try:
-        sets, inside = apriori(examples, least_documents(settings.min_support, len(examples)), search)
+        sets, inside = apriori(narrowed, least_documents(settings.min_support, len(examples)), search)
     except TooManyError as error:
         support = workable_support(
-            lambda share: apriori(examples, least_documents(share, len(examples)), search),
+            lambda share: apriori(narrowed, least_documents(share, len(examples)), search),
             settings.min_support,
         )
         remedy = (
@@ -122,6 +130,21 @@ def _mine_rubric(
     # The sort is stable and smaller sets come first, so the simpler of two equal rules wins.
     ranked = np.lexsort((-inside, -confidences))[:_MOST_RANKED]
     ranked = ranked[confidences[ranked] >= settings.min_confidence]
-    covering = examples.holders(sets[ranked], inside[ranked]).transposed()
-    kept = ranked[np.unique(covering.columns[covering.starts[:-1][covering.lengths > 0]])]
-    return named[kept], confidences[kept]
+    kept = ranked[first_to_cover(narrowed, sets[ranked], inside[ranked])]
+    named, confidences = named[kept], confidences[kept]
+    return named, confidences, _best_threshold(named, confidences, examples, seen)
+
+
+def _best_threshold(sets: Array, confidences: Array, examples: Transactions, seen: Transactions) -> float:
+    """Cut the ranked rules where F1 is best, halfway between two confidences."""
+    if not len(sets):
+        return _EVEN
+    right, made = (
+        np.bincount(first_holding(documents, sets, documents.count(sets)), minlength=len(sets) + 1)[
+            :-1
+        ].cumsum()
+        for documents in (examples, seen)
+    )
+    following = np.append(confidences[1:], 0)
+    last = np.argmax(right / (made + len(examples)) * (confidences > following))
+    return float(confidences[last] + following[last]) / 2

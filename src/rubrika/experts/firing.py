@@ -8,7 +8,7 @@ from rubrika.mining.transactions import Transactions
 
 
 def strongest_by_rubric(fired: Rows, rubrics: Array, rubric_count: int) -> Rows:
-    """Given documents by rules and each rule's rubric, return documents by rubrics, with the largest value."""
+    """Turn documents by rules into documents by rubrics, keeping each rubric's largest value."""
     cells = fired.row_of_each_cell() * np.int64(rubric_count) + rubrics[fired.columns]
     distinct, numbers = np.unique(cells, return_inverse=True)
     values = np.zeros(len(distinct), np.float32)

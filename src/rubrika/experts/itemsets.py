@@ -28,8 +28,10 @@ Size = Annotated[int, msgspec.Meta(ge=1, le=16)]
 class ItemsetSettings(Settings, frozen=True):
     min_percent: Percent = 10.0
     """MPD: an itemset is frequent when this percentage of some rubric's documents hold it."""
-    min_documents: Count = 2
-    """An itemset of several terms also needs this many of them. The paper has no such floor, which is 1."""
+    min_documents: Count = 1
+    """It also needs this many of them; a single term, all that a smaller rubric has. The paper has 1."""
+    least_size: Count = 1
+    """A smaller rubric is weighed as if it had this many documents. The paper has 1."""
     max_size: Size = 1
     selection: Literal["count", "percent"] = "count"
     """The two readings of PC1."""
@@ -68,6 +70,7 @@ class Itemsets(Expert):
     """
 
     settings_type = ItemsetSettings
+    settings: ItemsetSettings
     columns = ("score", "sum")
     slope = 8.0
 
@@ -127,9 +130,10 @@ class Itemsets(Expert):
         """Return the itemsets that are frequent in at least one rubric."""
         settings = self.settings
         search = Search(settings.max_size, least_together=settings.min_documents, limit=settings.limit)
+        floors = np.minimum(training.sizes, settings.min_documents)
 
         def mine(support: float, executor: Executor = training.executor) -> Array:
-            least = least_documents(support, training.sizes)
+            least = np.maximum(least_documents(support, training.sizes), floors)
             return apriori_by_class(transactions, training.positives, least, search, executor)[0].sets
 
         try:
@@ -165,11 +169,12 @@ def _weigh(
     counts: Array,
     block: slice,
 ) -> tuple[Array, Array, Array]:
-    """Weigh a block of itemsets for every rubric. Return the set, rubric and weight of those that may stay."""
+    """Weigh a block of itemsets for every rubric. Return the set, rubric and weight of the best."""
     inside = Rows.from_scipy(transactions.holders(sets[block], counts[block]).scipy() @ labels.scipy())
     rows, rubrics = inside.row_of_each_cell() + block.start, inside.columns
     within = inside.values.astype(np.float64)
-    weights = within / (labels.column_counts()[rubrics] * (1 + counts[rows] - within))
+    sizes = np.maximum(labels.column_counts(), settings.least_size)
+    weights = within / (sizes[rubrics] * (1 + counts[rows] - within))
     chosen = _characteristic(settings, rubrics, sizes_of(sets[block])[rows - block.start], weights)
     return rows[chosen], rubrics[chosen], weights[chosen]
 

@@ -34,9 +34,10 @@ class RuleSettings(Settings, frozen=True):
 
 
 class Rules(Expert):
-    """Scores a rubric by the highest degree of its rules. A rule that forces or forbids outranks all experts."""
+    """Scores a rubric by the highest degree of its rules. One that forces or forbids outranks all experts."""
 
     settings_type = RuleSettings
+    settings: RuleSettings
     columns = ("score", "order")
     slope = 6.0
     needs_examples = False

@@ -13,9 +13,11 @@ _MOST_WORDS = 128
 _TABLE_WORDS = 2_000_000
 
 
-@intrinsic
-def _ones(typing: Any, word: Any) -> Any:
+def _count_ones(typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+
+_ones: Any = intrinsic(_count_ones)
 
 
 @kernel

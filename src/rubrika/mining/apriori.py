@@ -190,7 +190,7 @@ class _Miner:
         return self._kept(sets, self.transactions.count(sets) if windowed else out[:, 2].astype(np.int64))
 
     def _extend(self, sets: Array, index: KeyIndex, partners: Array, block: slice) -> Frequent:
-        """Join each set with the later ones that differ in the last item, and drop those with a rare subset."""
+        """Join sets that differ in the last item alone, drop those with a rare subset, and count the rest."""
         repeats, own = partners[block], np.arange(block.start, block.stop)
         lefts = np.repeat(own, repeats)
         lasts = sets[np.arange(len(lefts)) + np.repeat(own + 1 - starts_of(repeats)[:-1], repeats), -1]

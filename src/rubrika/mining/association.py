@@ -8,10 +8,11 @@ from rubrika.executor import spans
 from rubrika.kernels.hashing import KeyIndex
 from rubrika.kernels.jit import Array
 from rubrika.mining.apriori import Frequent, Search
-from rubrika.mining.transactions import Transactions, item_keys, set_keys, sizes_of, stack_sets
+from rubrika.mining.transactions import Transactions, item_keys, set_keys, sizes_of, spans_of_cost, stack_sets
 
 _SETS_AT_ONCE = 20_000
 _CANDIDATES_AT_ONCE = 200_000
+_MATCHES_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,12 @@ class Associations:
         """How much more often than by chance the two sides meet. It is below 1 for a negative rule."""
         counts = self.table.counts
         return self.together * self.documents / (counts[self.antecedents] * counts[self.consequents])
+
+    @property
+    def leverage(self) -> Array:
+        """The share of documents in which the two sides meet, less the share that chance would give."""
+        shares = self.table.counts / self.documents
+        return self.together / self.documents - shares[self.antecedents] * shares[self.consequents]
 
     def wholes(self) -> Array:
         """Return the table of both sides' items."""
@@ -139,6 +146,21 @@ def class_rules(transactions: Transactions, within: Frequent, classes: Array) ->
     rows = np.arange(len(classes))
     table = Frequent(sets, transactions.count(sets))
     return Associations(table, len(transactions), rows, len(classes) + numbers, within.counts)
+
+
+def first_holding(transactions: Transactions, sets: Array, counts: Array) -> Array:
+    """Given sets and their counts, return the row of the first that each document holds, or `len(sets)`."""
+    firsts = np.full(len(transactions), len(sets))
+    for block in spans_of_cost(counts, _MATCHES_AT_ONCE):
+        holders = transactions.holders(sets[block], counts[block])
+        np.minimum.at(firsts, holders.columns, holders.row_of_each_cell() + np.int64(block.start))
+    return firsts
+
+
+def first_to_cover(transactions: Transactions, sets: Array, counts: Array) -> Array:
+    """Given sets in order of merit, and their counts, return the rows that come first for some document."""
+    firsts = first_holding(transactions, sets, counts)
+    return np.unique(firsts[firsts < len(sets)])
 
 
 def _gathered(table: Frequent, documents: int, parts: list, negative: bool) -> Associations:

@@ -34,6 +34,7 @@ def command(
     ] = None,
     min_all_confidence: Annotated[float | None, Option(metavar="SHARE", help="Default: 0.")] = None,
     min_bond: Annotated[float | None, Option(metavar="SHARE", help="Default: 0.")] = None,
+    min_size: Annotated[int | None, Option(metavar="N", help="The fewest items. Default: 1.")] = None,
     max_size: Annotated[
         int | None, Option(metavar="N", help="The most items on both sides together; 0 for any. Default: 3.")
     ] = None,
@@ -55,7 +56,8 @@ def command(
     stop_words: Annotated[Path | None, Option(metavar="FILE", help="Leave out these words.")] = None,
     numbers: Annotated[bool, Option("--numbers", help="Count numbers as words.")] = False,
     sort: Annotated[
-        str | None, Option(metavar="MEASURE", help="bond, support, confidence, lift or all-confidence.")
+        str | None,
+        Option(metavar="MEASURE", help="bond, support, confidence, lift, leverage or all-confidence."),
     ] = None,
     top: Annotated[
         int | None, Option(min=1, metavar="K", help="Give the best K. Default: 30 in a table, else all.")

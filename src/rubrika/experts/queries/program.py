@@ -28,7 +28,7 @@ _TESTS = {
 class Program:
     """A rule is a run of steps in postfix order, and a step may count a pattern.
 
-    A pattern is groups that must stand near each other, a group is alternative phrases, and a phrase is terms.
+    A pattern is groups that stand near each other, a group is alternative phrases, and a phrase is terms.
     """
 
     steps: Sequence[Array]

@@ -31,7 +31,7 @@ rule: HEAD any
 without: _NOT near
 ?negation: near | _NOT near -> without
 ?near: graded (NEAR graded)*
-?graded: atom | atom RELATION NUMBER -> compared | atom FUZZY NUMBER -> fuzzy | atom WEIGHT NUMBER -> weighted
+?graded: atom | atom RELATION WORD -> compared | atom FUZZY WORD -> fuzzy | atom WEIGHT WORD -> weighted
 ?atom: WORD -> words | PHRASE -> words | _OPEN any _CLOSE
 
 HEAD.3: /{_HEAD}/m
@@ -44,9 +44,8 @@ FUZZY: "~"
 WEIGHT: "^"
 _OPEN: "("
 _CLOSE: ")"
-NUMBER.1: /([0-9]+([.,][0-9]+)?|\.[0-9]+)(?!{_LETTER})/
 PHRASE: /[{_QUOTES}][^{_QUOTES}\n]*[{_QUOTES}]/
-WORD: /(?!(AND|OR|NOT|NEAR(\/{_LETTER}*)?)(?!{_LETTER})){_LETTER}+/
+WORD: /({_LETTER}|(?<=[0-9]),(?=[0-9]))+/
 %ignore /[^\S\n]+/
 %ignore /\n/
 %ignore /#[^\n]*/
@@ -87,35 +86,22 @@ def parse_rules(source: str) -> list[Rule]:
         raise QueryError(
             f"The rules have {len(source):,} characters, and {LONGEST:,} is the limit. Keep fewer."
         )
-    reader, brackets, spans = _parser().parse_interactive(source), [], []
-    last: Any = None
+    reader, tokens = _parser().parse_interactive(), _Tokens()
     try:
-        for last in reader.iter_parse():
-            if last.type == "HEAD":
-                if brackets:
-                    raise _FaultError(brackets[-1], "this bracket is never closed. Add a closing one.")
-                spans.append([last.strip(), ""])
-            elif spans:
-                spans[-1].append(" " * source[last.start_pos - 1].isspace() + last)
-            if last.type == "_OPEN":
-                brackets.append(last.start_pos)
-                if len(brackets) > DEEPEST:
-                    raise _FaultError(
-                        last.start_pos, f"brackets nest more than {DEEPEST} deep. Split the rule."
-                    )
-            elif last.type == "_CLOSE" and brackets:
-                brackets.pop()
-        if brackets:
-            raise _FaultError(brackets[-1], "this bracket is never closed. Add a closing one.")
-        rules = reader.feed_eof(last)
+        for token in _parser().lex(source):
+            tokens.check(token)
+            reader.feed_token(token)
+            tokens.add(token)
+        tokens.check_closed()
+        rules = reader.feed_eof()
     except _FaultError as fault:
         raise error_at(source, *fault.args) from None
     except UnexpectedCharacters as error:
         cause = _HINTS.get(error.char, f"{error.char!r} has no meaning here. Remove it, or quote the phrase.")
         raise error_at(source, error.pos_in_stream or 0, cause) from None
     except UnexpectedToken as error:
-        raise error_at(source, *_unexpected(error, last, bool(brackets))) from None
-    return [rule._replace(text="".join(parts)) for rule, parts in zip(rules, spans, strict=True)]
+        raise error_at(source, *tokens.diagnose(error.token, error.expected)) from None
+    return [rule._replace(text="".join(parts)) for rule, parts in zip(rules, tokens.rules, strict=True)]
 
 
 def write_head(rubric: str, order: str = "") -> str:
@@ -136,25 +122,52 @@ class _FaultError(Exception):
     """A place and a cause."""
 
 
-def _unexpected(error: UnexpectedToken, last: Any, bracketed: bool) -> tuple[int, str]:
-    token, expected = error.token, error.interactive_parser.accepts()
-    ended = token.type in ("$END", "HEAD")
-    place = last.end_pos if ended else token.start_pos
-    if "NUMBER" in expected:
-        return place, "a number is missing here."
-    if "WORD" in expected:
-        return place, "a word, a phrase or a bracket is missing here."
-    if expected == {"HEAD", "$END"}:
-        return place, "a rule starts with its rubric and a colon, as in `wheat: wheat OR durum`."
-    if token.type == "_CLOSE" and not bracketed:
-        return place, "this bracket was never opened. Remove it."
-    if token.type in ("RELATION", "FUZZY", "WEIGHT"):
-        return place, "only one of a count, ~ and ^ may follow. Put brackets round the first."
-    if token.upper().partition("/")[0] in ("AND", "OR", "NOT", "NEAR"):
-        return place, f"operators are written in capitals: {token.upper()}."
-    if last.end_line != token.line and not bracketed:
-        return place, "start a new rule with its rubric and a colon, or go on with AND or OR."
-    return place, "an operator is missing. Write AND or OR here, or put a phrase in quotation marks."
+class _Tokens:
+    """Follows the parser, to keep each rule's wording and to say what is wrong in the writer's terms."""
+
+    def __init__(self) -> None:
+        self.rules: list[list[str]] = []
+        self._brackets: list[int] = []
+        self._last: Any = None
+
+    def check(self, token: Token) -> None:
+        if token.type == "HEAD":
+            self.check_closed()
+        elif token.type == "_OPEN" and len(self._brackets) == DEEPEST:
+            raise _FaultError(token.start_pos, f"brackets nest more than {DEEPEST} deep. Split the rule.")
+        elif token.type == "_CLOSE" and not self._brackets:
+            raise _FaultError(token.start_pos, "this bracket was never opened. Remove it.")
+
+    def check_closed(self) -> None:
+        if self._brackets:
+            raise _FaultError(self._brackets[-1], "this bracket is never closed. Add a closing one.")
+
+    def add(self, token: Any) -> None:
+        if token.type == "HEAD":
+            self.rules.append([token.strip()])
+        else:
+            self.rules[-1].append(" " * (token.start_pos > self._last.end_pos) + token)
+        if token.type == "_OPEN":
+            self._brackets.append(token.start_pos)
+        elif token.type == "_CLOSE":
+            self._brackets.pop()
+        self._last = token
+
+    def diagnose(self, token: Any, expected: set[str]) -> tuple[int, str]:
+        place = self._last.end_pos if token.type in ("$END", "HEAD") else token.start_pos
+        if self._last is None:
+            return place, "a rule starts with its rubric and a colon, as in `wheat: wheat OR durum`."
+        if expected == {"WORD"}:
+            return place, "a number is missing here."
+        if "WORD" in expected:
+            return place, "a word, a phrase or a bracket is missing here."
+        if token.type in ("RELATION", "FUZZY", "WEIGHT"):
+            return place, "only one of a count, ~ and ^ may follow. Put brackets round the first."
+        if token.upper().partition("/")[0] in ("AND", "OR", "NOT", "NEAR"):
+            return place, f"operators are written in capitals: {token.upper()}."
+        if self._last.end_line != token.line and not self._brackets:
+            return place, "start a new rule with its rubric and a colon, or go on with AND or OR."
+        return place, "an operator is missing. Write AND or OR here, or put a phrase in quotation marks."
 
 
 def _check_countable(query: Query, operator: Token, *, near_allowed: bool) -> None:
@@ -169,15 +182,18 @@ def _check_countable(query: Query, operator: Token, *, near_allowed: bool) -> No
 
 
 def _number(token: Token) -> float:
+    if not re.fullmatch(r"[0-9]+([.,][0-9]+)?|\.[0-9]+", token):
+        raise _FaultError(token.start_pos, "a number is missing here.")
     if (number := float(token.replace(",", "."))) > 1e6:
         raise _FaultError(token.start_pos, "a number may be 1000000 at most.")
     return number
 
 
 def _whole(token: Token) -> float:
+    number = _number(token)
     if not token.isdigit():
         raise _FaultError(token.start_pos, "a count is a whole number, written in digits alone.")
-    return _number(token)
+    return number
 
 
 @v_args(inline=True)
@@ -236,4 +252,4 @@ class _Builder(Transformer):
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", transformer=_Builder())
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", transformer=_Builder())

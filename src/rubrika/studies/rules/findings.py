@@ -1,8 +1,9 @@
 """Mined itemsets and rules: as records, as files, and in the query language."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import IO, Any, ClassVar, Generic, TypeVar
 
@@ -14,6 +15,7 @@ from rubrika.executor import spans
 from rubrika.export.destinations import open_destination
 from rubrika.files import StrPath
 from rubrika.kernels.jit import Array
+from rubrika.mining.transactions import Transactions
 from rubrika.progress import track
 from rubrika.spreadsheets import SHEET_FORMATS, write_sheet
 from rubrika.studies.rules.items import Item
@@ -21,6 +23,7 @@ from rubrika.studies.rules.options import MiningOptions
 
 FORMATS = ("jsonl", *SHEET_FORMATS, "rules")
 _RECORDS_AT_ONCE = 20_000
+_NO_QUERIES = "The query language holds rules that lead to a rubric. Mine rules among terms-to-rubrics."
 
 
 class Itemset(msgspec.Struct, gc=False):
@@ -35,7 +38,7 @@ class Itemset(msgspec.Struct, gc=False):
 
 
 class Rule(msgspec.Struct, gc=False):
-    """Lift, all-confidence and bond say how the two sides go together, so they are low for a negative rule."""
+    """The last four measures say how the two sides go together, so they are low for a negative rule."""
 
     text: str
     antecedent: tuple[str, ...]
@@ -45,6 +48,7 @@ class Rule(msgspec.Struct, gc=False):
     support: float
     confidence: float
     lift: float
+    leverage: float
     all_confidence: float
     bond: float
 
@@ -63,9 +67,7 @@ def format_for(destination: StrPath, format: str | None = None) -> str:
 
 def check_queries(among: str, are_rules: bool) -> None:
     if among != "terms-to-rubrics" or not are_rules:
-        raise InputError(
-            "The query language holds rules that lead to a rubric. Mine rules among terms-to-rubrics."
-        )
+        raise InputError(_NO_QUERIES)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,10 +98,8 @@ class _Findings(Generic[R]):
     def write(
         self, destination: StrPath | IO[Any], format: str | None = None, top: int | None = None
     ) -> None:
-        """Write the best `top` records, or all, in one of `FORMATS`; by default the one that the name ends in."""
-        format = format_for(
-            getattr(destination, "name", "") if hasattr(destination, "write") else destination, format
-        )  # type: ignore[arg-type]
+        """Write the best `top` records, or all, in one of `FORMATS`; by default, the name's ending."""
+        format = format_for(destination if isinstance(destination, str | PathLike) else "The stream", format)
         text = self.queries(top) if format == "rules" else ""
         blocks = spans(min(len(self), len(self) if top is None else top), _RECORDS_AT_ONCE)
         parts = map(self._records, track(blocks, "Writing", len(blocks)))
@@ -117,8 +117,7 @@ class _Findings(Generic[R]):
                 write_sheet(file, format, columns, (_cells(record) for part in parts for record in part))
 
     def queries(self, top: int | None = None) -> str:
-        check_queries(self.options.among, are_rules=False)
-        return ""
+        raise InputError(_NO_QUERIES)
 
     @abstractmethod
     def _records(self, rows: slice | Array) -> list[R]: ...
@@ -150,6 +149,7 @@ class MinedRules(_Findings[Rule]):
     _sets: Array
     _antecedents: Array
     _consequents: Array
+    _transactions: Transactions
 
     def _records(self, rows: slice | Array) -> list[Rule]:
         distinct, numbers = np.unique([self._antecedents[rows], self._consequents[rows]], return_inverse=True)
@@ -162,50 +162,15 @@ class MinedRules(_Findings[Rule]):
     def queries(self, top: int | None = None) -> str:
         """Return the best `top` rules, or all, in the query language, each weighted by its confidence.
 
-        A rule is left out where a shorter one is as confident. A negative rule forbids its rubric, and is
-        commented out if any document contradicts it.
+        Only a rule that is its rubric's most confident one for some document is written. A negative rule
+        forbids its rubric, and is commented out if any document contradicts it.
         """
-        from rubrika.experts.queries.syntax import write_head
+        from rubrika.studies.rules.queries import write_rules
 
         check_queries(self.options.among, are_rules=True)
-        sides = self._sets[self._antecedents[:top]].tolist(), self._sets[self._consequents[:top], 0].tolist()
-        keys = [
-            (rubric, tuple(item for item in left if item >= 0)) for left, rubric in zip(*sides, strict=True)
-        ]
-        confidences = dict(zip(keys, self.measures["confidence"].tolist(), strict=False))
-        lines: dict[int, list[str]] = {}
-        for ((rubric, left), confidence), count in zip(
-            confidences.items(), self.measures["documents"], strict=False
-        ):
-            shorter = ((rubric, left[:place] + left[place + 1 :]) for place in range(len(left)))
-            if any(confidences.get(key, -1) >= confidence for key in shorter):
-                continue
-            query, id_ = self._query([self._items[item] for item in left]), self._items[rubric].id
-            if self.options.negative:
-                line = f"{'# ' * (confidence < 1)}{write_head(id_, 'forbid')} {query}"
-            else:
-                line = f"{write_head(id_)} {query if query.isalnum() else f'({query})'}^{confidence:.3f}"
-            lines.setdefault(rubric, []).append(
-                f"{line}  # {count} of {round(count / confidence)} documents\n"
-            )
-        return "\n".join(
-            f"# {' '.join(self._items[rubric].name.split())}\n{''.join(lines[rubric])}"
-            for rubric in sorted(lines)
-        )
-
-    def _query(self, items: Sequence[Item]) -> str:
-        from rubrika.experts.queries.syntax import write_words
-
-        choices = [" OR ".join(map(write_words, item.wordings)) for item in items]
-        if len(items) == 1:
-            return choices[0]
-        operands = [
-            f"({choice})" if len(item.wordings) > 1 else choice
-            for choice, item in zip(choices, items, strict=True)
-        ]
-        window, occurrences = self.options.window, self.options.occurrences
-        query = (f" NEAR/{min(window - 1, 999_999)} " if window else " AND ").join(operands)
-        return f"({query}) >= {occurrences}" if occurrences > 1 else query
+        sides = self._sets[self._antecedents[:top]], self._sets[self._consequents[:top], 0]
+        figures = self.measures["documents"][:top], self.measures["confidence"][:top]
+        return write_rules(self._items, self._transactions, self.options.negative, *sides, *figures)
 
 
 def _cells(record: msgspec.Struct) -> list[Any]:

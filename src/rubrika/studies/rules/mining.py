@@ -52,11 +52,15 @@ def mine_rules(corpus: Corpus | Any, scheme: Scheme | None = None, **options: An
     if miner.options.max_size == 1:
         raise RecipeError("max_size counts both sides of a rule, so it must be at least 2.")
     rules = miner.within_limit(miner.rules)
-    measures = miner.measures(rules.wholes(), rules.together)
-    measures |= {"documents": rules.counts, "confidence": rules.confidence, "lift": rules.lift}
-    order, measures = miner.ranked(measures)
+    measures = {"documents": rules.counts, "confidence": rules.confidence}
+    measures |= {"lift": rules.lift, "leverage": rules.leverage}
+    order, measures = miner.ranked(
+        rules.wholes(), rules.together, measures, "leverage" if rules.negative else "bond"
+    )
     sides = rules.table.sets, rules.antecedents[order], rules.consequents[order]
-    return MinedRules(miner.items.items, measures, miner.options, miner.notes, *sides)
+    return MinedRules(
+        miner.items.items, measures, miner.options, miner.notes, *sides, miner.items.transactions
+    )
 
 
 def mine_itemsets(corpus: Corpus | Any, scheme: Scheme | None = None, **options: Any) -> MinedItemsets:
@@ -64,13 +68,13 @@ def mine_itemsets(corpus: Corpus | Any, scheme: Scheme | None = None, **options:
 
     From terms to rubrics, each set has one rubric, which comes last.
     """
-    miner = _Miner.prepare(corpus, scheme, **{"sort": "support", **options})
-    if miner.options.negative or miner.options.sort in ("confidence", "lift"):
+    miner = _Miner.prepare(corpus, scheme, **options)
+    if miner.options.negative or miner.options.sort in ("confidence", "lift", "leverage"):
         raise RecipeError("Only rules can be negative, or have a confidence and a lift. Ask for rules.")
     if miner.options.max_size == 1 and miner.options.among == "terms-to-rubrics":
         raise RecipeError("max_size counts the rubric too, so it must be at least 2.")
     sets, counts = miner.within_limit(miner.itemsets)
-    order, measures = miner.ranked(miner.measures(sets, counts) | {"documents": counts})
+    order, measures = miner.ranked(sets, counts, {"documents": counts}, "support")
     return MinedItemsets(miner.items.items, measures, miner.options, miner.notes, sets[order])
 
 
@@ -171,26 +175,23 @@ class _Miner:
             frequent, documents, options.min_confidence, options.min_lift, search
         )
 
-    def measures(self, sets: Array, together: Array) -> dict[str, Array]:
-        transactions = self.items.transactions
-        return {
-            "all_confidence": association.all_confidence(transactions, sets, together),
-            "bond": association.bond(transactions, sets, together),
-        }
-
-    def ranked(self, measures: dict[str, Array]) -> tuple[Array, dict[str, Array]]:
-        """Return the rows that pass, best first, and their measures."""
-        options = self.options
-        measures["support"] = measures["documents"] / len(self.items.transactions)
-        key = measures[options.sort.replace("-", "_")]
+    def ranked(
+        self, sets: Array, together: Array, measures: dict[str, Array], usual_sort: str
+    ) -> tuple[Array, dict[str, Array]]:
+        """Add the measures of whole sets. Return the rows that pass, best first, and their measures."""
+        options, transactions = self.options, self.items.transactions
+        measures["support"] = measures["documents"] / len(transactions)
+        measures["all_confidence"] = association.all_confidence(transactions, sets, together)
+        measures["bond"] = association.bond(transactions, sets, together)
+        sort = usual_sort if options.sort == "default" else options.sort.replace("-", "_")
         # The less the two sides meet, the stronger a negative rule is.
-        ascending = options.negative and options.sort not in ("support", "confidence")
-        order = np.lexsort((-measures["documents"], key if ascending else -key))
+        sign = 1 if options.negative and sort not in ("support", "confidence") else -1
+        order = np.lexsort((-measures["documents"], sign * measures[sort]))
+        passed = sizes_of(sets) >= options.min_size
         if not options.negative:
-            passed = (measures["bond"] >= options.min_bond) & (
-                measures["all_confidence"] >= options.min_all_confidence
-            )
-            order = order[passed[order]]
+            passed &= measures["bond"] >= options.min_bond
+            passed &= measures["all_confidence"] >= options.min_all_confidence
+        order = order[passed[order]]
         return order, {name: values[order] for name, values in measures.items()}
 
     def _search(self, reserved: int) -> Search:

@@ -16,7 +16,7 @@ _USUAL_FEWEST_DOCUMENTS = 3
 class MiningOptions(Settings, frozen=True):
     among: Literal["terms", "rubrics", "terms-to-rubrics"] = "terms"
     min_support: Annotated[float, msgspec.Meta(gt=0, le=1)] | None = None
-    """The share of documents that must bear a rule out. The default depends on `among`, and rises if it must."""
+    """The share of documents that must bear a rule out. The default depends on `among`, and may rise."""
     per_rubric: bool = False
     """From terms to rubrics: `min_support` is a share of each rubric's documents."""
     min_documents: Count | None = None
@@ -26,6 +26,7 @@ class MiningOptions(Settings, frozen=True):
     """For negative rules, the lift must be its inverse at most."""
     min_all_confidence: Share = 0.0
     min_bond: Share = 0.0
+    min_size: Count = 1
     max_size: Natural = 3
     """How many items both sides may have together; 0 for any number."""
     negative: bool = False
@@ -43,7 +44,10 @@ class MiningOptions(Settings, frozen=True):
     stop_words: tuple[str, ...] = ()
     numbers: bool = False
     """Whether numbers count as words."""
-    sort: Literal["bond", "support", "confidence", "lift", "all-confidence"] = "bond"
+    sort: Literal["default", "bond", "support", "confidence", "lift", "leverage", "all-confidence"] = (
+        "default"
+    )
+    """By default, rules go by bond, negative rules by leverage, and itemsets by support."""
     limit: Count = LIMIT
     """A search that finds more itemsets, or more rules, is refused."""
 
@@ -62,6 +66,8 @@ class MiningOptions(Settings, frozen=True):
             raise ValueError("multi_level lifts rubrics. To lift terms, give a taxonomy")
         if self.window and self.among == "rubrics":
             raise ValueError("a window is measured in words, and rubrics have no place in the text")
+        if 0 < self.max_size < self.min_size:
+            raise ValueError(f"min_size is above max_size, which is {self.max_size}")
         if self.window == 1:
             raise ValueError("a window must hold at least 2 words")
         if self.occurrences > 1 and not self.window:
