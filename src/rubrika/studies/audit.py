@@ -1,62 +1,127 @@
-"""The audit of a corpus's labels."""
+"""The audit of a corpus's labels: what the held-out table says against them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
-import numpy as np
 
 from rubrika.corpus.corpus import Corpus
+from rubrika.errors import InputError, RecipeError
 from rubrika.executor import Executor
 from rubrika.files import StrPath
 from rubrika.model.recipe import Recipe
 from rubrika.model.recipe_files import read_recipe
+from rubrika.model.summary import LEAST_FOR_ESTIMATE
+from rubrika.model.track_record import is_blind
 from rubrika.model.training import Trained, fit
-from rubrika.scheme.scheme import Scheme
+from rubrika.scheme.scheme import Scheme, counted
+from rubrika.studies.auditing.copies import Clash, find_clashes
+from rubrika.studies.auditing.findings import Finding, explain_suspects
+from rubrika.studies.auditing.rubrics import RubricPair, ThinRubric, find_pairs, find_thin_rubrics
+from rubrika.studies.auditing.suspects import find_suspects
+
+MIN_SCORE = 0.2
 
 
-class Finding(msgspec.Struct, frozen=True):
-    id: str
-    rubric: str
-    kind: Literal["missing", "wrong"]
-    score: float
-    reason: str
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Audit:
     findings: list[Finding]
+    """Wrong and missing labels, most suspect first."""
+    clashes: list[Clash]
+    """Near-copies that were filed differently."""
+    pairs: list[RubricPair]
+    """Rubrics that duplicate each other or are confused."""
+    thin_rubrics: list[ThinRubric]
+    notes: list[str]
+    trained: Trained = field(compare=False)
+
+    def __repr__(self) -> str:
+        return f"<Audit of {counted(len(self.corpus), 'document')}: {counted(len(self.findings), 'finding')}>"
+
+    @property
+    def corpus(self) -> Corpus:
+        """The filed documents that were learnt from."""
+        return self.trained.corpus
+
+    def summary(self) -> str:
+        wrong = sum(finding.kind == "wrong" for finding in self.findings)
+        return (
+            f"Audited {counted(len(self.trained.held_out.rows), 'document')}: "
+            f"{counted(wrong, 'label')} may be wrong and {len(self.findings) - wrong:,} missing. "
+            f"Groups of near-copies filed differently: {len(self.clashes):,}. "
+            f"Pairs of duplicate or confused rubrics: {len(self.pairs):,}. "
+            f"Rubrics with too few examples: {len(self.thin_rubrics):,}."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `audit --format json` prints."""
+        parts = {
+            name: getattr(self, name) for name in ("findings", "clashes", "pairs", "thin_rubrics", "notes")
+        }
+        return {"documents": len(self.trained.held_out.rows), **msgspec.to_builtins(parts)}
 
 
 def audit(
-    corpus: Corpus,
+    corpus: Corpus | Any,
     scheme: Scheme | None = None,
     *,
     recipe: Recipe | StrPath | Mapping[str, Any] = "default",
     settings: Mapping[str, Any] | None = None,
     language: str | None = None,
+    min_score: float = MIN_SCORE,
     threads: int | None = None,
     executor: Executor | None = None,
 ) -> Audit:
-    return audit_trained(
-        fit(corpus, scheme, read_recipe(recipe, settings), language, executor or Executor(threads))
+    """Train once, and report what is doubtful in the labels. The arguments are those of `train`.
+
+    Findings with a score under `min_score` are left out.
+    """
+    _check_score(min_score)
+    recipe = read_recipe(recipe, settings)
+    if recipe.validation.method == "resubstitution":
+        raise RecipeError(
+            f"Recipe {recipe.name} scores the documents that it learnt from, so it cannot doubt their labels. "
+            "Add --set validation.method=folds."
+        )
+    if not isinstance(corpus, Corpus):
+        from rubrika.corpus.reading import read_corpus
+
+        corpus = read_corpus(corpus)
+    if not any(corpus.labels()):
+        raise InputError(
+            "No document has a label, so there is nothing to audit. Name the column of labels with --label-column."
+        )
+    return audit_trained(fit(corpus, scheme, recipe, language, executor or Executor(threads)), min_score)
+
+
+def audit_trained(trained: Trained, min_score: float = MIN_SCORE) -> Audit:
+    """Audit the corpus of a training that is already done."""
+    _check_score(min_score)
+    notes = [note for note in trained.model.summary.notes if "rubrika audit" not in note]
+    if not (scored := can_judge(trained)):
+        notes.append(
+            f"Judging labels needs at least {LEAST_FOR_ESTIMATE} held-out documents, so none was judged."
+        )
+    elif len(trained.held_out.rows) < len(trained.corpus):
+        notes.append(
+            "The recipe holds out only a part of the corpus. Add --set validation.method=folds to audit all."
+        )
+    return Audit(
+        findings=explain_suspects(trained, find_suspects(trained, min_score)) if scored else [],
+        clashes=find_clashes(trained),
+        pairs=find_pairs(trained, scored),
+        thin_rubrics=find_thin_rubrics(trained),
+        notes=notes,
+        trained=trained,
     )
 
 
-def audit_trained(trained: Trained) -> Audit:
-    held_out, ids = trained.held_out, trained.model.scheme.ids
-    labels, scores = held_out.labels, held_out.decisions.probability_rows(len(ids))
-    wrong = labels.with_values(1 - scores.at_cells(labels.starts, labels.columns))
-    missing = scores.where(labels.locate_cells(scores.starts, scores.columns) < 0)
-    findings = []
-    kinds: dict[Literal["missing", "wrong"], Any] = {"wrong": wrong, "missing": missing}
-    for kind, cells in kinds.items():
-        rows = cells.row_of_each_cell()
-        for cell in np.flatnonzero(cells.values > 0.8):
-            score = float(cells.values[cell])
-            reason = f"Held out, it scores {score if kind == 'missing' else 1 - score:.0%}."
-            findings.append(
-                Finding(held_out.training.ids[rows[cell]], ids[cells.columns[cell]], kind, score, reason)
-            )
-    return Audit(sorted(findings, key=lambda finding: -finding.score))
+def can_judge(trained: Trained) -> bool:
+    """Whether enough documents were held out for their scores to mean something."""
+    return trained.model.summary.estimate is not None and is_blind(trained.held_out)
+
+
+def _check_score(min_score: float) -> None:
+    if not 0 <= min_score <= 1:
+        raise InputError(f"The least score must be from 0 to 1, not {min_score:g}.")

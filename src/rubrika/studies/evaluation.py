@@ -127,13 +127,14 @@ def score_results(
         unassigned=metrics.unassigned_share(assigned),
         statuses={status: float(np.mean(outcomes.statuses == status)) for status in get_args(Status)},
         within_filed=metrics.micro(truth[filed], assigned[filed], beta) if len(filed) else None,
-        by_rubric=_by_rubric(outcomes, beta, language),
+        by_rubric=quality_by_rubric(outcomes, beta, language),
         notes=outcomes.notes,
         outcomes=outcomes,
     )
 
 
-def _by_rubric(outcomes: Outcomes, beta: float, language: str | None) -> list[RubricQuality]:
+def quality_by_rubric(outcomes: Outcomes, beta: float, language: str | None) -> list[RubricQuality]:
+    """Return a row for each rubric that is true or assigned somewhere, commonest first."""
     counts = metrics.count(outcomes.truth, outcomes.assigned, axis=0)
     tallies, measures = np.array([counts.true, counts.assigned, counts.right]), counts.measures(beta)
     table = []

@@ -6,6 +6,7 @@ import typer
 
 from rubrika.cli.common import AsJson, CorpusPaths, ModelPath, Scheduler, Threads, open_executor
 from rubrika.cli.corpus_options import load_corpus, with_read_options
+from rubrika.cli.outputs import ReportPath, check_outputs
 from rubrika.cli.terminal import progress_shown, say, show, show_json, show_table
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ def command(
         float, typer.Option(metavar="B", help="In F, recall weighs B times as much as precision.")
     ] = 1.0,
     by_rubric: Annotated[bool, typer.Option("--by-rubric", help="Add a row for each rubric.")] = False,
+    report: ReportPath = None,
     threads: Threads = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -32,15 +34,22 @@ def command(
       rubrika evaluate news.rubrika test.jsonl
       rubrika evaluate news.rubrika test.csv --beta 2 --by-rubric
       rubrika evaluate news.rubrika test.jsonl --json > quality.json
+      rubrika evaluate news.rubrika test.jsonl --report quality.html
     """
     from rubrika.model.model import load
     from rubrika.studies.evaluation import evaluate
 
+    check_outputs([report], [model_path, *corpus_paths])
     model = load(model_path)
     corpus = load_corpus(corpus_paths, read_options)
     with open_executor(threads, scheduler) as executor, progress_shown():
         evaluation = evaluate(model, corpus, beta, executor)
     say(*evaluation.notes)
+    if report:
+        from rubrika.studies.reports.evaluation import write_evaluation_report
+
+        write_evaluation_report(evaluation, report, model)
+        say(f"Wrote {report}.")
     if as_json:
         show_json(evaluation.to_dict(by_rubric))
         return

@@ -1,0 +1,61 @@
+"""Documents written as a corpus that `read_corpus` reads back."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import IO, Any
+
+import msgspec
+
+from rubrika.corpus.columns import distinct_names
+from rubrika.corpus.corpus import Document
+from rubrika.errors import InputError
+from rubrika.export.destinations import open_destination
+from rubrika.files import StrPath
+from rubrika.spreadsheets import SHEET_FORMATS, write_sheet
+
+CORPUS_FORMATS = ("jsonl", *SHEET_FORMATS)
+_NEEDS_QUOTING = re.compile(r"[|;,\n]|^[-+=@[]")
+
+
+def format_by_name(path: StrPath, formats: Sequence[str]) -> str:
+    """Return the format that a file's name ends in, before any `.gz`."""
+    ending = os.fspath(path).lower().removesuffix(".gz").rpartition(".")[2]
+    if ending not in formats:
+        endings = ", ".join(f".{format_}" for format_ in formats)
+        raise InputError(f"{path}: the name implies no format. End it in one of: {endings}.")
+    return ending
+
+
+def write_corpus(documents: Sequence[Document], destination: StrPath) -> None:
+    """Write documents with their labels and metadata, in the format that the file's name ends in."""
+    format_ = format_by_name(destination, CORPUS_FORMATS)
+    with open_destination(destination) as file:
+        write_documents(file, format_, documents)
+
+
+def write_documents(file: IO[bytes], format_: str, documents: Sequence[Document]) -> None:
+    fields = list(dict.fromkeys(field for document in documents for field in document.metadata))
+    own = ["id", *(["title"] if any(document.title for document in documents) else []), "text", "labels"]
+    header = distinct_names([*own, *fields])
+
+    def row(document: Document) -> list[Any]:
+        labels = document.labels if format_ == "jsonl" else _label_cell(document.labels)
+        cells = {"id": document.id, "title": document.title, "text": document.text, "labels": labels}
+        return [*map(cells.get, own), *map(document.metadata.get, fields)]
+
+    if format_ != "jsonl":
+        write_sheet(file, format_, dict.fromkeys(header, str), map(row, documents))
+        return
+    for cells in map(row, documents):
+        record = {name: cell for name, cell in zip(header, cells, strict=True) if cell is not None}
+        file.write(msgspec.json.encode(record) + b"\n")
+
+
+def _label_cell(labels: tuple[str, ...] | None) -> str | None:
+    """An empty cell means not yet filed, so "no rubric" is an empty JSON list."""
+    if labels is None:
+        return None
+    if not labels or any(map(_NEEDS_QUOTING.search, labels)):
+        return msgspec.json.encode(labels).decode()
+    return "|".join(labels)

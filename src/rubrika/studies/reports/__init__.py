@@ -1,0 +1,1 @@
+"""Self-contained HTML pages about a training, an evaluation or an audit."""

@@ -1,0 +1,82 @@
+"""The page that `evaluate --report` writes."""
+
+import numpy as np
+
+from rubrika.files import StrPath
+from rubrika.kernels.rows import Rows, starts_of
+from rubrika.model.model import Model
+from rubrika.model.promise import FilingCurve, trace
+from rubrika.model.track_record import TrackRecord
+from rubrika.scheme.scheme import counted
+from rubrika.studies.evaluation import Evaluation
+from rubrika.studies.outcomes import Outcomes
+from rubrika.studies.reports.page import Figure, interval, write_page
+from rubrika.studies.reports.quality import describe_quality
+
+_CURVE_POINTS = 200
+
+
+def write_evaluation_report(evaluation: Evaluation, path: StrPath, model: Model | None = None) -> None:
+    """Write one HTML page on an evaluation. It quotes the openings of some documents.
+
+    The model adds its promise and the rubrics' sizes in training.
+    """
+    measure, within = f"F{evaluation.beta:g}", evaluation.within_filed
+    figures = [
+        Figure(f"Micro-{measure}", f"{evaluation.micro.f:.1%}", interval(*evaluation.micro_interval)),
+        Figure(f"Macro-{measure}", f"{evaluation.macro.f:.1%}", interval(*evaluation.macro_interval)),
+        Figure("Precision", f"{evaluation.micro.precision:.1%}", "assignments that are right"),
+        Figure("Recall", f"{evaluation.micro.recall:.1%}", "labels that are found"),
+        Figure(
+            "Filed",
+            f"{evaluation.statuses['filed']:.1%}",
+            f"with precision {within.precision:.1%}" if within else "",
+        ),
+    ]
+    subtitle = f"{counted(evaluation.documents, 'document')} with {counted(evaluation.rubrics, 'rubric')}."
+    notes = list(evaluation.notes)
+    if outside := evaluation.statuses["out_of_domain"]:
+        notes.append(f"Out of domain, with nothing assigned: {outside:.1%} of the documents.")
+    if model and (estimate := model.summary.estimate):
+        subtitle += f" Training estimated a micro-F1 of {estimate.micro_f1:.1%}."
+    notes += model.summary.policy_lines() if model else []
+    quality = describe_quality(
+        evaluation.outcomes,
+        _filing_curve(evaluation.outcomes),
+        _training_sizes(model) if model else None,
+        model.language if model else None,
+        model.recipe.policy.precision if model else None,
+    )
+    write_page(
+        "page.html",
+        path,
+        title="Evaluation report",
+        subtitle=subtitle,
+        figures=figures,
+        notes=notes,
+        quality=quality,
+    )
+
+
+def _training_sizes(model: Model) -> dict[str, int] | None:
+    """A model's record of a very large corpus is a sample, which would understate them."""
+    labels = model.policy.record.labels
+    if len(labels) < model.summary.documents:
+        return None
+    return dict(zip(model.scheme.ids, labels.column_counts().tolist(), strict=False))
+
+
+def _filing_curve(outcomes: Outcomes) -> FilingCurve | None:
+    rankings, (documents, width) = outcomes.rankings, outcomes.rankings.shape
+    if not outcomes.assigned.nnz or rankings.scores.min() < 0 or rankings.scores.max() > 1:
+        return None
+    starts = starts_of(np.bincount(rankings.documents, minlength=documents))
+    record = TrackRecord(
+        Rows.of(starts, rankings.rubrics, rankings.scores, width),
+        rankings.among(outcomes.assigned),
+        Rows.from_scipy(outcomes.truth),
+        np.arange(documents),
+    )
+    curve = trace(record, record.count(record.assigned) > 0)
+    step = len(curve.share_filed) // _CURVE_POINTS + 1
+    return FilingCurve(*(column[::-step][::-1] for column in curve))

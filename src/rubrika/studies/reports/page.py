@@ -1,0 +1,41 @@
+"""Filling a template and saving the page."""
+
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from rubrika.files import StrPath, atomic_path
+from rubrika.scheme.scheme import counted, some
+from rubrika.studies.excerpts import excerpt, shorten
+
+
+class Figure(NamedTuple):
+    name: str
+    value: str
+    remark: str = ""
+
+
+def interval(low: float, high: float) -> str:
+    return f"95% interval {low:.1%} to {high:.1%}"
+
+
+def write_page(template: str, path: StrPath, **values: Any) -> None:
+    """Every template takes `title`, `subtitle`, `figures`, `notes` and `quality`, which may be None."""
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        percent="{:.1%}".format,
+        number="{:,}".format,
+        counted=counted,
+        some=some,
+        excerpt=excerpt,
+        shorten=shorten,
+    )
+    page = environment.get_template(template).render(values)
+    with atomic_path(path) as draft:
+        draft.write_text(page, "utf-8", "replace")

@@ -1,0 +1,83 @@
+"""The page that `train --report` writes."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from rubrika.files import StrPath
+from rubrika.model.promise import filing_curve
+from rubrika.model.training import Trained
+from rubrika.quality.ranked_metrics import Rankings
+from rubrika.scheme.scheme import counted
+from rubrika.studies.evaluation import RANKED
+from rubrika.studies.outcomes import Outcomes
+from rubrika.studies.reports.page import Figure, interval, write_page
+from rubrika.studies.reports.quality import describe_quality
+
+
+def write_training_report(trained: Trained, path: StrPath) -> None:
+    """Write one HTML page on the model's held-out quality. It quotes the openings of some documents."""
+    summary = trained.model.summary
+    subtitle = (
+        f"{counted(summary.documents, 'document')}, {counted(summary.rubrics, 'rubric')}, "
+        f"language {summary.language}, recipe {summary.recipe}."
+    )
+    figures, notes = [], summary.lines()[1:]
+    if estimate := summary.estimate:
+        notes = [*summary.notes, *summary.policy_lines()]
+        figures = [
+            Figure("Micro-F1", f"{estimate.micro_f1:.1%}", interval(*estimate.interval)),
+            Figure("Macro-F1", f"{estimate.macro_f1:.1%}", "each rubric weighs the same"),
+            Figure("Precision", f"{estimate.precision:.1%}", "assignments that are right"),
+            Figure("Recall", f"{estimate.recall:.1%}", "labels that are found"),
+        ]
+        if (promise := summary.promise) and promise.precision is not None:
+            figures.append(Figure("Filed", f"{promise.share_filed:.1%}", "under the promise"))
+        if estimate.held_out:
+            subtitle += " Each document was scored without itself or its near-copies."
+        else:
+            notes.insert(0, "The documents were scored after they were learnt, which flatters every figure.")
+    quality = held_out_quality(trained)
+    write_page(
+        "page.html",
+        path,
+        title="Training report",
+        subtitle=subtitle,
+        figures=figures,
+        notes=notes,
+        quality=quality,
+    )
+
+
+def held_out_quality(trained: Trained) -> dict[str, Any] | None:
+    """Return what quality.html shows of a training, or None if the documents are too few."""
+    model, training = trained.model, trained.held_out.training
+    if (estimate := model.summary.estimate) is None:
+        return None
+    sizes = (training.parent[0] if training.parent else training).sizes
+    return describe_quality(
+        _held_out_outcomes(trained),
+        filing_curve(trained.held_out) if estimate.held_out else None,
+        dict(zip(model.scheme.ids, sizes.tolist(), strict=True)),
+        model.language,
+        model.recipe.policy.precision,
+    )
+
+
+def _held_out_outcomes(trained: Trained) -> Outcomes:
+    held_out, scheme = trained.held_out, trained.model.scheme
+    decisions, shape = held_out.decisions, (len(held_out.rows), len(scheme))
+    best = np.arange(decisions.rubrics.shape[1]) < RANKED
+    listed = np.nonzero(decisions.assigned | (best & (decisions.probabilities > 0)))
+    scores = decisions.probabilities[listed].astype(np.float64)
+    return Outcomes(
+        corpus=trained.corpus.take(held_out.rows),
+        scheme=scheme,
+        rubric_ids=scheme.ids,
+        truth=csr_array(held_out.labels.scipy(), dtype=bool),
+        assigned=csr_array(decisions.assigned_rows(len(scheme)).scipy(), dtype=bool),
+        rankings=Rankings(listed[0], decisions.rubrics[listed].astype(np.int64), scores, shape),
+        statuses=np.full(len(decisions), ""),
+        notes=[],
+    )
