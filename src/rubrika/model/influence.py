@@ -27,22 +27,30 @@ def influences(
     pairs, documents, order, cells = _tables(evidence.shortlist, rows, rubrics)
     if len(pairs) and names:
         near = evidence.take(documents).narrowed(order)
-        before = _log_odds(combiner, near)[cells]
-        for name in names:
-            scores, step = evidence.scores[name], _STEP / evidence.experts[name].slope
-            worst = pick(scores, scores[..., 0].argmin(1)[:, None])[:, 0]
-            gaps = near.scores[name][cells] - worst[rows[pairs]]
-            gaps[gaps[:, 0] < step / 10] = [step] + [0] * (gaps.shape[1] - 1)
-            gaps *= np.minimum(1, step / gaps[:, :1])
-            lowered = near.scores[name].copy()
-            lowered[cells] -= gaps
-            after = _log_odds(combiner, replace(near, scores=near.scores | {name: lowered}))[cells]
-            slopes[name][pairs] = np.maximum((before - after) / gaps[:, 0], 0)
+        lowered = [_lowered(near, name, cells, evidence.scores[name], rows[pairs]) for name in names]
+        trials = Evidence.stack([near, *(trial for trial, _ in lowered)])
+        before, *afters = _log_odds(combiner, trials).reshape(-1, *near.shortlist.shape)
+        for name, after, (_, steps) in zip(names, afters, lowered, strict=True):
+            slopes[name][pairs] = np.maximum((before - after)[cells] / steps, 0)
 
     flat = sum(slopes.values(), np.zeros(len(rows))) < _FLAT
     for name, slope in slopes.items():
         slope[flat] = evidence.experts[name].slope / len(evidence.experts)
     return slopes
+
+
+def _lowered(
+    near: Evidence, name: str, cells: tuple[Array, Array], scores: Array, rows: Array
+) -> tuple[Evidence, Array]:
+    """Return the evidence with one expert's weakened in these cells, and how far each score fell."""
+    step = _STEP / near.experts[name].slope
+    worst = pick(scores, scores[..., 0].argmin(1)[:, None])[rows, 0]
+    gaps = near.scores[name][cells] - worst
+    gaps[gaps[:, 0] < step / 10] = [step] + [0] * (gaps.shape[1] - 1)
+    gaps *= np.minimum(1, step / gaps[:, :1])
+    weakened = near.scores[name].copy()
+    weakened[cells] -= gaps
+    return replace(near, scores=near.scores | {name: weakened}), gaps[:, 0]
 
 
 def _tables(shortlist: Array, rows: Array, rubrics: Array) -> tuple[Array, Array, Array, tuple[Array, Array]]:

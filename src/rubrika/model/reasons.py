@@ -1,14 +1,12 @@
 """Why a rubric was suggested: the experts' accounts, each weighed by its influence on the combiner."""
 
-import gc
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from rubrika.collector import collector_paused
 from rubrika.corpus.corpus import Document
 from rubrika.experts.evidence import Evidence
 from rubrika.experts.expert import Ground
@@ -32,20 +30,7 @@ _SECOND = 1 << 32
 """A pair's key is (first + 1) * _SECOND + second, and a term's is the term."""
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reasons are many small lists without cycles, which the collector would search again and again."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def explain(
     pipeline: Pipeline, block: list[Document], documents: Analysed, evidence: Evidence, pairs: Pairs
 ) -> list[Reason]:
