@@ -22,7 +22,7 @@ SETTINGS = {"rules": {"rules": RULES}}
 """For experts that cannot work without a setting, or that need a smaller one to be quick."""
 LEAST_AUC = {"names": 0.65, "rules": 0.8}
 """For experts that know only a few of each rubric's words. The others must reach 0.9."""
-LEAST_F1 = {"names": 0.45, "rules": 0.45, "centroids": 0.36}
+LEAST_F1 = {"names": 0.45, "rules": 0.45}
 """At the expert's own threshold; the others must reach 0.6. Assigning every topic gives 0.35."""
 HOLDS_OUT_GROUPS = {"neighbours"}
 """Experts that leave out a document's near-copies, not its whole fold."""

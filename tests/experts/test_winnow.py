@@ -2,13 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import rubrika
 from rubrika.errors import RecipeError
 from rubrika.experts.negatives import Negatives
 from rubrika.kernels.rows import Rows
 from tests.experts.training_sets import all_scores, corpus_set, new_expert, random_set, training_set
-from tests.samples import sample_corpus, sample_scheme
+from tests.samples import TOPICS, sample_corpus, sample_scheme
 
 
 def plain_winnow(settings, training):
@@ -133,7 +134,7 @@ def test_learning_online_continues_the_training(balanced):
     settings = {"shuffle": False, "balanced": balanced, "min_precision": 100, "online_rounds": 1}
     taught = new_expert("winnow", max_rounds=1, **settings).fit(training)
     for _ in range(2):
-        taught = taught.learn(training, Rows.from_lists([[]] * len(training), training.rubric_count))
+        taught = taught.learn(training, Rows.from_scipy(csr_array(training.labels.scipy().toarray() == 0)))
     whole = new_expert("winnow", max_rounds=3, **settings).fit(training)
     np.testing.assert_allclose(weights_of(taught), weights_of(whole), rtol=1e-3, atol=1e-5)
 
@@ -162,6 +163,19 @@ def test_a_correction_moves_a_document_to_an_old_or_a_new_rubric(name, settings)
         assert np.flatnonzero(all_scores(taught, documents) > expert.settings.threshold).tolist() == [rubric]
         unrelated = training.labels.scipy().toarray()[:, positions["wheat"]] == 0
         assert (all_scores(taught, training.documents)[unrelated, rubric] < expert.settings.threshold).all()
+
+
+def test_rejecting_one_rubric_leaves_the_others_alone():
+    training = corpus_set(sample_corpus(300), sample_scheme())
+    winnow = new_expert("winnow").fit(training)
+    wheat, oil = (training.scheme.positions[id_] for id_ in ("wheat", "oil"))
+    documents = training.documents.analyser.analyse([f"{TOPICS['wheat'][2]} {TOPICS['oil'][2]}"])
+    corrections = replace(training, documents=documents, labels=Rows.from_lists([[]], training.rubric_count))
+    taught = winnow.learn(corrections, Rows.from_lists([[wheat]], training.rubric_count))
+    before, after = all_scores(winnow, documents)[0], all_scores(taught, documents)[0]
+    assert before[wheat] > 1 > after[wheat]
+    assert after[oil] == pytest.approx(before[oil])
+    assert after[oil] > 1
 
 
 @pytest.mark.parametrize(

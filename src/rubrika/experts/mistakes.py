@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Generator
 from copy import copy
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -102,14 +103,17 @@ class MistakeDriven(LinearExpert):
     def learn(self, corrections: TrainingSet, rejected: Rows) -> Expert:
         """Present the documents until they are filed rightly, at most `online_rounds` times."""
         expert = self._widened(corrections.rubric_count)
-        corrections = replace(
-            corrections,
-            labels=corrections.labels.resized(len(corrections), expert.rubric_count_),
-            negatives=(),
-        )
-        pupils = [expert._resume(block) for block in rubric_blocks(corrections, expert._erring(corrections))]
-        rounds = expert._rounds(pupils, corrections, online=True)
-        for _ in zip(range(self.settings.online_rounds), rounds, strict=False):
+        shape = len(corrections), expert.rubric_count_
+        corrections = replace(corrections, labels=corrections.labels.resized(*shape), negatives=())
+        refusals, is_filed = rejected.resized(*shape).transposed(), corrections.labels.lengths > 0
+        pupils = []
+        for block in rubric_blocks(corrections, expert._erring(corrections)):
+            # A document with no accepted rubric speaks only against the rubrics rejected for it.
+            chosen = np.outer(is_filed, np.arange(LANES) < len(block.rubrics))
+            refused = refusals.take(block.rubrics)
+            chosen[refused.columns, refused.row_of_each_cell()] = True
+            pupils.append(expert._resume(block.with_negatives(chosen)))
+        for _ in islice(expert._rounds(pupils, corrections, online=True), self.settings.online_rounds):
             pass
         expert._keep(pupils, corrections.executor)
         return expert

@@ -101,7 +101,7 @@ def _fit_block(
     sums, sizes = sums_of(block.positives, documents), block.positives.lengths
     deviations, mass = sums.with_values(logs(sums.values)), sums.sums()
     if settings.against == "corpus":
-        others, other_mass = len(documents), totals.sum()
+        others, other_mass = np.full(len(sizes), len(documents)), totals.sum()
     elif (negatives := block.negatives()) is None:
         everywhere = totals[sums.columns]
         deviations = sums.with_values(deviations.values + logs(everywhere) - logs(everywhere - sums.values))

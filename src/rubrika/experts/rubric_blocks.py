@@ -26,6 +26,10 @@ class RubricBlock:
     chosen: Array | None = None
     """Packed bits, documents by lanes, that mark the negatives. None stands for all other documents."""
 
+    def with_negatives(self, chosen: Array) -> "RubricBlock":
+        """Take a mask of documents by lanes."""
+        return replace(self, chosen=np.packbits(chosen, axis=1))
+
     def signs(self) -> Array:
         """Return documents by lanes: 1 for a positive, -1 for a negative, 0 for one that is passed over."""
         signs = lanes(self.positives.width)
@@ -73,7 +77,7 @@ def _with_negatives(negatives: Negatives, block: RubricBlock) -> RubricBlock:
     chosen = np.zeros((block.positives.width, LANES), bool)
     for lane, rubric in enumerate(block.rubrics.tolist()):
         chosen[negatives.of(rubric), lane] = True
-    return replace(block, chosen=np.packbits(chosen, axis=1))
+    return block.with_negatives(chosen)
 
 
 def gather_rows(blocks: Sequence[RubricBlock], parts: Sequence[Rows], others: Rows) -> Rows:

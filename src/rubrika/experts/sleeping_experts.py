@@ -65,10 +65,11 @@ class SleepingExperts(Expert):
         return np.append(self.cuts_, np.float32(_NEVER)).take(shortlist, mode="clip")
 
     def memory_needed(self, training: TrainingSet) -> int:
-        stored = 0.25 if self.settings.prune else 1
-        return int(
-            24 * stored * np.count_nonzero(training.sizes) * training.features(self.settings.features).width
-        )
+        documents = training.features(self.settings.features)
+        cells = int(np.count_nonzero(training.sizes)) * documents.width
+        # Pruning keeps little but terms of a rubric's own examples.
+        own = int(documents.lengths @ training.labels.lengths)
+        return 48 * (min(cells, own) if self.settings.prune else cells)
 
     def _fit(self, training: TrainingSet) -> None:
         documents, blocks = training.features(self.settings.features), rubric_blocks(training)

@@ -221,5 +221,7 @@ def _figures(counts: Array) -> Figures:
 
 def _break_even(scores: Array, truth: Array) -> float:
     true = max(int(truth.sum()), 1)
-    best = scores >= np.partition(scores.ravel(), -true)[-true]
-    return break_even(csr_array(truth), Rankings.from_pairs(*np.nonzero(best), scores[best], truth.shape))
+    rows, rubrics = np.nonzero(scores >= np.partition(scores.ravel(), -true)[-true])
+    return break_even(
+        csr_array(truth), Rankings.from_pairs(rows, rubrics, scores[rows, rubrics], truth.shape)
+    )

@@ -60,7 +60,7 @@ def draw_sweep(outcomes: Sequence[Outcome]) -> "Figure":
 def _draw_panel(axes: "Axes", outcomes: Sequence[Outcome], measure: Callable[[Outcome], float]) -> None:
     runs = [dict(outcome.setup.swept) for outcome in outcomes]
     across = max(runs[0], key=lambda key: len({run[key] for run in runs}))
-    places: list[float] | list[str]
+    places: list[float | str]
     try:
         places = [float(run[across]) for run in runs]
     except ValueError:
