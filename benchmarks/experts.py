@@ -16,6 +16,7 @@ import time
 import warnings
 
 import numpy as np
+import psutil
 
 import rubrika
 from benchmarks.common import ROOT, THREADS, BenchmarkError, corpus_folder, print_table, read_rows
@@ -158,14 +159,14 @@ def measure_here(name, corpus, cross_validate):
 def measure_apart(name, corpus, options):
     command = [sys.executable, "-m", "benchmarks.experts", name, "--corpus", corpus, "--here"]
     command += ["--cross-validate"] * options.cross_validate
+    child = psutil.Popen(command, cwd=ROOT, stdout=subprocess.PIPE)
     try:
-        finished = subprocess.run(command, cwd=ROOT, capture_output=True, timeout=options.limit)
-        output, figures = finished.stdout, {}
-        if finished.returncode:
-            figures["note"] = (
-                f"failed with {finished.returncode}: {finished.stderr.decode()[-200:].strip()!r}"
-            )
+        output, _ = child.communicate(timeout=options.limit)
+        figures = {"note": f"failed with {child.returncode}"} if child.returncode else {}
     except subprocess.TimeoutExpired as expired:
+        # scikit-learn's workers would outlive their parent, and slow the next timing.
+        for process in [*child.children(recursive=True), child]:
+            process.kill()
         output, figures = expired.stdout or b"", {"note": f"stopped after {options.limit} s"}
     for line in output.splitlines():
         figures |= json.loads(line)
