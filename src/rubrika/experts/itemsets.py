@@ -10,7 +10,7 @@ from rubrika.experts.expert import Expert, Ground, Grounds
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.hashing import number_keys
 from rubrika.kernels.jit import Array
-from rubrika.kernels.rows import Rows, starts_of
+from rubrika.kernels.rows import Rows
 from rubrika.mining.apriori import Search, TooManyError, apriori_by_class, least_documents, workable_support
 from rubrika.mining.transactions import Transactions, Window, set_keys, sizes_of, spans_of_cost
 from rubrika.progress import watching
@@ -81,18 +81,16 @@ class Itemsets(Expert):
     def _fit(self, training: TrainingSet) -> None:
         transactions = self._transactions(training.documents)
         sets = self._frequent(transactions, training)
-        counts, sizes = transactions.count(sets), sizes_of(sets)
+        counts = transactions.count(sets)
         shared = self.settings, transactions, training.labels, sets, counts
         blocks = list(spans_of_cost(counts, _MATCHES_AT_ONCE)) or [slice(0, 0)]
-        parts = training.executor.map(_weigh, blocks, *shared, stage="Weighing itemsets")
-        rows, rubrics, weights = map(np.concatenate, zip(*parts, strict=True))
-        chosen = _characteristic(self.settings, rubrics, sizes[rows], weights)
-        chosen = chosen[np.argsort(rows[chosen], kind="stable")]
-        factors = np.array([0, *(self.settings.size_factors or range(1, sets.shape[1] + 1))])
-        used, lengths = np.unique(rows[chosen], return_counts=True)
-        weights = weights[chosen] * factors[sizes[rows[chosen]]]
-        self.sets_ = sets[used]
-        self.weights_ = Rows.of(starts_of(lengths), rubrics[chosen], weights, training.rubric_count)
+        parts = list(training.executor.map(_weigh, blocks, *shared, stage="Weighing itemsets"))
+        chosen = _characteristic(self.settings, Rows.join(parts)).transposed()
+        used = np.flatnonzero(chosen.lengths)
+        chosen, self.sets_ = chosen.take(used), sets[used]
+        rubrics, sizes = np.divmod(chosen.columns, self.settings.max_size)
+        factors = np.array(self.settings.size_factors or range(1, self.settings.max_size + 1))
+        self.weights_ = Rows.of(chosen.starts, rubrics, chosen.values * factors[sizes], training.rubric_count)
 
     def threshold(self, scores: Array, shortlist: Array) -> float:
         return min(self.settings.percent_of_best / 100, 1 - _ROUNDING)
@@ -168,23 +166,20 @@ def _weigh(
     sets: Array,
     counts: Array,
     block: slice,
-) -> tuple[Array, Array, Array]:
-    """Weigh a block of itemsets for every rubric. Return the set, rubric and weight of the best."""
+) -> Rows:
+    """Weigh a block of itemsets. Return the best of them in a row for each rubric and size."""
     inside = Rows.from_scipy(transactions.holders(sets[block], counts[block]).scipy() @ labels.scipy())
-    rows, rubrics = inside.row_of_each_cell() + block.start, inside.columns
-    within = inside.values.astype(np.float64)
-    sizes = np.maximum(labels.column_counts(), settings.least_size)
-    weights = within / (sizes[rubrics] * (1 + counts[rows] - within))
-    chosen = _characteristic(settings, rubrics, sizes_of(sets[block])[rows - block.start], weights)
-    return rows[chosen], rubrics[chosen], weights[chosen]
+    outside = np.repeat(counts[block].astype(np.float32), inside.lengths) - inside.values
+    documents = np.maximum(labels.column_counts(), settings.least_size).astype(np.float32)
+    weights = inside.values / (documents[inside.columns] * (1 + outside))
+    groups = inside.columns * settings.max_size + np.repeat(sizes_of(sets[block]) - 1, inside.lengths)
+    weighed = Rows.of(inside.starts, groups, weights, labels.width * settings.max_size)
+    return _characteristic(settings, weighed.transposed())
 
 
-def _characteristic(settings: ItemsetSettings, rubrics: Array, sizes: Array, weights: Array) -> Array:
-    """Return the places of the best weights of each rubric and size. Of equal ones, the first stay."""
-    groups = rubrics.astype(np.int64) * settings.max_size + sizes - 1
-    starts = starts_of(np.bincount(groups))
-    order = np.lexsort((-weights, groups))
-    firsts = starts[groups[order]]
+def _characteristic(settings: ItemsetSettings, weights: Rows) -> Rows:
+    """Keep the best of each row, by either reading of PC1."""
     if settings.selection == "count":
-        return order[np.arange(len(order)) - firsts < settings.keep]
-    return order[weights[order] >= weights[order[firsts]] * settings.keep / 100 * (1 - 1e-12)]
+        return weights.largest(int(settings.keep))
+    least = weights.largest(1).sums() * (settings.keep / 100 * (1 - _ROUNDING))
+    return weights.where(weights.values >= np.repeat(least, weights.lengths))

@@ -26,7 +26,10 @@ def run(texts: tuple, wanted: tuple, steps: tuple, patterns: tuple, tallies: Arr
             for step in between(rule_starts[rules[cell]], rule_starts[rules[cell] + 1]):
                 code, number = codes[step], numbers[step]
                 if code <= FUZZY:
-                    count = _occurrences(terms, begin, stop, patterns, arguments[step], tallies, ends)
+                    if arguments[step] < 0:
+                        count = tallies[~arguments[step]]
+                    else:
+                        count = _occurrences(terms, begin, stop, patterns, arguments[step], tallies, ends)
                     top += 1
                     if code == FUZZY:
                         stack[top] = min(1.0, count / number)
@@ -62,8 +65,8 @@ def _occurrences(
             for at in range(phrase_starts[phrase], phrase_starts[phrase + 1]):
                 rarest = min(rarest, tallies[words[at]])
             most = max(most, rarest)
-        if not most or phrase_starts[group_starts[last]] - phrase_starts[group_starts[first]] == 1:
-            return most
+        if not most:
+            return 0
         ends[group] = -(1 << 40)
 
     count, fresh = 0, begin

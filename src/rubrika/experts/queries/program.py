@@ -32,7 +32,7 @@ class Program:
     """
 
     steps: Sequence[Array]
-    """Where each rule's steps start; and each step's code, pattern and number."""
+    """Where each rule's steps start; and each step's code, pattern (or ~term, for a lone word) and number."""
     patterns: Sequence[Array]
     """Where each pattern's groups start, and its distance; where groups and phrases start; the terms."""
     mentions: Rows
@@ -48,9 +48,12 @@ class Program:
             step_ends.append(len(compiler.steps))
             phrase_ends.append(compiler.group_ends[-1])
         codes, arguments, numbers = np.array(compiler.steps, np.float64).reshape(-1, 3).T
-        steps = np.array(step_ends), codes.astype(np.int32), arguments.astype(np.int32), numbers.copy()
         lists = compiler.pattern_ends, compiler.distances, compiler.group_ends
-        patterns = *(np.array(values, np.int64) for values in lists), phrases.starts, phrases.terms
+        pattern_starts, distances, group_starts = (np.array(values, np.int64) for values in lists)
+        patterns = pattern_starts, distances, group_starts, phrases.starts, phrases.terms
+        bounds, arguments = phrases.starts[group_starts[pattern_starts]], arguments.astype(np.int32)
+        arguments = np.where(np.diff(bounds)[arguments] == 1, ~phrases.terms[bounds[arguments]], arguments)
+        steps = np.array(step_ends), codes.astype(np.int32), arguments, numbers.copy()
 
         width, count = int(phrases.terms.max(initial=0)) + 1, len(queries)
         uses = Analysed(

@@ -45,7 +45,7 @@ WEIGHT: "^"
 _OPEN: "("
 _CLOSE: ")"
 PHRASE: /[{_QUOTES}][^{_QUOTES}\n]*[{_QUOTES}]/
-WORD: /({_LETTER}|(?<=[0-9]),(?=[0-9]))+/
+WORD: /{_LETTER}+((?<=[0-9]),(?=[0-9]){_LETTER}+)*/
 %ignore /[^\S\n]+/
 %ignore /\n/
 %ignore /#[^\n]*/
