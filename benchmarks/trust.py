@@ -148,7 +148,7 @@ def domain(case):
 
 
 def reasons(case):
-    """Reasons: best score | less 3 cited words | less 3 others | time with reasons | for one document"""
+    """Reasons: best score | less 3 cited words | less 3 others | time on 1 thread | on 2 | one document"""
     model, rng = case.model.with_policy(out_of_domain=False), random.Random(0)
     sample = case.test.documents[:: len(case.test) // REMOVED_FROM + 1]
     rubrics, before, cited, others = [], [], [], []
@@ -172,15 +172,19 @@ def reasons(case):
         results = zip(rubrics, classify(model, texts, top=50), strict=True)
         return np.mean([sum(one.score for one in result.rubrics if one.id == id_) for id_, result in results])
 
-    def slowdown(backlogs):
+    def slowdown(backlogs, threads):
+        executor = rubrika.Executor(threads)
         plain, explained = (
-            seconds(lambda flag=flag: [classify(case.model, some, explain=flag) for some in backlogs])
+            seconds(
+                lambda flag=flag: [case.model.classify(some, 0, flag, executor=executor) for some in backlogs]
+            )
             for flag in (False, True)
         )
         return f"{explained / plain:.1f}x"
 
     scores = (f"{value:.2f}" for value in (np.mean(before), score(cited), score(others)))
-    return *scores, slowdown([case.test.documents[:3000]]), slowdown(sample[:50])
+    bulk = [case.test.documents[:3000]]
+    return *scores, slowdown(bulk, 1), slowdown(bulk, THREADS), slowdown(sample[:50], 1)
 
 
 def blanked(text, places):

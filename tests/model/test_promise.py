@@ -66,7 +66,7 @@ def test_a_corpus_that_changes_as_it_goes_is_weaker_evidence():
         for hits in (rng.permutation(changing), changing)
     ]
     assert sizes[0] > 2000
-    assert sizes[1] < 100
+    assert sizes[1] < 300
 
 
 @pytest.mark.parametrize("flattery", [0, 0.03])

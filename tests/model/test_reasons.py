@@ -11,7 +11,7 @@ import rubrika
 from rubrika import Document, Rubric, Scheme
 from rubrika.experts.expert import Ground, Grounds
 from rubrika.experts.svm import Svm
-from rubrika.model import accounts
+from rubrika.model import accounts, reasons
 from rubrika.scheme.revision import revise
 from tests.samples import TOPICS, sample_corpus, sample_scheme
 
@@ -60,11 +60,12 @@ def test_removing_the_cited_words_lowers_the_score_more_than_removing_others(mod
     assert against.mean() < 0
 
 
-def test_a_lone_experts_weights_are_its_real_log_odds():
+def test_a_lone_experts_weights_are_its_real_log_odds(monkeypatch):
+    monkeypatch.setattr(reasons, "_LEAST_SHARE", 0)
     settings = {"experts.svm.features.pairs": 0, "experts.svm.features.lead": 0}
     model = rubrika.train(sample_corpus(150), recipe="svm", settings=settings, language="en")
     sums, scores = [], []
-    for text in ("durum harvest", "bank"):
+    for text in ("wheat bank oil", "flour stock gas"):
         reason = reason_for(model, text, "wheat")
         sums.append(sum(cue.weight for cue in reason.supporting + reason.opposing))
         scores.append(log_odds(model, text, "wheat"))

@@ -28,7 +28,7 @@ from rubrika.text.features import Features
 
 T = TypeVar("T")
 
-MOST_SIMILAR = 3
+MOST_SIMILAR, MOST_RULES = 3, 5
 
 _CENTROIDS: WeakKeyDictionary[Expert, Rows] = WeakKeyDictionary()
 
@@ -90,7 +90,10 @@ def _one_by_one(expert: Expert, documents: Analysed, pairs: Pairs) -> Account:
             last = pairs.rows[pair]
             document = documents.take(slice(last, last + 1))
         grounds = expert.explain(document, int(pairs.rubrics[pair]))
-        account.cues += [(pair, ground) for ground in grounds.cues]
+        words = [ground for ground in grounds.cues if ground.kind == "words"]
+        others = [ground for ground in grounds.cues if ground.kind != "words"]
+        others = sorted(others, key=lambda ground: -abs(ground.weight))[:MOST_RULES]
+        account.cues += [(pair, ground) for ground in words + others]
         if grounds.similar:
             account.similar = account.similar or [[] for _ in pairs.rows]
             closest = grounds.similar[:MOST_SIMILAR]

@@ -6,6 +6,8 @@ from rubrika.kernels.jit import Array
 
 _ONE_SIDED, _TWO_SIDED = 1.6449, 1.96
 _STRETCHES = 8
+_MOST_CHANGE = 0.2
+"""The most that the failure rate is taken to vary, as a share of itself. More comes of sorting by kind."""
 _CHANCE_MISFIT = 12.02
 """The 90th percentile of chi-squared with 7 degrees of freedom."""
 
@@ -66,4 +68,4 @@ def allowing_for_change(sizes: Array, hits: Array, trials: Array, places: Array)
     misfit = ((stretch_hits - share * stretch_trials) ** 2 / np.maximum(stretch_trials, 1)).sum(0) / total
     # The variance between stretches, in units of one trial's variance.
     between = misfit / np.maximum(share * (1 - share), 1e-9) - _CHANCE_MISFIT / sizes
-    return 1 / (1 / sizes + np.maximum(between, 0))
+    return 1 / (1 / sizes + np.clip(between, 0, _MOST_CHANGE**2 * (1 - share)))

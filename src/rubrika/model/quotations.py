@@ -68,7 +68,7 @@ class Quoter:
         return [
             Cue(
                 ground.text or " … ".join(texts[start:end]),
-                round(ground.weight, 3),
+                ground.weight,
                 places[start] if end - start == 1 else sorted(set(chain(*places[start:end]))),
             )
             for ground, (start, end) in zip(grounds, edges, strict=True)

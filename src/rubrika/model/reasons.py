@@ -1,6 +1,5 @@
 """Why a rubric was suggested: the experts' accounts, each weighed by its influence on the combiner."""
 
-from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 
@@ -13,7 +12,16 @@ from rubrika.experts.expert import Ground
 from rubrika.kernels.hashing import number_keys
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of
-from rubrika.model.accounts import MOST_SIMILAR, Account, Pairs, account_for, phrase_keys, runs, strongest
+from rubrika.model.accounts import (
+    MOST_RULES,
+    MOST_SIMILAR,
+    Account,
+    Pairs,
+    account_for,
+    phrase_keys,
+    runs,
+    strongest,
+)
 from rubrika.model.influence import influences
 from rubrika.model.pipeline import Pipeline
 from rubrika.model.quotations import Places, Quoter
@@ -21,7 +29,7 @@ from rubrika.model.results import Cue, Reason, Similar
 from rubrika.text.analysed import Analysed
 
 CORRECTED = "accepted in a correction of this document"
-_MOST_SUPPORTING, _MOST_OPPOSING, _MOST_RULES = 5, 3, 5
+_MOST_SUPPORTING, _MOST_OPPOSING = 5, 3
 _LEAST_WEIGHT = 0.0005
 _LEAST_SHARE = 0.1
 """A word is cited if it weighs this much of the heaviest."""
@@ -69,9 +77,7 @@ def _explain(
         words.add(documents, accounts[name], slopes[name])
         slope = slopes[name].tolist()
         others += [
-            (pair, Ground(ground.terms, ground.weight * slope[pair], *ground[2:]), abs(ground.weight))
-            for pair, ground in accounts[name].cues
-            if ground.kind != "words"
+            (pair, ground, slope[pair]) for pair, ground in accounts[name].cues if ground.kind != "words"
         ]
     reasons = list(map(Reason, *words.cite(quoter, pairs.rows)))
     _add_names_and_rules(reasons, quoter, pairs.rows.tolist(), others)
@@ -149,19 +155,21 @@ class _WordTable:
 def _add_names_and_rules(
     reasons: list[Reason], quoter: Quoter, rows: list[int], found: list[tuple[int, Ground, float]]
 ) -> None:
-    """`found` has each ground's own strength too, which orders those that have no influence."""
+    """`found` has each ground's pair, and its expert's influence there."""
     if not found:
         return
-    found.sort(key=lambda one: (-abs(one[1].weight), -one[2]))
-    seen: dict[tuple[int, str], int] = defaultdict(int)
-    kept = []
-    for pair, ground, _ in found:
-        seen[pair, ground.kind] += 1
-        if seen[pair, ground.kind] <= _MOST_RULES:
-            kept.append((pair, ground))
-    cues = quoter.grounds([rows[pair] for pair, _ in kept], [ground for _, ground in kept])
-    for (pair, ground), cue in zip(kept, cues, strict=True):
-        (reasons[pair].names if ground.kind == "name" else reasons[pair].rules).append(cue)
+    pairs, grounds, slopes = zip(*found, strict=True)
+    crowded = []
+    for pair, ground, slope, cue in zip(
+        pairs, grounds, slopes, quoter.grounds([rows[pair] for pair in pairs], list(grounds)), strict=True
+    ):
+        cue.weight = round(ground.weight * slope, 3)
+        cues = reasons[pair].names if ground.kind == "name" else reasons[pair].rules
+        cues.append(cue)
+        if len(cues) == 2:
+            crowded.append(cues)
+    for cues in crowded:
+        cues[:] = sorted(cues, key=lambda cue: -abs(cue.weight))[:MOST_RULES]
 
 
 def _closest(similar: list[Similar]) -> list[Similar]:
