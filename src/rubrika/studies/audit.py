@@ -81,7 +81,7 @@ def audit(
     recipe = read_recipe(recipe, settings)
     if recipe.validation.method == "resubstitution":
         raise RecipeError(
-            f"Recipe {recipe.name} scores the documents that it learnt from, so it cannot doubt their labels. "
+            f"Recipe {recipe.name} scores the documents that it learnt from, and cannot doubt their labels. "
             "Add --set validation.method=folds."
         )
     if not isinstance(corpus, Corpus):
@@ -90,7 +90,7 @@ def audit(
         corpus = read_corpus(corpus)
     if not any(corpus.labels()):
         raise InputError(
-            "No document has a label, so there is nothing to audit. Name the column of labels with --label-column."
+            "No document has a label, so there is nothing to audit. Name their column with --label-column."
         )
     return audit_trained(fit(corpus, scheme, recipe, language, executor or Executor(threads)), min_score)
 

@@ -21,6 +21,8 @@ from rubrika.studies.auditing.suspects import find_suspects
 CHANGES_FIELD = "repair"
 """The metadata that says what was changed in a document."""
 _SURE, _LEAST_REPLACEMENT = 0.85, 0.5
+_LIKELY, _SURE_REPLACEMENT = 0.5, 0.9
+"""A likely wrong label is sure too if another rubric plainly belongs in its place."""
 _MOST_ROUNDS = 5
 
 Filings = dict[int, frozenset[int]]
@@ -102,7 +104,9 @@ def _quality(trained: Trained, labels: Rows) -> float:
 def _propose(trained: Trained) -> Filings:
     """No document is left without a rubric, and where each has exactly one, that stays so."""
     held_out, single = trained.held_out, trained.model.summary.single_label
-    suspects, filings = find_suspects(trained, _SURE), {}
+    suspects, filings = find_suspects(trained, _LIKELY), {}
+    displaced = suspects.wrong & (suspects.rival_probabilities >= _SURE_REPLACEMENT)
+    suspects = suspects.take(displaced | (suspects.scores >= _SURE))
     for place in np.unique(suspects.rows).tolist():
         own = suspects.take(suspects.rows == place)
         old = frozenset(held_out.labels.row(place)[0].tolist())

@@ -15,8 +15,9 @@ from rubrika.studies.confusions import confusions
 
 ENOUGH_EXAMPLES = 5
 _LEAST_TOGETHER = 0.9
-_LEAST_CONFUSED, _LEAST_CONFUSED_SHARE = 3, 0.1
+_LEAST_CONFUSED, _LEAST_CONFUSED_SHARE = 4, 0.1
 _LEAST_ALIKE, _LEAST_FOR_ALIKE = 0.75, 10
+_NOTICEABLE, _LEAST_CROSSED_SCORE = 0.02, 0.15
 
 
 class RubricPair(msgspec.Struct, frozen=True):
@@ -48,12 +49,11 @@ def find_thin_rubrics(trained: Trained) -> list[ThinRubric]:
 def find_pairs(trained: Trained, scored: bool) -> list[RubricPair]:
     """Return duplicates and then confusions, the plainest first. Confusions need `scored` documents."""
     truth = trained.held_out.labels.scipy()
+    found = [*_named_alike(trained), *_together(trained, truth)]
+    if scored:
+        found += [*_interchangeable(trained, truth), *_confused(trained, truth)]
     pairs: dict[tuple[str, str], RubricPair] = {}
-    for pair in (
-        *_named_alike(trained),
-        *_together(trained, truth),
-        *(_confused(trained, truth) if scored else ()),
-    ):
+    for pair in found:
         pairs.setdefault((pair.first, pair.second), pair)
     return sorted(pairs.values(), key=lambda pair: (pair.kind != "duplicate", -pair.score))
 
@@ -86,33 +86,36 @@ def _together(trained: Trained, truth: csr_array) -> Iterator[RubricPair]:
             )
 
 
+def _interchangeable(trained: Trained, truth: csr_array) -> Iterator[RubricPair]:
+    """Find pairs in which each scores about as high on the other's documents as on its own."""
+    ids, sizes = trained.model.scheme.ids, trained.held_out.labels.column_counts()
+    scores = trained.held_out.decisions.probability_rows(len(ids))
+    scores = scores.where(scores.values > _NOTICEABLE).scipy()
+    on_own = scores.multiply(truth)
+    own, crossed = on_own.sum(0), truth.T @ (scores - on_own)
+    # Products, unlike sums, stay equal when one of the two has most of the documents.
+    both_ways = triu(crossed.multiply(crossed.T), 1).tocoo()
+    firsts, seconds = both_ways.row, both_ways.col
+    own_ways, cross_ways = np.sqrt(own[firsts] * own[seconds]), np.sqrt(both_ways.data)
+    telling = cross_ways >= _LEAST_CROSSED_SCORE * np.sqrt(sizes[firsts] * sizes[seconds])
+    large = np.minimum(sizes[firsts], sizes[seconds]) >= _LEAST_FOR_ALIKE
+    for cell in np.flatnonzero(large & telling & (cross_ways >= _LEAST_ALIKE * own_ways)):
+        first, second = firsts[cell], seconds[cell]
+        reason = f"Their {sizes[first]:,} and {sizes[second]:,} documents can hardly be told apart."
+        score = float(cross_ways[cell] / max(own_ways[cell], cross_ways[cell]))
+        yield RubricPair(ids[first], ids[second], "duplicate", round(score, 3), reason)
+
+
 def _confused(trained: Trained, truth: csr_array) -> Iterator[RubricPair]:
-    held_out, ids = trained.held_out, trained.model.scheme.ids
-    sizes = held_out.labels.column_counts()
-    one_way = confusions(truth, held_out.decisions.assigned_rows(len(ids)).scipy())
+    ids, sizes = trained.model.scheme.ids, trained.held_out.labels.column_counts()
+    one_way = confusions(truth, trained.held_out.decisions.assigned_rows(len(ids)).scipy())
     swaps = triu(one_way + one_way.T, 1).tocoo()
     smaller = np.minimum(sizes[swaps.row], sizes[swaps.col])
     shares = np.minimum(swaps.data / np.maximum(smaller, 1), 1)
-    kept = (swaps.data >= _LEAST_CONFUSED) & (shares >= _LEAST_CONFUSED_SHARE) & (smaller > 0)
-    positives = held_out.labels.transposed()
-
-    def mean_scores(rubric: int, other: int) -> np.ndarray:
-        """On the documents that have only the first, return the mean scores of the two."""
-        decisions = held_out.decisions.take(np.setdiff1d(positives.row(rubric)[0], positives.row(other)[0]))
-        sums = [decisions.probabilities[decisions.rubrics == one].sum() for one in (rubric, other)]
-        return np.array(sums) / max(len(decisions), 1)
-
-    for cell in np.flatnonzero(kept):
-        first, second, count = swaps.row[cell], swaps.col[cell], swaps.data[cell]
-        own, crossed = mean_scores(first, second) + mean_scores(second, first)
+    for cell in np.flatnonzero((swaps.data >= _LEAST_CONFUSED) & (shares >= _LEAST_CONFUSED_SHARE)):
+        first, second = swaps.row[cell], swaps.col[cell]
         reason = (
-            f"Held out, {count:,} documents get one in place of the other. "
+            f"Held out, {swaps.data[cell]:,} documents get one in place of the other. "
             f"They have {sizes[first]:,} and {sizes[second]:,} examples."
         )
-        if smaller[cell] >= _LEAST_FOR_ALIKE and crossed > _LEAST_ALIKE * own > 0:
-            reason = f"Their documents cannot be told apart. {reason}"
-            yield RubricPair(
-                ids[first], ids[second], "duplicate", round(min(float(crossed / own), 1), 3), reason
-            )
-        else:
-            yield RubricPair(ids[first], ids[second], "confused", round(float(shares[cell]), 3), reason)
+        yield RubricPair(ids[first], ids[second], "confused", round(float(shares[cell]), 3), reason)

@@ -13,7 +13,7 @@ from rubrika.model.hierarchy import Hierarchy, HierarchySettings
 from rubrika.model.training import Trained
 
 _ODDS_OF_OMISSION = 0.05
-_ODDS_OF_SLIP = 0.002
+_ODDS_OF_SLIP = 0.003
 _LEAST_PROBABILITY = 1e-4
 # A slip usually takes a right label's place, so a strong rival counts, but one can also be added to it.
 _RIVAL_POWER, _RIVAL_ROOM = 0.6, 1.05
@@ -74,7 +74,8 @@ def _odds_of_wrong(labels: Rows, own: Array, rival: Array) -> Array:
     trust = (recognised + own.mean()) / (others + 2) * (others > 0)
     # Nor does a score of 0 say much where many labels never reach the shortlist.
     floor = _LEAST_PROBABILITY + 0.01 * np.mean(own == 0)
-    against = (1 - own) / (own + floor)
+    # Where the model recognises few labels at all, it is mostly the model that errs.
+    against = (1 - own) / (own + floor) * own.mean() ** 2
     return _ODDS_OF_SLIP * against * trust**_TRUST_POWER / (_RIVAL_ROOM - rival) ** _RIVAL_POWER
 
 

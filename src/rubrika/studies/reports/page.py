@@ -16,7 +16,7 @@ class Figure(NamedTuple):
 
 
 def interval(low: float, high: float) -> str:
-    return f"95% interval {low:.1%} to {high:.1%}"
+    return f"95%: {low:.1%} to {high:.1%}"
 
 
 def write_page(template: str, path: StrPath, **values: Any) -> None:

@@ -31,7 +31,7 @@ def describe_quality(
     return {
         "filing": curve and _filing_chart(curve, promised),
         "promised": promised,
-        "reach": _reach(curve) if curve else [],
+        "reach": [pair for pair in _reach(curve) if pair[0] != promised] if curve else [],
         "calibration": None if calibration_error is None else _calibration_chart(outcomes),
         "calibration_error": calibration_error,
         "sizes": _size_chart(rows, examples),

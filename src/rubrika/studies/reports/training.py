@@ -28,7 +28,7 @@ def write_training_report(trained: Trained, path: StrPath) -> None:
         notes = [*summary.notes, *summary.policy_lines()]
         figures = [
             Figure("Micro-F1", f"{estimate.micro_f1:.1%}", interval(*estimate.interval)),
-            Figure("Macro-F1", f"{estimate.macro_f1:.1%}", "each rubric weighs the same"),
+            Figure("Macro-F1", f"{estimate.macro_f1:.1%}", "mean over rubrics"),
             Figure("Precision", f"{estimate.precision:.1%}", "assignments that are right"),
             Figure("Recall", f"{estimate.recall:.1%}", "labels that are found"),
         ]

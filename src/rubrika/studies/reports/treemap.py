@@ -9,7 +9,7 @@ from rubrika.scheme.scheme import Scheme, counted
 from rubrika.studies.evaluation import RubricQuality
 from rubrika.studies.excerpts import shorten
 
-WIDTH, HEIGHT = 1120, 480
+WIDTH, HEIGHT = 1120, 540
 SHADES = ("under 20%", "20–40%", "40–60%", "60–75%", "75–90%", "90% and over")
 _SHADE_STARTS = (0.2, 0.4, 0.6, 0.75, 0.9)
 _SIZE_POWER = 0.5
@@ -78,18 +78,19 @@ def _grow(scheme: Scheme, rows: list[RubricQuality], language: str | None) -> _B
     return roots[0] if len(roots) == 1 else _Branch.over("", roots)
 
 
-def _fill(branches: list[_Branch], space: Box) -> Iterator[Tile]:
+def _fill(branches: list[_Branch], space: Box, depth: int = 0) -> Iterator[Tile]:
     scale = space.width * space.height / sum(branch.size for branch in branches)
     small = [branch for branch in branches if branch.size * scale < _LEAST_AREA]
     if len(small) > 1:
         name = f"{sum(branch.rubrics for branch in small):,} smaller rubrics"
         branches = [*branches[: -len(small)], _Branch.over(name, small, opens=False)]
     for branch, box in zip(branches, squarify([branch.size for branch in branches], space), strict=True):
-        opens = bool(branch.children) and box.width > 3 * _HEADING and box.height > 2.5 * _HEADING
+        # Deeper frames need more room, or headings would fill the picture.
+        opens = bool(branch.children) and min(box.width, box.height) > (2.5 if depth < 2 else 5) * _HEADING
         yield _tile(branch, box, opens)
         if opens:
             inner = box.width - 2 * _PADDING, box.height - _HEADING - _PADDING
-            yield from _fill(branch.children, Box(box.x + _PADDING, box.y + _HEADING, *inner))
+            yield from _fill(branch.children, Box(box.x + _PADDING, box.y + _HEADING, *inner), depth + 1)
 
 
 def _tile(branch: _Branch, box: Box, is_group: bool) -> Tile:

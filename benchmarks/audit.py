@@ -1,0 +1,136 @@
+"""The audit: how many planted labels it finds beside cleanlab, what repair gains, and what it costs.
+
+python -m benchmarks.audit planted|repair|cost [CORPUS...] [--seeds N] [--no-peer]
+"""
+
+import argparse
+import json
+import random
+from pathlib import Path
+from statistics import mean
+from tempfile import TemporaryDirectory
+
+import rubrika
+from benchmarks import common
+from benchmarks.peers.installing import install
+from rubrika.studies.auditing.repair import repair
+
+PLANTED_SHARE = 0.05
+SLIPS = {
+    "swapped for any rubric": (True, False),
+    "swapped, common rubrics oftener": (True, True),
+    "added": (False, False),
+}
+
+
+def plant(rows, seed, replaces=True, by_frequency=False):
+    """Return the rows with a wrong label on some of them, and those (id, label) pairs."""
+    rng, rows, planted = random.Random(seed), list(rows), set()
+    pool = [label for row in rows for label in row["labels"]]
+    pool = pool if by_frequency else sorted(set(pool))
+    filed = [place for place, row in enumerate(rows) if row["labels"]]
+    for place in rng.sample(filed, round(PLANTED_SHARE * len(rows))):
+        labels = list(rows[place]["labels"])
+        wrong = rng.choice([label for label in pool if label not in labels])
+        if replaces:
+            labels.remove(rng.choice(labels))
+        rows[place] = rows[place] | {"labels": [*labels, wrong]}
+        planted.add((rows[place]["id"], wrong))
+    return rows, planted
+
+
+def share_found(ranking, planted):
+    return len(planted.intersection(map(tuple, ranking[: len(planted)]))) / len(planted)
+
+
+def measure_planted(folder, options, scratch):
+    clean = common.read_rows(folder / "train.jsonl.gz")
+    for slip, how in SLIPS.items():
+        ours, theirs = [], []
+        for seed in range(options.seeds):
+            rows, planted = plant(clean, seed, *how)
+            path = common.write_rows(scratch / "planted.jsonl", rows)
+            audit = rubrika.audit(path)
+            ranking = [(one.id, one.rubric) for one in audit.findings if one.kind == "wrong"]
+            ours.append(share_found(ranking, planted))
+            if not options.no_peer:
+                common.time_command(
+                    cleanlab(path, audit.trained.model.language),
+                    output=scratch / "peer.json",
+                    cwd=common.ROOT,
+                )
+                rankings = json.loads((scratch / "peer.json").read_text()).values()
+                theirs.append(max(share_found(ranking, planted) for ranking in rankings))
+        yield [slip, len(planted), f"{mean(ours):.1%}", f"{mean(theirs):.1%}" if theirs else None]
+
+
+def cleanlab(path, language):
+    return [install("cleanlab") / "python", "-m", "benchmarks.audit_cleanlab", path, language]
+
+
+def measure_repair(folder, options, scratch):
+    clean, test = common.read_rows(folder / "train.jsonl.gz"), rubrika.read_corpus(folder / "test.jsonl.gz")
+    for name, (rows, planted) in {"planted": plant(clean, 0), "as published": (clean, set())}.items():
+        corpus = rubrika.read_corpus(rows)
+        audit = rubrika.audit(corpus)
+        repaired = repair(corpus, audit)
+        left = planted & {(document.id, label) for document in repaired.corpus for label in document.labels}
+        before, after = (
+            rubrika.evaluate(model, test) for model in (audit.trained.model, rubrika.train(repaired.corpus))
+        )
+        yield [
+            name,
+            len(repaired.changes),
+            f"{len(planted - left)} of {len(planted)}" if planted else None,
+            f"{before.micro_f1:.1%} to {after.micro_f1:.1%}",
+            f"{before.macro_f1:.1%} to {after.macro_f1:.1%}",
+        ]
+
+
+def measure_cost(folder, options, scratch):
+    source = [
+        folder / "train.jsonl.gz",
+        *(part for path in common.scheme_files(folder) for part in ("--scheme", path)),
+    ]
+    audit = [*common.RUBRIKA, "audit", *source, "--format", "jsonl"]
+    commands = [
+        [*common.RUBRIKA, "train", *source, "-o", scratch / "model.rubrika"],
+        audit,
+        [*audit, "--report", scratch / "audit.html"],
+    ]
+    laps = [[common.time_command(command).seconds for command in commands] for _ in range(2)]
+    training, *audits = map(min, *laps)
+    peer = None
+    if not options.no_peer:
+        path = common.write_rows(scratch / "corpus.jsonl", common.read_rows(source[0]))
+        command = cleanlab(path, rubrika.load(scratch / "model.rubrika").language)
+        peer = f"{common.time_command(command, cwd=common.ROOT).seconds:.1f} s"
+    yield [f"{training:.1f} s", *(f"{seconds:.1f} s ({seconds / training:.2f}×)" for seconds in audits), peer]
+
+
+MEASURES = {
+    "planted": (measure_planted, ["wrong label", "planted", "Rubrika", "cleanlab"]),
+    "repair": (
+        measure_repair,
+        ["labels", "documents changed", "planted removed", "test micro-F1", "test macro-F1"],
+    ),
+    "cost": (measure_cost, ["train", "audit", "audit --report", "cleanlab"]),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=MEASURES)
+    parser.add_argument("corpora", nargs="*", default=["r90", "ctdc-cs"])
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--no-peer", action="store_true")
+    options = parser.parse_args()
+    measure, header = MEASURES[options.measure]
+    with TemporaryDirectory() as scratch:
+        folders = map(common.corpus_folder, options.corpora)
+        rows = [[folder.name, *row] for folder in folders for row in measure(folder, options, Path(scratch))]
+    common.print_table(["corpus", *header], rows)
+
+
+if __name__ == "__main__":
+    main()
