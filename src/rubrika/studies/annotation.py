@@ -5,7 +5,7 @@ are chosen one at a time for the weight they cover, and what is covered counts f
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -36,7 +36,7 @@ _LEAD_BONUS = 1.0
 _CUE_WEIGHT = 2.0
 
 
-class Annotation(msgspec.Struct, gc=False):
+class Annotation(msgspec.Struct, omit_defaults=True, gc=False):
     """The fields are those of `summarise --format jsonl`."""
 
     id: str
@@ -81,10 +81,12 @@ def annotate(
     *,
     language: str | None = None,
     executor: Executor | None = None,
-) -> Iterator[Annotation]:
+) -> Generator[Annotation, None, None]:
     """As `summarise`, with the sentences' places. With a model it runs in constant memory."""
     if sentences < 1:
         raise InputError(f"A summary needs at least 1 sentence, not {sentences}.")
+    if model is not None and language and language_code(language) != model.language:
+        raise InputError(f"The model reads {model.language!r}, not {language!r}. Leave out the language.")
     executor = executor or Executor()
     blocks: Iterable[list[Document]]
     blocks = blocks_of([documents] if isinstance(documents, str | Document) else documents)
@@ -98,8 +100,8 @@ def annotate(
         analyser.end_training()
     else:
         analyser = model.pipeline.analyser
-    done = executor.map(_annotate_block, blocks, analyser, model, sentences, stage="Summarising")
-    return chain.from_iterable(done)
+    for done in executor.map(_annotate_block, blocks, analyser, model, sentences, stage="Summarising"):
+        yield from done
 
 
 def _annotate_block(
@@ -115,7 +117,7 @@ def _annotate_block(
     cells = _term_cells(analysed, len(block), starts)
     rubrics: list[list[str]] = [[] for _ in block]
     if model is not None:
-        results = model.classify(block, top=1, explain=True, executor=Executor(1))
+        results = model.classify(block, explain=True, executor=Executor(1))
         rubrics = [result.assigned for result in results]
         cues = _cue_cells(results, places, starts, int(cells.items.max(initial=0)) + 1)
         cells = _Cells(*map(np.concatenate, zip(cells, cues, strict=True)))
