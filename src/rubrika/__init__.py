@@ -24,6 +24,8 @@ _HOMES = {
     "compare": "studies.comparison",
     "evaluate": "studies.evaluation",
     "load": "model.model",
+    "mine_itemsets": "studies.rules.mining",
+    "mine_rules": "studies.rules.mining",
     "read_corpus": "corpus.reading",
     "read_documents": "corpus.reading",
     "read_scheme": "scheme.reading",

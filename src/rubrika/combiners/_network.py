@@ -38,15 +38,15 @@ def log_odds(network: Array, inputs: Array, out: Array) -> None:
 @kernel
 def descend(network: Array, examples: tuple, order: Array, rate: float, decay: float, moments: tuple) -> None:
     """Adam with decoupled weight decay, at a rate that warms up and then falls to zero."""
-    inputs, truth, counts = examples
+    inputs, guesses, truth, counts = examples
     gradient, mean, variance = moments
     width, steps = inputs.shape[1], len(order) // _BATCH
     for step in range(steps):
         for at in range(step * _BATCH, (step + 1) * _BATCH, 2):
             a, b = np.uint64(order[at]), np.uint64(order[at + 1])
             hidden_a, hidden_b, odds_a, odds_b = _forward(network, inputs, a, b)
-            error_a = spread(counts[a] * (1 / (1 + np.exp(-odds_a)) - truth[a]), UNITS)
-            error_b = spread(counts[b] * (1 / (1 + np.exp(-odds_b)) - truth[b]), UNITS)
+            error_a = spread(counts[a] * (1 / (1 + np.exp(-odds_a - guesses[a])) - truth[a]), UNITS)
+            error_b = spread(counts[b] * (1 / (1 + np.exp(-odds_b - guesses[b])) - truth[b]), UNITS)
             back_a = where_positive(hidden_a, load(network, width + 1, UNITS)) * error_a
             back_b = where_positive(hidden_b, load(network, width + 1, UNITS)) * error_b
             for i in between(0, width):

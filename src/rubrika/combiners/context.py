@@ -1,7 +1,10 @@
-"""What a rubric's size, its relatives and the document's other likely rubrics say about a pair."""
+"""What a rubric's size, its relatives and the document's other likely rubrics say about a pair.
+
+How often a rubric was shortlisted in vain is no input. In training, a held-out document's label puts the
+rubric on its neighbours' shortlists, and the network would learn to read the label back from that.
+"""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -17,8 +20,6 @@ _LIKELIEST = 12
 class Context:
     sizes: Array
     """How many examples each rubric's experts had."""
-    records: Array
-    """Rubrics by 3: how often it was shortlisted, how often rightly, and how often the first guess expected."""
     implies: Rows
     """For rubrics a and b: how often a document filed under a is also filed under b."""
     implied_by: Rows
@@ -27,32 +28,28 @@ class Context:
     related: Rows
 
     @classmethod
-    def learnt(cls, labels: Rows, records: Array, links: dict[str, Rows]) -> "Context":
+    def learnt(cls, labels: Rows, links: dict[str, Rows]) -> "Context":
         sizes = labels.column_counts().astype(np.float32)
         together = labels.transposed().top_product(labels, _COMPANIONS)
         together = together.where(together.columns != together.row_of_each_cell())
         implied_by = together.with_values(together.values / (sizes[together.columns] + 2))
-        return cls(sizes, records, together.scaled(1 / (sizes + 2)).rounded(), implied_by.rounded(), **links)
-
-    @cached_property
-    def _traits(self) -> Array:
-        listed, right, expected = self.records.T
-        known = self.sizes > 0  # the record of a rubric without examples would betray a held-out label
-        rate, surplus = np.log((right + 0.1) / (listed + 3)), np.log((right + 2) / (expected + 2))
-        return np.stack([np.log1p(self.sizes), 1 / (1 + self.sizes), rate * known, surplus * known], 1)
+        return cls(sizes, together.scaled(1 / (sizes + 2)).rounded(), implied_by.rounded(), **links)
 
     def for_scheme(self, scheme: Scheme) -> "Context":
         count, added = len(scheme), len(scheme) - len(self.sizes)
-        sizes, records = np.pad(self.sizes, (0, added)), np.pad(self.records, ((0, added), (0, 0)))
+        sizes = np.pad(self.sizes, (0, added))
         company = self.implies.resized(count, count), self.implied_by.resized(count, count)
-        return Context(sizes, records, *company, **scheme_links(scheme))
+        return Context(sizes, *company, **scheme_links(scheme))
 
     def describe(self, shortlist: Array, guesses: Array) -> list[Array]:
         """Return (n, k, columns) inputs for a shortlist that is ordered by first guesses at its probabilities."""
         likely = Rows.from_cells(shortlist[:, :_LIKELIEST], guesses[:, :_LIKELIEST], len(self.sizes))
         mass = guesses.sum(1, keepdims=True)
         others = mass - guesses + np.float32(0.1)
+        sizes = self.sizes[shortlist]
         columns = [
+            np.log1p(sizes),
+            1 / (1 + sizes),
             guesses,
             np.log(mass + np.float32(0.01)),
             guesses[:, :1],
@@ -62,7 +59,7 @@ class Context:
             np.sqrt(likely.product_at(self.implied_by, shortlist) / others),
             *self._relatives(shortlist, guesses),
         ]
-        return [self._traits.take(shortlist, axis=0), *(column[..., None] for column in columns)]
+        return [column[..., None] for column in columns]
 
     def _relatives(self, shortlist: Array, guesses: Array) -> list[Array]:
         """Return the summed guesses of each rubric's children, parents, siblings and related rubrics."""

@@ -16,11 +16,12 @@ from rubrika.executor import spans
 from rubrika.experts.evidence import Evidence, best_first, pick
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
-from rubrika.quality.calibration import sigmoid
+from rubrika.quality.calibration import logit, sigmoid
 from rubrika.scheme.scheme import Scheme
 from rubrika.settings import Count, NonNegative, Positive, Share
 
 _BLOCK_DOCUMENTS = 512
+_LEAST_REACH = 1.0
 
 
 class NetworkSettings(LogisticSettings, frozen=True):
@@ -40,11 +41,13 @@ class NetworkSettings(LogisticSettings, frozen=True):
 
 
 class Network(Logistic):
-    """A logistic guess orders the shortlist; then the network weighs all the evidence and the context."""
+    """A logistic guess orders the shortlist; the network corrects it from all the evidence and the context."""
 
     settings_type = NetworkSettings
     networks_: list[Array]
     context_: dict[str, Any]
+    reach_: list[float]
+    """How far the networks may lower and raise the guess, in log-odds."""
 
     def _fit(self, evidence: Evidence, truth: Array, training: TrainingSet) -> None:
         super()._fit(evidence, truth, training)
@@ -56,7 +59,7 @@ class Network(Logistic):
             return super().fit_held_out(evidence, training)
         self._fit(evidence, truth, training)
         guesses = super().combine(evidence).probabilities
-        contexts = self._learn_contexts(evidence, truth, guesses, training)
+        contexts = self._learn_contexts(training)
         members = parts_of(training, max(2, self.settings.members))
         blocks = [
             _Block(contexts[fold], rows[span])
@@ -74,6 +77,12 @@ class Network(Logistic):
         judged = training.executor.map(_judge_held_out, blocks, *shared, self.networks_)
         for block, part in zip(blocks, judged, strict=True):
             probabilities[block.rows] = part
+        # A network may say anything of a document unlike those it saw. It gets the say that it needed here.
+        lifts = logit(probabilities[truth]) - logit(guesses[truth])
+        self.reach_ = [
+            min(float(np.quantile(lifts, 0.002)), -_LEAST_REACH),
+            max(float(np.quantile(lifts, 0.998)), _LEAST_REACH),
+        ]
         return Verdict(probabilities)
 
     def combine(self, evidence: Evidence) -> Verdict:
@@ -81,8 +90,10 @@ class Network(Logistic):
         if not self.networks_:
             return verdict
         table = _tabulate(self.settings, evidence, verdict.probabilities, self._context)
-        log_odds = sum(_log_odds(network, table.inputs) for network in self._networks) / len(self._networks)
-        return Verdict(table.probabilities(log_odds))
+        corrections = np.mean([_corrections(network, table.inputs) for network in self._networks], 0)
+        # Only a likely pair is kept from falling far: rare labels say little about how low the wrong may go.
+        lowest = np.where(table.log_odds > 0, np.float32(self.reach_[0]), np.float32(-np.inf))
+        return Verdict(table.probabilities(corrections.clip(lowest, self.reach_[1])))
 
     def with_scheme(self, scheme: Scheme) -> "Network":
         return self._with_context(self._context.for_scheme(scheme)) if self.networks_ else self
@@ -111,21 +122,11 @@ class Network(Logistic):
         self.context_ = {field.name: getattr(context, field.name) for field in fields(context)}
         self._context = context
 
-    def _learn_contexts(
-        self, evidence: Evidence, truth: Array, guesses: Array, training: TrainingSet
-    ) -> dict[int, Context]:
+    def _learn_contexts(self, training: TrainingSet) -> dict[int, Context]:
         """Keep the context of all the documents, and return the one that each fold is judged in."""
-        whole = training.parent[0] if training.parent else training
-        links, count, folds = scheme_links(training.scheme), training.rubric_count, training.held_out_folds()
-        cells = (training.folds[:, None].astype(np.int64) * count + evidence.shortlist).ravel()
-        sums = [
-            np.bincount(cells, weights, (folds[-1] + 1) * count)
-            for weights in (None, truth.ravel(), guesses.ravel())
-        ]
-        records = np.stack(sums, -1, dtype=np.float32).reshape(-1, count, 3)
-        self._keep(Context.learnt(whole.labels, records.sum(0), links))
-        others = {fold: np.delete(records, fold, 0).sum(0) for fold in folds}
-        return {fold: Context.learnt(whole.labels_without(fold), others[fold], links) for fold in folds}
+        whole, links = training.parent[0] if training.parent else training, scheme_links(training.scheme)
+        self._keep(Context.learnt(whole.labels, links))
+        return {fold: Context.learnt(whole.labels_without(fold), links) for fold in training.held_out_folds()}
 
 
 class _Block(NamedTuple):
@@ -139,8 +140,12 @@ class _Table(NamedTuple):
     """Where the judged pairs stand in the shortlist."""
     inputs: Array
 
-    def probabilities(self, log_odds: Array) -> Array:
-        judged = sigmoid(log_odds)
+    @property
+    def log_odds(self) -> Array:
+        return logit(pick(self.guesses, self.places))
+
+    def probabilities(self, corrections: Array) -> Array:
+        judged = sigmoid(self.log_odds + corrections)
         probabilities = np.minimum(self.guesses, judged.min(1, keepdims=True))
         np.put_along_axis(probabilities, self.places, judged, 1)
         return probabilities
@@ -178,7 +183,11 @@ def _sample(
     kept = random.random(chance.shape) < chance
     left_out_by = np.broadcast_to(members[rows, None], kept.shape)[kept]
     return Examples(
-        table.inputs[kept], right[kept].astype(np.float32), 1 / chance[kept].astype(np.float32), left_out_by
+        table.inputs[kept],
+        table.log_odds[kept],
+        right[kept].astype(np.float32),
+        1 / chance[kept].astype(np.float32),
+        left_out_by,
     )
 
 
@@ -194,13 +203,13 @@ def _judge_held_out(
     rows = block.rows[order]
     table = _tabulate(settings, evidence.take(rows), guesses[rows], block.context)
     parts = np.split(table.inputs, np.searchsorted(members[rows], np.arange(1, len(networks))))
-    log_odds = np.concatenate(
-        [_log_odds(network, part) for network, part in zip(networks, parts, strict=True)]
+    corrections = np.concatenate(
+        [_corrections(network, part) for network, part in zip(networks, parts, strict=True)]
     )
-    return table.probabilities(log_odds)[np.argsort(order)]
+    return table.probabilities(corrections)[np.argsort(order)]
 
 
-def _log_odds(network: Array, inputs: Array) -> Array:
+def _corrections(network: Array, inputs: Array) -> Array:
     out = np.empty(inputs.shape[:2], np.float32)
     _network.log_odds(network, inputs.reshape(-1, inputs.shape[2]), out.reshape(-1))
     return out

@@ -19,6 +19,8 @@ _RUN = 16
 
 class Examples(NamedTuple):
     inputs: Array
+    guesses: Array
+    """The log-odds that the network learns to correct."""
     truth: Array
     counts: Array
     """How many pairs each example stands for."""
@@ -56,7 +58,7 @@ def _fit_member(settings: "NetworkSettings", examples: Examples, member: int) ->
     random = np.random.default_rng(member)
     width = examples.inputs.shape[1]
     start = random.standard_normal((width + _network.EXTRA_ROWS, _network.UNITS)) / width**0.5
-    start[width], start[-1] = 0, -3 / _network.UNITS
+    start[width], start[-2], start[-1] = 0, start[-2] / 4, 0
     seen = np.flatnonzero(examples.left_out_by != member).astype(np.uint32)
     runs = seen[: len(seen) // _RUN * _RUN].reshape(-1, _RUN)
     passes = min(settings.passes, settings.steps // max(runs.size, 1) + 1)
@@ -65,6 +67,6 @@ def _fit_member(settings: "NetworkSettings", examples: Examples, member: int) ->
     ]
     network, *moments = (aligned_copy(array) for array in (start, *np.zeros((3, *start.shape))))
     _network.descend(
-        network, tuple(examples[:3]), order, float(settings.rate), float(settings.decay), tuple(moments)
+        network, tuple(examples[:4]), order, float(settings.rate), float(settings.decay), tuple(moments)
     )
     return network

@@ -152,7 +152,7 @@ def fit_rubrics(
 ) -> None:
     """Fit each rubric of `problems` (rubrics by rows, +1 and then -1), and score its `asked` rows held out.
 
-    A problem's fourth array has the score that each row starts from: START, or an earlier fit's.
+    A problem's fourth array has the score that each row starts from. A rubric's first goes into its bias.
     """
     starts, columns, values = documents
     problem_starts, problem_rows, problem_signs, problem_scores = problems
@@ -180,7 +180,9 @@ def fit_rubrics(
             store(weights, feature, spread(0, LANES))
         _scale_features(local, count, signs, seen, (flags, emphases), scales)
         _solve(local, (signs, problem_scores[first:stop]), seen, scales, settings, work)
-        bias = load(weights, 0, LANES) * spread(BIAS, LANES) + spread(START, LANES)
+        bias = load(weights, 0, LANES) * spread(BIAS, LANES) + spread(
+            problem_scores[first] if len(rows) else START, LANES
+        )
         biases[rubric] = lane(bias, FINAL)
         store(weights, 0, spread(0, LANES))  # from here on, slot 0 is every feature that the rubric lacks
         for cell in range(asked_starts[rubric], asked_starts[rubric + 1]):

@@ -13,13 +13,13 @@ from rubrika.kernels.rows import Rows
 from rubrika.settings import Count, Settings, Share
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
-from rubrika.text.features import Features
+from rubrika.text.features import ALL_VIEWS, Features
 
 
 class CentroidSettings(Settings, frozen=True):
-    features: Features = Features()
-    centroid_terms: Count = 300
-    query_terms: Count = 80
+    features: Features = ALL_VIEWS
+    centroid_terms: Count = 500
+    query_terms: Count = 96
     postings: Count = 300
     """How many rubrics a term leads to, which keeps a search's cost independent of the scheme."""
     proposed: Count = 128
@@ -75,11 +75,10 @@ class Centroids(Expert):
         return feature_grounds(analyser, self.settings.features, centroid.row_of_each_cell(), centroid.values)
 
     def _queries(self, documents: Analysed) -> Rows:
-        return documents.features(self.settings.features).largest(self.settings.query_terms)
+        return documents.heaviest(self.settings.features, self.settings.query_terms)
 
     def _index(self, training: TrainingSet, positives: Rows) -> Rows:
-        key = self.settings.features, self.settings.query_terms
-        heavy = training.documents.remember(key, lambda: training.features(key[0]).largest(key[1]))
+        heavy = training.heaviest(self.settings.features, self.settings.query_terms)
         blocks = [positives.take(span) for span in spans(len(positives), max(64, len(positives) // 8))]
         centroids = Rows.stack(training.executor.map(_centroids, blocks, heavy, self.settings.centroid_terms))
         return centroids.transposed().largest(self.settings.postings).rounded()

@@ -26,7 +26,7 @@ _PRIOR_PRECISION = 0.3
 class NameSettings(Settings, frozen=True):
     candidates: Count = 96
     """How many rubrics are examined for a document before the shortlist is made."""
-    lead_words: Count = 12
+    lead_words: Count = 120
     threshold: Share = 0.35
 
 

@@ -10,16 +10,16 @@ from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
 from rubrika.settings import Count, Settings, Share
 from rubrika.text.analysed import Analysed
-from rubrika.text.features import Features
+from rubrika.text.features import ALL_VIEWS, Features
 
 _PROPOSED = 96
 
 
 class NeighbourSettings(Settings, frozen=True):
-    features: Features = Features()
+    features: Features = ALL_VIEWS
     neighbours: Count = 40
-    query_terms: Count = 40
-    indexed_terms: Count = 100
+    query_terms: Count = 64
+    indexed_terms: Count = 96
     postings: Count = 600
     """How many documents a term leads to, its heaviest. The cap keeps a search's cost independent of the corpus."""
     threshold: Share = 0.35
@@ -38,7 +38,7 @@ class Neighbours(Expert):
     _hidden: int | None = None
 
     def _fit(self, training: TrainingSet) -> None:
-        heavy = training.features(self.settings.features).largest(self.settings.indexed_terms)
+        heavy = training.heaviest(self.settings.features, self.settings.indexed_terms)
         self.index_ = heavy.transposed().largest(self.settings.postings).rounded()
         self.labels_, self.ids_ = training.labels, training.ids.tolist()
 
@@ -68,7 +68,9 @@ class Neighbours(Expert):
         """Return documents by training documents, with the cosine over their heavy terms."""
 
         def search() -> Rows:
-            queries = documents.features(self.settings.features).largest(self.settings.query_terms)
+            queries = documents.heaviest(self.settings.features, self.settings.indexed_terms).largest(
+                self.settings.query_terms
+            )
             own = (
                 documents.groups if self._hidden is None else np.full(len(documents), self._hidden, np.int32)
             )

@@ -56,12 +56,12 @@ class Shortlist(Learner):
     def gather(self, documents: Analysed, experts: Mapping[str, Expert], rubric_count: int) -> Evidence:
         """Shortlist the documents, and have the experts score the shortlists."""
         if self.settings.proposers:
-            return _scored(documents, experts, self._propose(documents, experts, rubric_count))
+            return _scored(documents, experts, self.propose(documents, experts, rubric_count))
         blocks = spans(len(documents), max(1, _CELLS_AT_ONCE // rubric_count))
         parts = [documents] if len(blocks) < 2 else map(documents.take, blocks)
         return Evidence.stack([self._best_of_all(part, experts, rubric_count) for part in parts])
 
-    def _propose(self, documents: Analysed, experts: Mapping[str, Expert], rubric_count: int) -> Array:
+    def propose(self, documents: Analysed, experts: Mapping[str, Expert], rubric_count: int) -> Array:
         n, size = len(documents), len(self.fillers_)
         proposers = self.proposers(experts)
         proposals = [experts[name].propose(documents).resized(n, rubric_count) for name in proposers]

@@ -15,18 +15,18 @@ from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.kernels.vectors import aligned
 from rubrika.settings import Count, NonNegative, Positive, Settings, Share
-from rubrika.text.features import Features
+from rubrika.text.features import ALL_VIEWS, Features
 
 _BLOCK_CELLS = 12_000_000
 
 
 class SvmSettings(Settings, frozen=True):
-    features: Features = Features(pairs=0.6, lead=0.5, limit=400)
-    cost: Positive = 0.5
+    features: Features = ALL_VIEWS
+    cost: Positive = 0.7
     tolerance: Positive = 0.8
-    emphasis: NonNegative = 40.0
+    emphasis: NonNegative = 60.0
     """How much more freely a feature may grow when it alone predicts the rubric. 0 is the plain SVM."""
-    prune: NonNegative = 0.03
+    prune: NonNegative = 0.05
     """Weights of no greater magnitude are dropped."""
     common: Share = 0.01
     """A feature that no positive has gets a weight only if at least this share of the documents has it."""
@@ -183,7 +183,10 @@ def _fit_block(
 ) -> _Fitted:
     rubrics, asked = block
     problems = source.of(rubrics)
-    return _solve(settings, documents, problems, np.full_like(problems.values, _svm.START), facts, asked)
+    # A very common rubric starts higher. Rounding keeps the start from betraying any one label.
+    shares = np.round(problems.with_values(problems.values > 0).sums() / max(len(documents), 1), 1)
+    starts = np.repeat(_svm.START * (1 - 2 * shares), problems.lengths)
+    return _solve(settings, documents, problems, starts, facts, asked)
 
 
 def _solve(

@@ -63,6 +63,11 @@ class TrainingSet:
         whole, rows = self.parent
         return self.documents.remember(features, lambda: whole.features(features).take(rows))
 
+    def heaviest(self, features: Features, count: int) -> Rows:
+        """Return each document's `count` heaviest features."""
+        self.features(features)
+        return self.documents.heaviest(features, count, self.executor)
+
     def take(self, rows: Array) -> "TrainingSet":
         return replace(
             self,

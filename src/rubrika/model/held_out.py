@@ -1,11 +1,12 @@
 """Scoring each training document without it or its near-copies."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
-from rubrika.executor import spans
 from rubrika.experts.evidence import Evidence
 from rubrika.experts.expert import Expert
 from rubrika.experts.shortlist import Shortlist
@@ -16,8 +17,9 @@ from rubrika.model.decisions import Decisions
 from rubrika.progress import track, watching
 from rubrika.text.analysed import Analysed
 
+T = TypeVar("T")
+
 _BLOCK_DOCUMENTS = 1024
-_FEWEST_BLOCKS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,7 @@ class HeldOut:
     """The one table from which the cuts, the estimate, the promise and the audit all come."""
 
     rows: Array
-    """Which of the training documents were scored: all of them, unless the recipe uses a hold-out."""
+    """Which of the training documents were scored: all, unless a hold-out or a sample stands for them."""
     training: TrainingSet
     """Those documents."""
     evidence: Evidence
@@ -42,55 +44,75 @@ class HeldOut:
 
 
 def fit_experts(
-    experts: dict[str, Expert], shortlist: Shortlist, training: TrainingSet, resubstitute: bool
+    experts: dict[str, Expert], shortlist: Shortlist, training: TrainingSet, rows: Array, resubstitute: bool
 ) -> Evidence:
-    """Fit the experts, and return their held-out evidence on every training document.
+    """Fit the experts, and return their held-out evidence on the given rows.
 
     Those that make the shortlist go first. The others then know which pairs they will be asked about.
     """
     first = {name: experts[name] for name in shortlist.proposers(experts)}
     for expert in first.values():
         expert.fit(training)
-    evidence = _shortlist_held_out(first, shortlist, training, resubstitute)
-    training = replace(training, shortlist=evidence.shortlist)
-    scores = dict(evidence.scores)
+    shortlists, scores = _shortlist_held_out(
+        first, shortlist, training, rows, resubstitute, len(first) < len(experts)
+    )
+    training = replace(training, shortlist=shortlists)
     for name, expert in experts.items():
         if name not in first and resubstitute:
-            scores[name] = expert.fit(training).score(training.documents, evidence.shortlist)
+            scores[name] = expert.fit(training).score(training.documents.take(rows), shortlists[rows])
         elif name not in first:
-            scores[name] = expert.fit_held_out(training)
-    return Evidence(evidence.shortlist, {name: scores[name] for name in experts}, experts, evidence.lengths)
+            scores[name] = expert.fit_held_out(training)[rows]
+    return Evidence(
+        shortlists[rows], {name: scores[name] for name in experts}, experts, training.documents.lengths[rows]
+    )
 
 
 def _shortlist_held_out(
-    experts: dict[str, Expert], shortlist: Shortlist, training: TrainingSet, resubstitute: bool
-) -> Evidence:
-    shape = len(training), len(shortlist.fillers_)
-    scores = {name: np.empty((*shape, len(expert.columns)), np.float32) for name, expert in experts.items()}
-    evidence = Evidence(np.empty(shape, np.int32), scores, experts, training.documents.lengths)
-    folds = np.unique(training.folds).tolist()
+    experts: dict[str, Expert],
+    shortlist: Shortlist,
+    training: TrainingSet,
+    rows: Array,
+    resubstitute: bool,
+    for_all: bool,
+) -> tuple[Array, dict[str, Array]]:
+    """Return the documents' shortlists, all of them if `for_all`, and the experts' scores for the rows."""
+    size = len(shortlist.fillers_)
+    shortlists = np.empty((len(training), size), np.int32)
+    scores = {
+        name: np.empty((len(rows), size, len(expert.columns)), np.float32) for name, expert in experts.items()
+    }
+    is_scored = np.isin(np.arange(len(training)), rows)
+    folds = np.unique(training.folds[is_scored | for_all]).tolist()
     for fold in track(folds, "Scoring held-out documents", len(folds)):
-        rows = np.flatnonzero(training.folds == fold)
-        if fold < 0 and not shortlist.settings.proposers:
-            # Never held out, and no later expert needs their shortlists.
-            evidence.shortlist[rows] = shortlist.fillers_
-            continue
-        with watching(None):
-            blind = (
-                experts
-                if resubstitute or fold < 0
-                else {name: e.without(training, fold) for name, e in experts.items()}
-            )
-        size = min(_BLOCK_DOCUMENTS, max(64, -(-len(rows) // _FEWEST_BLOCKS)))
-        blocks = [rows[span] for span in spans(len(rows), size)]
-        parts = training.executor.map(
-            _gather, map(training.documents.take, blocks), shortlist, blind, training.rubric_count
-        )
-        for block, (rubrics, block_scores) in zip(blocks, parts, strict=True):
-            evidence.shortlist[block] = rubrics
-            for name, table in block_scores.items():
-                scores[name][block] = table
-    return evidence
+        blind = experts
+        if fold >= 0 and not resubstitute:
+            with watching(None):
+                blind = {name: expert.without(training, fold) for name, expert in experts.items()}
+        in_fold, shared = training.folds == fold, (shortlist, blind, training.rubric_count)
+        for block, (rubrics, tables) in _in_blocks(_gather, training, in_fold & is_scored, *shared):
+            shortlists[block] = rubrics
+            for name, table in tables.items():
+                scores[name][np.searchsorted(rows, block)] = table
+        for block, rubrics in _in_blocks(_propose, training, in_fold & ~is_scored & for_all, *shared):
+            shortlists[block] = rubrics
+    return shortlists, scores
+
+
+def _in_blocks(
+    function: Callable[..., T], training: TrainingSet, chosen: Array, *shared: Any
+) -> Iterator[tuple[Array, T]]:
+    rows = np.flatnonzero(chosen)
+    # An even number of equal blocks keeps two cores busy to the end of a fold.
+    blocks = (
+        np.array_split(rows, min(2 * (len(rows) // (2 * _BLOCK_DOCUMENTS) + 1), len(rows)))
+        if len(rows)
+        else []
+    )
+    return zip(
+        blocks,
+        training.executor.map(function, map(training.documents.take_with_features, blocks), *shared),
+        strict=True,
+    )
 
 
 def _gather(
@@ -98,3 +120,9 @@ def _gather(
 ) -> tuple[Array, dict[str, Array]]:
     evidence = shortlist.gather(documents, experts, rubric_count)
     return evidence.shortlist, evidence.scores
+
+
+def _propose(
+    shortlist: Shortlist, experts: dict[str, Expert], rubric_count: int, documents: Analysed
+) -> Array:
+    return shortlist.propose(documents, experts, rubric_count)

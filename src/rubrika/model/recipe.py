@@ -17,7 +17,7 @@ from rubrika.model.cuts import CutSettings
 from rubrika.model.hierarchy import HierarchySettings
 from rubrika.model.policy import PolicySettings
 from rubrika.registry import Registry
-from rubrika.settings import Settings, Share, parse_settings
+from rubrika.settings import Count, Settings, Share, parse_settings
 from rubrika.text.analyser import Analyser
 from rubrika.text.stems import AnalyserSettings
 
@@ -31,6 +31,8 @@ class ValidationSettings(Settings, frozen=True):
     method: Literal["folds", "hold_out", "resubstitution"] = "folds"
     folds: Annotated[int, msgspec.Meta(ge=2, le=100)] = 7
     hold_out: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.25
+    most_documents: Count = 100_000
+    """A larger corpus is represented in the held-out table by a sample of this size."""
     by_date: bool = True
     """Make the folds periods, where the documents have dates."""
     near_copy: Share = 0.7

@@ -13,7 +13,7 @@ import safetensors.numpy
 from rubrika.errors import ModelError
 from rubrika.files import StrPath, atomic_path
 from rubrika.kernels.jit import Array
-from rubrika.kernels.rows import Rows
+from rubrika.kernels.rows import Rows, starts_of
 
 FORMAT = 1
 _HEADER_KEY = "rubrika"
@@ -32,11 +32,22 @@ def pack(recipe: dict[str, Any], state: dict[str, Any]) -> Packed:
 
     def put_aside(value: Any) -> Any:
         if isinstance(value, Rows):
-            return {"$rows": [*value.arrays, value.width]}
+            return {"$rows": [value.lengths, value.columns, value.values, value.width]}
         if isinstance(value, np.generic):
             return value.item()
         name = f"{len(arrays):05}"
         arrays[name] = _narrowed(value)
+        if (
+            arrays[name].dtype.kind in "iu"
+            and arrays[name].itemsize == 4
+            and value.size
+            and 0 <= value.min() <= value.max() < 1 << 24
+        ):
+            # Feature numbers, most of a model, fit three bytes.
+            arrays[name], arrays[f"{name}.high"] = (
+                arrays[name].astype(np.uint16),
+                (arrays[name] >> 16).astype(np.uint8),
+            )
         return {"$array": name, "type": value.dtype.name}
 
     plain = json.dumps(state, default=put_aside, separators=(",", ":"))
@@ -74,9 +85,15 @@ def read(path: StrPath) -> tuple[dict[str, Any], dict[str, Any]]:
         )
 
     def take_back(table: dict[str, Any]) -> Any:
-        if "$array" in table:
-            return arrays.pop(table["$array"]).astype(table["type"], copy=False)
-        return Rows(*table["$rows"]) if "$rows" in table else table
+        if "$rows" in table:
+            lengths, *rest = table["$rows"]
+            return Rows(starts_of(lengths), *rest)
+        if "$array" not in table:
+            return table
+        array = arrays.pop(table["$array"]).astype(table["type"], copy=False)
+        if (high := arrays.pop(f"{table['$array']}.high", None)) is not None:
+            array |= np.left_shift(high, 16, dtype=array.dtype)
+        return array
 
     return header, json.loads(arrays[_STATE].tobytes(), object_hook=take_back)
 

@@ -24,7 +24,7 @@ from rubrika.model.policy import Policy
 from rubrika.model.recipe import Recipe, ValidationSettings
 from rubrika.model.recipe_files import read_recipe
 from rubrika.model.summary import Summary, corpus_notes, estimate_quality
-from rubrika.quality.folds import assign_folds, assign_hold_out, assign_periods
+from rubrika.quality.folds import assign_folds, assign_hold_out, assign_periods, sample_held_out
 from rubrika.scheme.scheme import Scheme
 from rubrika.text.languages import detect_language, language_code
 from rubrika.text.near_copies import find_near_copies, group_near_copies
@@ -93,6 +93,7 @@ def fit(
     if len(corpus) and not len(documents.terms):
         raise InputError("No document has any words. Name the column that holds the text.")
     copies = find_near_copies(documents, recipe.validation.near_copy, executor)
+    documents.forget()
     documents.groups = group_near_copies(copies)
     periods = _periods(corpus, documents.groups, recipe.validation)
     folds = _folds(documents.groups, recipe.validation) if periods is None else periods
@@ -113,11 +114,11 @@ def fit(
     _check_memory(experts, training)
 
     shortlist = Shortlist(recipe.shortlist).fit(training.labels)
-    evidence = fit_experts(experts, shortlist, training, recipe.validation.method == "resubstitution")
+    rows, scored = sample_held_out(folds, documents.groups, recipe.validation.most_documents), training
+    evidence = fit_experts(experts, shortlist, training, rows, recipe.validation.method == "resubstitution")
     documents.forget()
-    rows, scored = np.flatnonzero(folds >= 0), training
     if len(rows) < len(training):
-        scored, evidence, labels = training.take(rows), evidence.take(rows), labels.take(rows)
+        scored, labels = training.take(rows), labels.take(rows)
     pipeline = Pipeline(
         recipe, scheme, analyser, shortlist, experts, recipe.new_combiner(), Cuts(recipe.cuts)
     )

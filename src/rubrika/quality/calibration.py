@@ -12,6 +12,11 @@ def sigmoid(log_odds: Array) -> Array:
     return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
 
 
+def logit(probabilities: Array) -> Array:
+    clipped = np.clip(probabilities, 1e-6, 1 - 1e-6)
+    return np.log(clipped / (1 - clipped))
+
+
 def fit_logistic(inputs: Array, truth: Array, prior: Array, stiffness: float) -> Array:
     """Fit a logistic regression whose weights are drawn to `prior`, and return them.
 

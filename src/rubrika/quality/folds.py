@@ -43,3 +43,12 @@ def assign_periods(groups: Array, dates: list[str], folds: int) -> Array | None:
         return None
     middles = np.cumsum(counts) - counts / 2
     return (middles * folds // len(dates)).astype(np.int32)[day_of_row]
+
+
+def sample_held_out(folds: Array, groups: Array, most: int) -> Array:
+    """Return the rows that are held out, or about `most` of them in random whole groups."""
+    rows = np.flatnonzero(folds != NEVER_HELD_OUT)
+    if len(rows) <= most:
+        return rows
+    chances = np.random.default_rng(0).random(len(folds))[groups[rows]]
+    return rows[chances <= np.partition(chances, most - 1)[most - 1]]

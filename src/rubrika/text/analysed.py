@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 _BLOCK_DOCUMENTS = 2048
 _TITLE_WORDS = (3, 30)
+_SHORTEST_LEAD = 12
 
 
 @dataclass(eq=False)
@@ -47,6 +48,17 @@ class Analysed:
     def sequence(self, row: int) -> Array:
         return self.terms[self.starts[row] : self.starts[row + 1]]
 
+    def take_with_features(self, rows: Array) -> "Analysed":
+        """As `take`, keeping the features that have been computed."""
+        taken = self.take(rows)
+        kept = (
+            key
+            for key in list(self._memory)
+            if isinstance(key[0] if isinstance(key, tuple) else key, Features)
+        )
+        taken._memory = {key: self._memory[key].take(rows) for key in kept}
+        return taken
+
     def take(self, rows: Array | slice) -> "Analysed":
         starts, terms = take_runs(self.starts, rows, self.terms)
         groups, texts = (None if array is None else array[rows] for array in (self.groups, self.texts))
@@ -74,12 +86,29 @@ class Analysed:
                 self._memory[features] = Rows.stack(executor.map(_compute_features, self.blocks(), features))
         return self._memory[features]
 
-    def lead_lengths(self, words: int) -> Array:
-        """Return the length of each title: a first line of a title's size, or else the first words."""
-        is_title = (self.first_lines >= _TITLE_WORDS[0]) & (self.first_lines <= _TITLE_WORDS[1])
-        return np.minimum(
-            np.where(is_title & (self.first_lines < self.lengths), self.first_lines, words), self.lengths
-        )
+    def heaviest(self, features: Features, count: int, executor: Executor | None = None) -> Rows:
+        """Return each document's `count` heaviest features."""
+
+        def select() -> Rows:
+            rows = self.features(features, executor)
+            if executor is None:
+                return rows.largest(count)
+            return Rows.stack(
+                executor.map(_largest, map(rows.take, spans(len(rows), 2 * _BLOCK_DOCUMENTS)), count)
+            )
+
+        return self.remember((features, count), select)
+
+    def lead_lengths(self, most: int) -> Array:
+        """Return how many terms each document's lead has.
+
+        The lead is the first line if that is of a title's size, and else the first quarter. A long text's
+        is at least its first twentieth, since such a text often opens with a header. `most` caps both shares.
+        """
+        lengths, lines = self.lengths, self.first_lines
+        is_title = (lines >= _TITLE_WORDS[0]) & (lines <= _TITLE_WORDS[1]) & (lines < lengths)
+        share = np.minimum(np.where(is_title, lengths // 20, np.maximum(lengths // 4, _SHORTEST_LEAD)), most)
+        return np.minimum(np.maximum(share, lines * is_title), lengths)
 
     def counts(self, view: View = "stems", lead_words: int = 0) -> Rows:
         """Return raw counts, those of unknown terms too."""
@@ -117,3 +146,7 @@ def _compute_features(features: Features, documents: Analysed) -> Rows:
         return rows
     rows = rows.largest(features.limit)
     return rows if features.norm == "none" else rows.normalised(features.norm)
+
+
+def _largest(count: int, rows: Rows) -> Rows:
+    return rows.largest(count)

@@ -35,8 +35,8 @@ class Features(Settings, frozen=True):
     pairs: NonNegative = 0.0
     """The weight of pairs of adjacent stems."""
     lead: NonNegative = 0.0
-    """The weight of the title, or else of the first `lead_words` words."""
-    lead_words: Count = 12
+    """The weight of the title or opening, which has at most `lead_words` words."""
+    lead_words: Count = 120
     limit: Natural = 0
     """How many of a document's heaviest features are kept; 0 for all."""
 
@@ -49,6 +49,10 @@ class Features(Settings, frozen=True):
     def __post_init__(self) -> None:
         if not self.views:
             raise ValueError("one of stems, pairs and lead must be above 0")
+
+
+ALL_VIEWS = Features(pairs=0.6, lead=0.8, limit=400)
+"""What the default recipe's experts share."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from rubrika.cli import common
 from rubrika.cli.corpus_options import load_corpus, with_read_options
 from rubrika.cli.terminal import progress_shown, say, show, show_json
 from rubrika.errors import InputError
+from rubrika.files import atomic_path
 
 
 @with_read_options
@@ -26,6 +27,16 @@ def command(
         typer.Option(metavar="P", help="Promise this precision over the documents marked filed."),
     ] = None,
     recall: Annotated[float | None, typer.Option(metavar="R", help="Promise this recall.")] = None,
+    rules: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Add hand-written rules in the query language.")
+    ] = None,
+    seconds: Annotated[
+        float | None,
+        typer.Option(
+            "--tune", min=1, metavar="SECONDS", help="Search the settings first; save them beside the model."
+        ),
+    ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a report.")] = None,
     threads: common.Threads = None,
     scheduler: common.Scheduler = None,
     as_json: common.AsJson = False,
@@ -46,16 +57,33 @@ def command(
 
     if not corpus_paths and not scheme_paths:
         raise InputError("Name the filed documents to learn from, or at least a --scheme.")
-    common.check_output(output, *corpus_paths or [], *scheme_paths or [])
-    recipe = common.load_recipe(
-        recipe_name, assignments, **{"policy.precision": precision, "policy.recall": recall}
-    )
+    tuned_path = None if seconds is None else output.with_suffix(".toml")
+    for path in filter(None, (output, tuned_path, report)):
+        common.check_output(
+            path, *corpus_paths or [], *scheme_paths or [], Path(recipe_name), *filter(None, [rules])
+        )
+    options = {"policy.precision": precision, "policy.recall": recall, "experts.rules.rules_file": rules}
+    recipe = common.load_recipe(recipe_name, assignments, **options)
     scheme = common.load_scheme(scheme_paths)
     corpus = load_corpus(corpus_paths, read_options) if corpus_paths else Corpus([])
     with common.open_executor(threads, scheduler) as executor, progress_shown():
-        model = fit(corpus, scheme, recipe, language, executor).model
+        if seconds is not None:
+            from rubrika.studies.tuning import tune
+
+            tuned = tune(corpus, scheme, recipe, seconds, language, executor)
+            say(*tuned.lines())
+            recipe = tuned.recipe
+        trained = fit(corpus, scheme, recipe, language, executor)
+    model = trained.model
     model.save(output)
-    say(f"Saved {output}.")
+    if tuned_path:
+        with atomic_path(tuned_path) as draft:
+            draft.write_text(recipe.toml(), encoding="utf-8")
+    if report:
+        from rubrika.studies.reports.training import write_training_report
+
+        write_training_report(trained, report)
+    say(*(f"Saved {path}." for path in (output, tuned_path, report) if path))
     summary = model.summary
     if as_json:
         say(*summary.lines())
