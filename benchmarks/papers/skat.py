@@ -1,10 +1,11 @@
 """SKAT's presets and negative selection, on public corpora in place of its own.
 
-python -m benchmarks.papers.skat [presets] [operators] [closest]
+python -m benchmarks.papers.skat [methods] [presets] [operators] [closest]
 """
 
 import random
 import sys
+import time
 from dataclasses import replace
 from functools import cache
 
@@ -15,8 +16,10 @@ import rubrika
 from benchmarks.common import corpus_folder, print_table, scheme_files
 from rubrika.experts.negatives import Negatives
 from rubrika.experts.training_set import TrainingSet
+from rubrika.model.cuts import Cuts
 from rubrika.model.labelling import label_corpus
 from rubrika.model.recipe_files import read_recipe
+from rubrika.model.training import fit
 from rubrika.text.analyser import Analyser
 from rubrika.text.features import Features
 from rubrika.text.stems import AnalyserSettings
@@ -27,6 +30,7 @@ REMOVED = 0.2
 CASES = [(name, share) for name in HEADING_LEVELS for share in (0, REMOVED)]
 CASE_TITLES = [f"{name}, {share:.0%} removed" if share else name for name, share in CASES]
 
+COMBINERS = ["best", "weighted", "majority", "any", "all", "mean", "logistic"]
 # These corpora have no HTML, so scat_5 is scat_4.
 PRESETS = ["scat_1", "scat_2", "scat_3", "scat_4", "hier_scat_6"]
 ECONOMY = {"validation.method": "hold_out", "experts.svm.features.pairs": 0} | {
@@ -51,7 +55,8 @@ def read(name):
     """Return the training side, the test side and the scheme."""
     folder = corpus_folder(name)
     sides = (rubrika.read_corpus(folder / f"{side}.jsonl.gz") for side in ("train", "test"))
-    return *sides, rubrika.read_scheme(*scheme_files(folder))
+    files = scheme_files(folder)
+    return *sides, rubrika.read_scheme(*files) if files else None
 
 
 def with_labels_removed(corpus, share):
@@ -72,6 +77,41 @@ def evaluated(train, test, scheme, recipe, settings):
 
 def percentages(*shares):
     return " / ".join(f"{100 * share:.1f}" for share in shares)
+
+
+def micro_figures(made, truth, true):
+    right, assigned = (made & truth).sum(), made.sum()
+    return percentages(2 * right / (assigned + true), right / max(assigned, 1), right / true)
+
+
+def methods():
+    """Train `skat` once, and judge each of its experts, and each combiner on its held-out table."""
+    train, test, _ = read("r90")
+    start = time.process_time()
+    model, held_out, _ = fit(train, None, read_recipe("skat"), "en", rubrika.Executor())
+    seconds, result = time.process_time() - start, rubrika.evaluate(model, test)
+    figures = percentages(result.micro_f1, result.macro_f1)
+    print(f"The recipe skat on r90: micro / macro-F1 {figures}, trained in {seconds:.0f} s of one core.\n")
+
+    test, labels, _ = label_corpus(test, model.scheme)
+    pipeline, filed = model.pipeline, held_out.training
+    evidence = pipeline.gather(pipeline.analyser.analyse([doc.full_text for doc in test]))
+    truth = labels.locate(evidence.shortlist) >= 0, len(labels.columns)
+    chosen = np.bincount(pipeline.combiner.choices_[:-1], minlength=len(evidence.experts))
+    rows = [
+        [name, micro_figures(evidence.margins(name) > 0, *truth), count]
+        for name, count in zip(evidence.experts, chosen, strict=True)
+    ]
+    print_table(["expert", "micro F1 / P / R", "rubrics that chose it"], rows)
+    rows = []
+    for name in COMBINERS:
+        combiner, cuts = read_recipe("skat", {"combiner.method": name}).new_combiner(), Cuts()
+        verdict = combiner.fit_held_out(held_out.evidence, filed)
+        cuts.fit(held_out.evidence.shortlist, verdict, filed.labels, filed.sizes)
+        rows.append(
+            [name, micro_figures(cuts.assign(evidence.shortlist, combiner.combine(evidence)), *truth)]
+        )
+    print_table(["combiner", "micro F1 / P / R"], rows)
 
 
 def presets():
@@ -101,7 +141,7 @@ def _operator_columns(name):
     test, truth, _ = label_corpus(test, scheme)
     analyser, executor, features = Analyser(AnalyserSettings(), "en"), rubrika.Executor(), Features(limit=150)
     documents = analyser.fit([doc.full_text for doc in train], executor)
-    vectors = documents.features(features).scipy()
+    vectors = documents.features(features).scipy().astype(float)
     unseen = analyser.analyse([doc.full_text for doc in test]).features(features).scipy()
     common = np.flatnonzero(labels.column_counts() >= LEAST_EXAMPLES)
     rubrics = np.random.default_rng(0).choice(common, SAMPLED_RUBRICS, replace=False)
@@ -111,9 +151,9 @@ def _operator_columns(name):
         training, column = TrainingSet(documents, labels, scheme, rows, rows * 0, executor), []
         for operator in OPERATORS:
             shared = vectors, unseen, training.positives, Negatives(replace(training, negatives=(operator,)))
-            made = np.column_stack(list(executor.map(_accepted, rubrics.tolist(), *shared)))
-            right, assigned, true = (made & truth).sum(), made.sum(), truth.sum()
-            column.append(percentages(2 * right / (assigned + true), right / max(assigned, 1), right / true))
+            made = np.column_stack([_accepted(*shared, rubric) for rubric in rubrics.tolist()])
+            column.append(micro_figures(made, truth, truth.sum()))
+            print(f"{name}, {share:.0%} removed, {operator}: {column[-1]}", file=sys.stderr)
         yield column
 
 
@@ -122,9 +162,10 @@ def _accepted(vectors, unseen, filed, selection, rubric):
 
     positives = filed.row(rubric)[0]
     rows = np.concatenate([positives, selection.of(rubric)])
-    # The primal solver draws no random numbers, which liblinear's threads would share.
-    machine = LinearSVC(dual=False, tol=0.01).fit(vectors[rows], np.arange(len(rows)) < len(positives))
-    return machine.predict(unseen)
+    machine = LinearSVC(dual=True, tol=0.5, random_state=0).fit(
+        vectors[rows], np.arange(len(rows)) < len(positives)
+    )
+    return unseen @ machine.coef_[0].astype(np.float32) + machine.intercept_[0] > 0
 
 
 def closest():
@@ -143,7 +184,7 @@ def closest():
     print_table(["chain", "micro-F1", "macro-F1", "break-even", "micro-F1's 95% interval"], rows)
 
 
-STUDIES = {"presets": presets, "operators": operators, "closest": closest}
+STUDIES = {"methods": methods, "presets": presets, "operators": operators, "closest": closest}
 
 
 def main(names=tuple(STUDIES)):

@@ -92,7 +92,7 @@ def test_is_the_same_after_saving_or_pickling_and_on_more_threads(name, tmp_path
 
 
 def test_a_held_out_verdict_hardly_heeds_its_own_labels(name):
-    """Were it fitted on the documents that it judges, scrambling a quarter of them would ruin their verdict."""
+    """Fitted on the documents that it judges, it would be spoilt for them by their scrambled labels."""
     model, held_out, _ = trained(name)
     training, rows = held_out.training, np.flatnonzero(parts_of(held_out.training, 4) == 0)
     source = np.arange(len(training))

@@ -64,7 +64,8 @@ class PerRubricExpert(Expert):
         blocks = [rubrics[span].tolist() for span in spans(len(rubrics), _BLOCK_RUBRICS)]
         self.models_ = np.full(training.rubric_count, -1, np.int32)
         self.constants_ = np.full(training.rubric_count, self.unlearnt_score, np.float32)
-        chosen, models = [Rows.from_lists([], documents.width)], []
+        chosen = [Rows.from_lists([], documents.width)]
+        models: list[Any] = []
         for block in training.executor.map(_fit_block, blocks, *shared, stage=self.stage):
             for rubric, features, model in block:
                 if features is None:

@@ -104,8 +104,8 @@ class Forest(PerRubricExpert):
         return shares[row.columns]
 
     def _model_bytes(self, training: TrainingSet, terms: int) -> int:
-        usual = len(training.labels.columns) // max(np.count_nonzero(training.sizes), 1)
-        leaves = min(2 ** min(self.settings.depth, 20), 2 * min(int(usual), self.settings.most_positives) + 1)
+        usual = len(training.labels.columns) // max(int(np.count_nonzero(training.sizes)), 1)
+        leaves = min(2 ** min(self.settings.depth, 20), 2 * min(usual, self.settings.most_positives) + 1)
         return getattr(self.settings, "trees", 1) * 2 * leaves * _NODE_BYTES
 
 
@@ -152,7 +152,8 @@ class Boosting(Forest):
     def _fit_one(self, problem: Problem) -> list[Nodes]:
         columns, signs = _by_columns(problem), np.where(problem.truth, 1, -1)
         rows, weights = columns.toarray(order="C"), problem.weights / problem.weights.sum()
-        trees, votes = [], []
+        trees: list[Nodes] = []
+        votes = []
         while len(trees) < self.settings.trees:
             tree = self._grow(columns, problem, weights)
             verdicts = _verdicts(tree)
