@@ -1,19 +1,19 @@
 """The audit: how many planted labels it finds beside cleanlab, what repair gains, and what it costs.
 
-python -m benchmarks.audit planted|repair|cost [CORPUS...] [--seeds N] [--no-peer]
+python -m benchmarks.audit planted|repair|cost [CORPUS...] [--seed N] [--no-peer]
 """
 
 import argparse
 import json
 import random
 from pathlib import Path
-from statistics import mean
 from tempfile import TemporaryDirectory
 
 import rubrika
 from benchmarks import common
 from benchmarks.peers.installing import install
 from rubrika.studies.auditing.repair import repair
+from rubrika.text.languages import detect_language
 
 PLANTED_SHARE = 0.05
 SLIPS = {
@@ -44,33 +44,26 @@ def share_found(ranking, planted):
 
 
 def measure_planted(folder, options, scratch):
-    clean = common.read_rows(folder / "train.jsonl.gz")
+    clean, output = common.read_rows(folder / "train.jsonl.gz"), scratch / "output"
+    language = detect_language([row["text"] for row in clean[:200]])
     for slip, how in SLIPS.items():
-        ours, theirs = [], []
-        for seed in range(options.seeds):
-            rows, planted = plant(clean, seed, *how)
-            path = common.write_rows(scratch / "planted.jsonl", rows)
-            audit = rubrika.audit(path)
-            ranking = [(one.id, one.rubric) for one in audit.findings if one.kind == "wrong"]
-            ours.append(share_found(ranking, planted))
-            if not options.no_peer:
-                common.time_command(
-                    cleanlab(path, audit.trained.model.language),
-                    output=scratch / "peer.json",
-                    cwd=common.ROOT,
-                )
-                rankings = json.loads((scratch / "peer.json").read_text()).values()
-                theirs.append(max(share_found(ranking, planted) for ranking in rankings))
-        yield [slip, len(planted), f"{mean(ours):.1%}", f"{mean(theirs):.1%}" if theirs else None]
-
-
-def cleanlab(path, language):
-    return [install("cleanlab") / "python", "-m", "benchmarks.audit_cleanlab", path, language]
+        rows, planted = plant(clean, options.seed, *how)
+        path = common.write_rows(scratch / "planted.jsonl", rows)
+        timing = common.time_command([*common.RUBRIKA, "audit", path, "--format", "jsonl"], output=output)
+        findings = map(json.loads, output.read_bytes().splitlines())
+        ranking = [(one["id"], one["rubric"]) for one in findings if one["kind"] == "wrong"]
+        row = [slip, f"{share_found(ranking, planted):.1%} in {timing.seconds:.1f} s", None]
+        if not options.no_peer:
+            command = [install("cleanlab") / "python", "-m", "benchmarks.audit_cleanlab", path, language]
+            timing = common.time_command(command, output=output, cwd=common.ROOT)
+            best = max(share_found(ranking, planted) for ranking in json.loads(output.read_bytes()).values())
+            row[-1] = f"{best:.1%} in {timing.seconds:.1f} s"
+        yield row
 
 
 def measure_repair(folder, options, scratch):
     clean, test = common.read_rows(folder / "train.jsonl.gz"), rubrika.read_corpus(folder / "test.jsonl.gz")
-    for name, (rows, planted) in {"planted": plant(clean, 0), "as published": (clean, set())}.items():
+    for name, (rows, planted) in {"planted": plant(clean, options.seed), "as published": (clean, set())}.items():
         corpus = rubrika.read_corpus(rows)
         audit = rubrika.audit(corpus)
         repaired = repair(corpus, audit)
@@ -100,21 +93,16 @@ def measure_cost(folder, options, scratch):
     ]
     laps = [[common.time_command(command).seconds for command in commands] for _ in range(2)]
     training, *audits = map(min, *laps)
-    peer = None
-    if not options.no_peer:
-        path = common.write_rows(scratch / "corpus.jsonl", common.read_rows(source[0]))
-        command = cleanlab(path, rubrika.load(scratch / "model.rubrika").language)
-        peer = f"{common.time_command(command, cwd=common.ROOT).seconds:.1f} s"
-    yield [f"{training:.1f} s", *(f"{seconds:.1f} s ({seconds / training:.2f}×)" for seconds in audits), peer]
+    yield [f"{training:.1f} s", *(f"{seconds:.1f} s ({seconds / training:.2f}×)" for seconds in audits)]
 
 
 MEASURES = {
-    "planted": (measure_planted, ["wrong label", "planted", "Rubrika", "cleanlab"]),
+    "planted": (measure_planted, ["wrong label", "Rubrika", "cleanlab"]),
     "repair": (
         measure_repair,
         ["labels", "documents changed", "planted removed", "test micro-F1", "test macro-F1"],
     ),
-    "cost": (measure_cost, ["train", "audit", "audit --report", "cleanlab"]),
+    "cost": (measure_cost, ["train", "audit", "audit --report"]),
 }
 
 
@@ -122,14 +110,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=MEASURES)
     parser.add_argument("corpora", nargs="*", default=["r90", "ctdc-cs"])
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--no-peer", action="store_true")
     options = parser.parse_args()
     measure, header = MEASURES[options.measure]
     with TemporaryDirectory() as scratch:
         folders = map(common.corpus_folder, options.corpora)
-        rows = [[folder.name, *row] for folder in folders for row in measure(folder, options, Path(scratch))]
-    common.print_table(["corpus", *header], rows)
+        rows = ([folder.name, *row] for folder in folders for row in measure(folder, options, Path(scratch)))
+        common.print_table(["corpus", *header], rows)
 
 
 if __name__ == "__main__":

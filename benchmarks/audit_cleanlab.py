@@ -28,7 +28,7 @@ def main(path, language):
     truth = binariser.fit_transform(row["labels"] for row in rows)
     learner = OneVsRestClassifier(LogisticRegression(C=30, solver="liblinear", dual=True, random_state=0))
     folds = KFold(5, shuffle=True, random_state=0)
-    probabilities = cross_val_predict(learner, vectors, truth, cv=folds, method="predict_proba")
+    probabilities = cross_val_predict(learner, vectors, truth, cv=folds, method="predict_proba", n_jobs=2)
 
     labels = [np.flatnonzero(row).tolist() for row in truth]
     given = np.nonzero(truth)

@@ -11,8 +11,9 @@ from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.rows import Rows
 from rubrika.model.training import Trained
 from rubrika.studies.auditing.suspects import Suspects
+from rubrika.text.features import Features
 
-_NEIGHBOURS = NeighbourSettings(neighbours=10, indexed_terms=40, postings=200)
+_NEIGHBOURS = NeighbourSettings(features=Features(), neighbours=10, indexed_terms=40, postings=200)
 _TYPICAL_TERMS, _CITED_WORDS, _CITED_DOCUMENTS = 30, 4, 3
 _STRONG_RIVAL = 0.5
 
