@@ -99,10 +99,10 @@ def test_a_cancelled_import_does_nothing(client):
 
 def test_a_removed_document_is_gone_from_everywhere(client):
     client.add(
-        [Document("a/b", "wheat secret", ("wheat",)), Document("c", "wheat", ("wheat",))], labelled=True
+        [Document("a/b/", "wheat secret", ("wheat",)), Document("c", "wheat", ("wheat",))], labelled=True
     )
     assert client.call("/documents", rubric="grain")["total"] == 2
-    assert client.delete(f"{API}/documents/a/b").status_code == 204
+    assert client.delete(f"{API}/documents/a/b/").status_code == 204
     assert [
         client.call("/documents", **query)["total"] for query in ({"q": "secret"}, {"rubric": "grain"})
     ] == [0, 1]

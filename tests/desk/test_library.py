@@ -59,6 +59,16 @@ def test_filters_and_counts_agree_with_plain_python_as_decisions_change(client):
         assert years.get("1999", 0) == sum(each.metadata["date"] < "2000" for each in expected)
 
 
+def test_the_library_has_pages(client):
+    client.add(sample_corpus(45), labelled=True)
+    address, titles = "/p/news/library?status=decided", []
+    while address:
+        tree = LexborHTMLParser(client.get(address).text)
+        titles += [node.text() for node in tree.css(".title")]
+        address = (link := tree.css_first("[rel=next]")) and link.attributes["href"]
+    assert titles == [f"0-{number}" for number in reversed(range(45))]
+
+
 def test_search_knows_word_forms_accents_and_phrases(client):
     texts = {
         "a": "Libraries of the café",

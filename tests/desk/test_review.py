@@ -67,7 +67,7 @@ def test_the_sample_is_mixed_in_and_measures_precision(open_desk, sure, doubtful
     quality, interval = client.call("/quality"), binomtest(right, assigned).proportion_ci()
     expected = {"documents": 10, "assignments": assigned, "precision": right / assigned}
     assert quality["observed"] == pytest.approx(expected | {"low": interval.low, "high": interval.high})
-    assert quality["classified"] == 19
+    assert sum(quality["classified"].values()) == 19
     assert all(each["wrong"] for each in quality["weakest"])
 
 

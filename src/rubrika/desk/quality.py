@@ -31,12 +31,13 @@ class Observed(msgspec.Struct):
 
 class Quality(msgspec.Struct):
     statuses: dict[str, int]
-    classified: int
-    """How many documents have come without labels, for a model to file."""
+    classified: dict[str, int]
+    """The statuses that models gave to the documents that came without labels."""
     share_filed: float | None
     promise: float | None
     """The precision that the model in use promises."""
     observed: Observed | None
+    """Over the models that made the same promise as the one in use."""
     observed_by_model: dict[int, Observed]
     weakest: list[RubricFigures]
     """The rubrics on which reviewers most often differ from the model."""
@@ -44,6 +45,7 @@ class Quality(msgspec.Struct):
 
 class _Judgement(NamedTuple):
     model: int
+    promise: float | None
     proposed: set[str]
     accepted: set[str]
 
@@ -51,16 +53,18 @@ class _Judgement(NamedTuple):
 def measure(project: Project) -> Quality:
     sql = "SELECT model_status, count(*) FROM documents WHERE project = ? AND model IS NOT NULL GROUP BY 1"
     said = Counter(project.database.pairs(sql, project.key))
-    classified = said.total() - said["unreadable"]
+    del said["unreadable"]
+    promise = project.current.version.report.promise
     sample = _judgements(project, "sampled")
     numbers = sorted({judgement.model for judgement in sample}, reverse=True)
     by_model = {number: _observed([each for each in sample if each.model == number]) for number in numbers}
+    promised = [judgement for judgement in sample if judgement.promise == promise]
     return Quality(
         statuses=dict(documents.tallies(project)),
-        classified=classified,
-        share_filed=said["filed"] / classified if classified else None,
-        promise=project.current.version.report.promise,
-        observed=_observed(sample) if sample else None,
+        classified=dict(said),
+        share_filed=said["filed"] / said.total() if said else None,
+        promise=promise,
+        observed=_observed(promised) if promised else None,
         observed_by_model=by_model,
         weakest=weakest(_by_rubric(_judgements(project, "proposed IS NOT NULL"))),
     )
@@ -74,7 +78,7 @@ def weakest(figures: Iterable[RubricFigures]) -> list[RubricFigures]:
     doubtful.sort(
         key=lambda each: ((each.right + 1) / (each.right + 1 + (each.wrong + each.missed) / 2), each.id)
     )
-    return doubtful[:WEAKEST]
+    return sorted(doubtful[:WEAKEST], key=lambda each: each.f1)
 
 
 def _judgements(project: Project, condition: str) -> list[_Judgement]:
@@ -85,8 +89,14 @@ def _judgements(project: Project, condition: str) -> list[_Judgement]:
         "ORDER BY decisions.key DESC LIMIT ?",
         *(project.key, RECENT),
     )
+    promises = project.database.pairs(
+        "SELECT number, json_extract(report, '$.promise') FROM models WHERE project = ?", project.key
+    )
     decode = msgspec.json.Decoder(set[str]).decode
-    return [_Judgement(number, decode(proposed), decode(accepted)) for number, proposed, accepted in rows]
+    return [
+        _Judgement(number, promises[number], decode(proposed), decode(accepted))
+        for number, proposed, accepted in rows
+    ]
 
 
 def _observed(sample: list[_Judgement]) -> Observed:

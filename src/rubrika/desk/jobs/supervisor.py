@@ -1,5 +1,6 @@
 """Starts a worker for each open job in turn, those that a restart has left too."""
 
+import signal
 import subprocess
 import sys
 
@@ -25,7 +26,7 @@ class Supervisor:
                 remove_uploads(self.database, self._job)
             elif (status := self._worker.poll()) is None:
                 return
-            elif status:
+            elif status not in (0, -signal.SIGTERM):  # a system that shuts down asks every process to end
                 message = f"The job's process ended with status {status}. The server's log may say why."
                 jobs.end(self.database, self._job, "failed", [], message)
                 return

@@ -42,9 +42,12 @@ def replace_open(project: Project, findings: Iterable[Finding]) -> None:
 
 
 def open_findings(project: Project) -> list[Finding]:
-    """Return the findings that wait, most suspect first."""
+    """Return the findings that wait, most suspect document first."""
+    # A wrong rubric and the one that is missing in its place then come together.
+    worst = "SELECT max(score) FROM findings AS other WHERE other.document = findings.document"
     sql = (
-        f"SELECT findings.key, id, rubric, kind, score, reason {_OPEN} AND {_STILL_TRUE} ORDER BY score DESC"
+        f"SELECT findings.key, id, rubric, kind, score, reason {_OPEN} AND {_STILL_TRUE} "
+        f"ORDER BY ({worst}) DESC, document, kind"
     )
     return [Finding(*row) for row in project.database.rows(sql, project.key)]
 

@@ -27,6 +27,7 @@ _SUGGESTING = re.compile(
 )
 _READERS_POST = re.compile(r"/sign-out|/p/[^/]+/try")
 _UPLOADING = re.compile(r"/(p|api/projects)/[^/]+/imports?")
+_NAMING_A_DOCUMENT = re.compile(r"/api/projects/[^/]+/documents/.")
 _PROXY_HEADERS = (b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip")
 _ANONYMOUS = Account("anonymous", "reader")
 
@@ -62,7 +63,9 @@ class Guard:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        path = scope["path"] = scope["path"].removesuffix("/") or "/"
+        if not _NAMING_A_DOCUMENT.match(scope["path"]):
+            scope["path"] = scope["path"].removesuffix("/") or "/"
+        path = scope["path"]
         headers = dict(scope["headers"])
         scope["desk"], scope["account"] = self.desk, _ANONYMOUS
         added = (

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl
 
 import msgspec
 from fastapi import Depends, Request, Response
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
 from rubrika.desk.desk import Desk, Served
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 URLENCODED = "application/x-www-form-urlencoded"
 LARGEST_NUMBER = 2**53
+_QUICK_BYTES = 100_000
 _TYPE_NAMES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
 
 
@@ -56,10 +58,16 @@ async def read_form(request: Request) -> FormData:
         return await request.form(max_files=FORM_FIELDS, max_fields=FORM_FIELDS, max_part_size=REQUEST_BYTES)
     if kind not in (URLENCODED, ""):
         raise MediaTypeError(f"Invalid Content-type ({kind}), expected ['{URLENCODED}']")
-    # Quicker than Starlette's parser, and right for the raw UTF-8 that `curl -d` sends.
-    body = (await request.body()).decode(errors="replace")
+    body = await request.body()
+    return _parse_form(body) if len(body) < _QUICK_BYTES else await run_in_threadpool(_parse_form, body)
+
+
+def _parse_form(body: bytes) -> FormData:
+    """Quicker than Starlette's parser, and right for the raw UTF-8 that `curl -d` sends."""
     try:
-        return FormData([*parse_qsl(body, keep_blank_values=True, max_num_fields=FORM_FIELDS)])
+        return FormData(
+            [*parse_qsl(body.decode(errors="replace"), keep_blank_values=True, max_num_fields=FORM_FIELDS)]
+        )
     except ValueError:
         raise DeskError(f"The form has more than {FORM_FIELDS:,} fields, which is the limit.") from None
 

@@ -112,4 +112,6 @@ def _reading(visit: Visit, stored: Stored) -> dict[str, Any]:
     explained = reading.explain(current, text)
     suggestions = suggestions_of(stored, current.rubrics) if stored.model else explained.rubrics
     ticked = current.rubrics.current(stored.rubrics if stored.status == "decided" else stored.proposed)
-    return {"reading": reading.read(current, text, explained, suggestions, ticked)}
+    rejected = decisions.find(visit.project, stored.decision).rejected if stored.decision else []
+    shown = reading.read(current, text, explained, suggestions, ticked)
+    return {"reading": shown, "rejected": current.rubrics.current(rejected)}

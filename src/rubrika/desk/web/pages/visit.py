@@ -91,7 +91,7 @@ class Visit:
             raise DeskError(f"The form's field {name!r} must be a number.")
         return int(value)
 
-    def url(self, page: str, project: str | None = None, **query: Any) -> str:
+    def url(self, page: str, project: str | None = None, /, **query: Any) -> str:
         given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
         return f"/p/{quote(project or self.project_id or '', safe='')}/{page}{'?' if given else ''}{given}"
 

@@ -44,8 +44,8 @@ export function addChoice(rubric) {
     choice.querySelector("kbd").textContent = position < 9 ? position + 1 : "";
     document.querySelector(".choices").append(choice);
   }
-  box(choice).checked = true;
   box(choice).focus();
+  if (!box(choice).checked) box(choice).click();
 }
 
 export function watchChoices() {
@@ -57,6 +57,10 @@ export function watchChoices() {
   };
   document.addEventListener("pointerdown", () => (pointing = true));
   for (const type of ["click", "keydown"]) document.addEventListener(type, () => (pointing = false), true);
+  // Where every document has exactly one rubric, ticking another moves the tick.
+  document.querySelector("[data-single] .choices")?.addEventListener("change", ({ target }) => {
+    for (const each of choices()) box(each).checked &&= box(each) === target;
+  });
   for (const type of ["focusin", "click", "change"]) document.addEventListener(type, follow);
   document.addEventListener("keydown", pressKey);
   light(choices().find((each) => each.dataset.choice === "0"));
