@@ -34,7 +34,7 @@ from rubrika.text.stems import AnalyserSettings
 # No rule's confidence is exactly this, where rounding would decide.
 CONFIDENCE = 0.60001
 # The largest share of documents that a word may be in, the support, and the largest size.
-TASKS = [(0.25, 0.04, 3), (0.25, 0.02, 3), (1, 0.2, 20)]
+TASKS = [(0.25, 0.04, 3), (0.25, 0.02, 3), (1, 0.3, 20)]
 COMMANDS = {
     "among terms": [],
     "within 5 words": ["--window", 5],
@@ -69,7 +69,7 @@ def best_of_three(work):
 
 
 def ours(texts, bags, words, max_share, support, max_size):
-    """Return the seconds from lists of items to arrays, those from raw text to records, and the digest."""
+    """Return the seconds from lists of items to arrays, those from raw text to records, and the rules."""
 
     def from_items():
         transactions = Transactions.of_rows(Rows.from_lists(bags, len(words)))
@@ -87,24 +87,29 @@ def ours(texts, bags, words, max_share, support, max_size):
     whole, records = best_of_three(lambda: list(mine_rules(texts, language="en", threads=THREADS, **options)))
     np.testing.assert_allclose(np.sort(confidences), sorted(rule.confidence for rule in records))
     numbers = {word: number for number, word in enumerate(words)}
-    rules = [(map(numbers.get, r.antecedent), map(numbers.get, r.consequent), r.documents) for r in records]
-    return seconds, whole, len(records), digest(rules)
+    rules = [
+        ([*map(numbers.get, r.antecedent)], [*map(numbers.get, r.consequent)], r.documents) for r in records
+    ]
+    return seconds, whole, rules
 
 
 def peers(folder):
     python, texts, rows = install("miners") / "python", [story["text"] for story in stories()], []
     for max_share, support, max_size in TASKS:
         bags, words = bags_of(texts, max_share)
-        seconds, whole, count, checksum = ours(texts, bags, words, max_share, support, max_size)
+        seconds, whole, rules = ours(texts, bags, words, max_share, support, max_size)
         task, report = folder / "task.json", folder / "report.json"
         task.write_text(json.dumps([bags, support, CONFIDENCE, max_size]))
-        rows.append([max_share, support, max_size, f"{count:,}", f"{seconds:.3f}", f"{whole:.2f}"])
+        rows.append([max_share, support, max_size, f"{len(rules):,}", f"{seconds:.3f}", f"{whole:.2f}"])
         for name in MINERS:
             time_command([python, "-m", "benchmarks.peers.miners", name, task], output=report, cwd=ROOT)
             theirs = json.loads(report.read_text())
-            agreement = "" if theirs["digest"] == checksum else f"; differs, {theirs['rules']:,} rules"
+            expected = digest(rule for rule in rules if name != "pyfim" or len(rule[1]) == 1)
+            agreement = "" if theirs["digest"] == expected else f"; differs, {theirs['rules']:,} rules"
             rows[-1].append(f"{theirs['seconds']:.2f} ({theirs['seconds'] / seconds:.0f}x{agreement})")
-    print("Seconds to find all rules. Each peer's rules and counts equal ours, unless it says otherwise.\n")
+            print(f"Support {support}, {name}: {rows[-1][-1]}", file=sys.stderr)
+    print("Seconds to find all rules. Each peer's rules and counts equal ours, unless it says otherwise.")
+    print("pyfim finds only those with one item on the right.\n")
     print_table(["max share", "support", "max size", "rules", "Rubrika", "from raw text", *MINERS], rows)
 
 
