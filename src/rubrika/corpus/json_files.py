@@ -1,7 +1,7 @@
 """JSON Lines and JSON, Annif's among them."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, tee
 from typing import Any
 
@@ -24,29 +24,33 @@ _decode = msgspec.json.Decoder(float_hook=str).decode
 
 def read_json(file: Input, reading: Reading) -> Iterator[Document]:
     """Read JSON Lines or one JSON value, whichever the file holds; people name both either way."""
-    is_array = file.head.lstrip(_BEFORE_TEXT).startswith(b"[")
-    lines, ahead = tee(utf8_lines(file, reading.options.encoding, any_length=is_array))
-    first, second = islice(chain(filter(None, map(bytes.strip, ahead)), (b"", b"")), 2)
-    del ahead
-    looks_like_lines = first.endswith(b"}") and second.startswith(b"{")
-    if is_array or first == b"{" or (file.suffix == ".json" and not looks_like_lines):
+    lines, is_one_value = json_lines(file, reading.options.encoding)
+    if is_one_value:
         return _read_value(b"".join(lines), file.name, reading)
-    return _read_lines(lines, file.name, reading)
+    return read_records(line_records(lines, file.name), file.name, place_of_line(file.name), reading)
 
 
-def _read_lines(lines: Iterator[bytes], name: str, reading: Reading) -> Iterator[Document]:
-    def place(line: int) -> str:
-        return f"{name}, line {line}"
+def json_lines(file: Input, encoding: str | None) -> tuple[Iterator[bytes], bool]:
+    """Return a file's lines, and whether together they are one value."""
+    is_array = file.head.lstrip(_BEFORE_TEXT).startswith(b"[")
+    lines, ahead = tee(utf8_lines(file, encoding, any_length=is_array))
+    first, second = islice(chain(filter(None, map(bytes.strip, ahead)), (b"", b"")), 2)
+    looks_like_lines = first.endswith(b"}") and second.startswith(b"{")
+    return lines, is_array or first == b"{" or (file.suffix == ".json" and not looks_like_lines)
 
-    def records() -> Iterator[Record]:
-        for number, line in enumerate(lines, 1):
-            if line and not line.isspace():
-                try:
-                    yield number, _fields(_parse(line, name, number), place, number)
-                except InputError as error:
-                    yield number, Document("", "", error=str(error))
 
-    return read_records(records(), name, place, reading)
+def place_of_line(name: str) -> Callable[[int], str]:
+    return lambda line: f"{name}, line {line}"
+
+
+def line_records(lines: Iterable[bytes], name: str, lines_before: int = 0) -> Iterator[Record]:
+    place = place_of_line(name)
+    for number, line in enumerate(lines, lines_before + 1):
+        if line and not line.isspace():
+            try:
+                yield number, _fields(_parse(line, name, number), place, number)
+            except InputError as error:
+                yield number, Document("", "", error=str(error))
 
 
 def _read_value(data: bytes, name: str, reading: Reading) -> Iterator[Document]:

@@ -26,7 +26,7 @@ def read_corpus(*sources: Any, **options: Any) -> Corpus:
     of dictionaries, `Document`s, (text, labels) pairs or texts. The options are those of `ReadOptions`.
     `corpus.notes` says what was understood, and `corpus.scheme` is the scheme that a folder tree implies.
     """
-    sources, reading = _prepare(sources, options, backlog=False)
+    sources, reading = prepare(sources, options, backlog=False)
     stream = _sound(chain.from_iterable(_read(source, reading, sources) for source in sources))
     steps = iter(lambda: list(islice(stream, _PROGRESS_STEP)), [])
     corpus = Corpus(list(chain.from_iterable(track(steps, "Reading documents"))))
@@ -46,9 +46,9 @@ def read_documents(*sources: Any, notes: list[str] | None = None, **options: Any
     comes in its place with `error` set, and the rest go on. Only a wrong option, a path that does not exist,
     or a lone source of which nothing can be read, is raised. What was understood is appended to `notes`.
     """
-    sources, reading = _prepare(sources, options, backlog=True)
+    sources, reading = prepare(sources, options, backlog=True)
     reading.notes = [] if notes is None else notes
-    return chain.from_iterable(_read_on(source, reading, sources) for source in sources)
+    return chain.from_iterable(read_on(source, reading, sources) for source in sources)
 
 
 def source_format(source: Any, **options: Any) -> str | None:
@@ -59,7 +59,7 @@ def source_format(source: Any, **options: Any) -> str | None:
         return format_of(file, ReadOptions.parse(options))
 
 
-def _prepare(
+def prepare(
     sources: Sequence[Any], options: dict[str, Any], *, backlog: bool
 ) -> tuple[tuple[Any, ...], Reading]:
     settings = ReadOptions.parse(options)
@@ -120,7 +120,7 @@ def _sound(documents: Iterator[Document]) -> Iterator[Document]:
         yield document
 
 
-def _read_on(source: Any, reading: Reading, sources: Sequence[Any]) -> Iterator[Document]:
+def read_on(source: Any, reading: Reading, sources: Sequence[Any]) -> Iterator[Document]:
     started = False
     try:
         for document in _read(source, reading, sources):

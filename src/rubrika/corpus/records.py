@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from rubrika.corpus.columns import METADATA, Columns, base_key, has_role, listed
 from rubrika.corpus.corpus import Document
@@ -15,10 +15,20 @@ Fields = dict[str, Any]
 Record = tuple[int, Fields | Document]
 """A record's place in its source, and its fields; or a finished document, such as an unreadable one."""
 
-_SAMPLE_RECORDS = 100
+SAMPLE_RECORDS = 100
 _PROSE_WORDS = 20
 _YES = {"1", "1.0", "x", "true", "yes", "y", "ano", "да", "pravda", "истина"}
 _NO = {"0", "0.0", "false", "no", "n", "ne", "нет", "nepravda", "ложь"}
+
+
+class Earlier(NamedTuple):
+    """What a reader that starts in the middle of a source must know to read as one from the start would."""
+
+    sample: list[Record]
+    """The source's first `SAMPLE_RECORDS` records."""
+    records: int
+    keys: Sequence[str]
+    """The keys of the records before, in the order they were met."""
 
 
 class NoTextError(InputError):
@@ -58,13 +68,17 @@ def read_records(
     place: Callable[[int], str],
     reading: Reading,
     header: Sequence[str] | None = None,
+    earlier: Earlier | None = None,
 ) -> Iterator[Document]:
     """Yield one document for each record. Without a header, the columns are the keys met so far."""
-    sample = list(islice(records, _SAMPLE_RECORDS))
+    sample = earlier.sample if earlier else list(islice(records, SAMPLE_RECORDS))
     layout = _Layout(
         name, place, reading, header, [fields for _, fields in sample if isinstance(fields, dict)]
     )
-    for row, (line, fields) in enumerate(chain(sample, records), 1):
+    if earlier:
+        layout.widen([key for key in earlier.keys if key not in layout.seen])
+    rows = enumerate(records, earlier.records + 1) if earlier else enumerate(chain(sample, records), 1)
+    for row, (line, fields) in rows:
         try:
             document = fields if isinstance(fields, Document) else layout.document(fields, line)
         except RecursionError:

@@ -110,17 +110,26 @@ def command(
             f"The scheme states no names in {language!r}, only in {', '.join(model.scheme.languages)}."
         )
 
-    documents = _read(sources, read_options, notes) if sources else _typed(texts)
-    copies = None
-    if format_ in NEED_DOCUMENTS or keep_columns:
+    needs_documents = format_ in NEED_DOCUMENTS or keep_columns
+    workers_read = bool(scheduler and sources) and not needs_documents
+    documents = _read(sources, read_options, [] if workers_read else notes) if sources else _typed(texts)
+    copies, done = None, 0
+    if needs_documents:
         documents, copies = tee(documents)
     with ExitStack() as stack:
         executor = stack.enter_context(open_executor(threads, scheduler))
 
         def classify(some: Iterable["Document"]) -> Iterator["Result"]:
-            stream: Any = model.stream(
-                some, top=top, explain=explain, language=language, executor=executor, notes=notes
-            )
+            request: dict[str, Any] = {"top": top, "explain": explain, "language": language, "notes": notes}
+            stream: Any
+            if workers_read:
+                from rubrika.model.backlog import classify_files
+
+                stream = classify_files(
+                    model, *sources, executor=executor, skip=done, **request, **read_options
+                )
+            else:
+                stream = model.stream(some, executor=executor, **request)
             # If writing fails, the workers stop now, not whenever the garbage collector gets to them.
             return stack.enter_context(closing(stream))
 
@@ -129,8 +138,8 @@ def command(
 
             settings = [model.fingerprint, top, explain, language, precision, recall, read_options]
             journal = stack.enter_context(open_journal(output, sources, settings))
-            if journal.done:
-                say(f"Resuming after the {journal.done:,} documents of an interrupted run.")
+            if done := journal.done:
+                say(f"Resuming after the {done:,} documents of an interrupted run.")
             results = journal.results(documents, classify)
         else:
             results = classify(documents)

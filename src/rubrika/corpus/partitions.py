@@ -1,0 +1,203 @@
+"""Cutting JSON Lines and Parquet into partitions that give, one after another, what the whole file gives.
+
+An id or a message may hold a row's number, and a late record may bring a new column. So the partitions are
+surveyed first, side by side, and each then learns what came before it.
+"""
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rubrika.corpus.columns import distinct_names
+from rubrika.corpus.corpus import Document
+from rubrika.corpus.formats import format_of
+from rubrika.corpus.json_files import json_lines, line_records, place_of_line
+from rubrika.corpus.options import Reading, ReadOptions
+from rubrika.corpus.records import SAMPLE_RECORDS, Earlier, Record, read_records
+from rubrika.errors import InputError
+from rubrika.executor import Executor, spans
+from rubrika.inputs import limits
+from rubrika.inputs.decoding import utf8_lines
+from rubrika.inputs.opening import Input, open_input, wrap_stream
+from rubrika.inputs.sheets import cell_text
+
+PARTITION_BYTES = 16 * limits.MEGABYTE
+PARTITION_ROWS = 16_384
+_LARGEST_PACKED = 64 * limits.MEGABYTE
+_MOST_KEYS = 10_000
+
+Stamp = tuple[int, int]
+
+
+class Partition(NamedTuple):
+    name: str
+    """The file as the user named it."""
+    path: str
+    stamp: Stamp
+    is_parquet: bool
+    span: slice | None
+    """Its rows of Parquet, or the bytes in which its lines begin. None for the whole of a gzipped file."""
+    lines_before: int = 0
+    records_before: int = 0
+    keys_before: tuple[str, ...] = ()
+    records: int = 0
+
+
+class _Survey(NamedTuple):
+    lines: int
+    records: int
+    keys: tuple[str, ...]
+
+
+def stamp_of(path: str) -> Stamp | None:
+    """Return what tells whether two machines see the same file."""
+    try:
+        facts = Path(path).stat()
+    except OSError:
+        return None
+    return facts.st_size, int(facts.st_mtime)
+
+
+def cut(source: Any, options: ReadOptions) -> list[Partition]:
+    """Return a source's partitions, not yet surveyed; none if it can only be read from start to end."""
+    if not isinstance(source, str | os.PathLike) or not Path(source).is_file() or options.split:
+        return []
+    name, path = os.fspath(source), str(Path(source).resolve())
+    if name == "-" or (stamp := stamp_of(path)) is None or options.encoding not in (None, "utf-8"):
+        return []
+    try:
+        with open_input(source) as file:
+            format_ = format_of(file, options)
+            if format_ == "table" and file.path and file.head.startswith(b"PAR1"):
+                with _parquet(path, name) as frame:
+                    count = frame.select(_polars().len()).collect().item()
+                return [Partition(name, path, stamp, True, span) for span in spans(count, PARTITION_ROWS)]
+            if format_ != "json" or b"\0" in file.head or json_lines(file, options.encoding)[1]:
+                return []
+            if file.path is None:
+                return [Partition(name, path, stamp, False, None)] if stamp[0] <= _LARGEST_PACKED else []
+    except InputError:
+        return []  # The ordinary reader reports it, in its place.
+    return [Partition(name, path, stamp, False, span) for span in spans(stamp[0], PARTITION_BYTES)]
+
+
+def survey(
+    files: Sequence[list[Partition]], options: ReadOptions, executor: Executor
+) -> list[list[Partition]]:
+    """Tell each file's partitions what comes before them. A file that proves unfit is left with none."""
+    everything = [partition for partitions in files for partition in partitions]
+    surveys = iter(list(executor.map(_survey, everything, options, stage="Surveying the files")))
+    return [_placed(partitions, list(islice(surveys, len(partitions)))) for partitions in files]
+
+
+def read_partition(partition: Partition, reading: Reading) -> Iterator[Document]:
+    if stamp_of(partition.path) != partition.stamp:
+        raise InputError(
+            f"{partition.name}: it has changed during the run, or a new worker cannot see it. Run again."
+        )
+    records = _rows(partition) if partition.is_parquet else _line_records(partition)
+    return _documents(records, partition, reading)
+
+
+def _placed(partitions: list[Partition], surveys: list[_Survey | None]) -> list[Partition]:
+    placed, lines, records, keys = [], 0, 0, dict[str, None]()
+    for partition, found in zip(partitions, surveys, strict=True):
+        if found is None or len(keys) > _MOST_KEYS:
+            return []
+        placed.append(Partition(*partition[:5], lines, records, tuple(keys), found.records))
+        lines, records = lines + found.lines, records + found.records
+        keys |= dict.fromkeys(found.keys)
+    return placed if records else []
+
+
+def _survey(options: ReadOptions, partition: Partition) -> _Survey | None:
+    try:
+        if partition.span is None or partition.span.start == 0:
+            list(_documents(iter(()), partition, Reading(options, backlog=True)))  # checks the columns
+        if partition.is_parquet:
+            return _Survey(0, sum(1 for _ in _rows(partition)), ())
+        lines = count = 0
+        keys: dict[str, Any] = {}
+        for line in _lines(partition):
+            # Another encoding is guessed from the first accents of the whole file, so it cannot be cut.
+            line.isascii() or line.decode()
+            lines += 1
+            for _, fields in line_records([line], partition.name):
+                count += 1
+                if isinstance(fields, dict):
+                    keys |= fields
+        return _Survey(lines, count, tuple(keys))
+    except (InputError, UnicodeDecodeError):
+        return None
+
+
+def _documents(records: Iterator[Record], partition: Partition, reading: Reading) -> Iterator[Document]:
+    name, header = partition.name, None
+    if partition.is_parquet:
+        sample = list(islice(_rows(partition._replace(span=slice(0, 10 * SAMPLE_RECORDS))), SAMPLE_RECORDS))
+        with _parquet(partition.path, name) as frame:
+            header = distinct_names(frame.collect_schema().names())
+    else:
+        with open_input(partition.path) as file:
+            sample = list(islice(line_records(utf8_lines(file, "utf-8"), name), SAMPLE_RECORDS))
+    if not any(isinstance(fields, dict) and fields for _, fields in sample):
+        raise InputError(f"{name}: its first records show no columns.")
+    place = (lambda row: f"{name}, row {row}") if partition.is_parquet else place_of_line(name)
+    earlier = Earlier(sample, partition.records_before, partition.keys_before)
+    return read_records(records, name, place, reading, header, earlier)
+
+
+def _line_records(partition: Partition) -> Iterator[Record]:
+    return line_records(_lines(partition), partition.name, partition.lines_before)
+
+
+def _lines(partition: Partition) -> Iterator[bytes]:
+    with _opened(partition) as file:
+        yield from utf8_lines(file, "utf-8") if file else ()
+
+
+@contextmanager
+def _opened(partition: Partition) -> Iterator[Input | None]:
+    if partition.span is None:
+        with open_input(partition.path) as whole:
+            yield whole
+        return
+    with Path(partition.path).open("rb") as file:
+        if partition.span.start:
+            file.seek(partition.span.start - 1)
+            file.readline(partition.span.stop - partition.span.start + 1)
+        data = file.read(max(partition.span.stop - file.tell(), 0))
+        if data and not data.endswith(b"\n"):
+            data += (rest := file.readline(limits.DOCUMENT_BYTES + 1))
+            limits.check_document_size(len(rest), partition.name)
+    yield wrap_stream(io.BytesIO(data), partition.name) if data else None
+
+
+def _rows(partition: Partition) -> Iterator[Record]:
+    assert partition.span is not None
+    start, stop = partition.span.start, partition.span.stop
+    with _parquet(partition.path, partition.name) as frame:
+        table = frame.slice(start, stop - start).collect()
+    header = distinct_names(table.columns)
+    for number, values in enumerate(table.iter_rows(), start + 1):
+        if any(map(str.strip, cells := list(map(cell_text, values)))):
+            yield number, dict(zip(header, cells, strict=True))
+
+
+@contextmanager
+def _parquet(path: str, name: str) -> Iterator[Any]:
+    polars = _polars()
+    try:
+        yield polars.scan_parquet(path, glob=False)
+    except (polars.exceptions.PolarsError, polars.exceptions.PanicException, OSError):
+        raise InputError(f"{name}: the Parquet data is cut off or damaged. Export it again.") from None
+
+
+def _polars() -> Any:
+    import polars
+
+    return polars

@@ -1,0 +1,164 @@
+"""Texts to unit vectors, by a pretrained network on ONNX Runtime."""
+
+import hashlib
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from rubrika.errors import RecipeError, import_extra
+from rubrika.kernels.jit import Array
+from rubrika.settings import Count, Settings
+
+_CHARACTERS_PER_TOKEN = 16
+_REMEMBERED = 32_768
+_GRAPH_WITHOUT_WEIGHTS = 20_000_000
+_INPUT_TYPES = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
+
+_opening = threading.Lock()
+_recent: dict[bytes, Array] = {}
+
+
+class EncoderSettings(Settings, frozen=True):
+    encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    """A folder, or a model's name on the Hugging Face hub. It holds `tokenizer.json` and the graph."""
+    graph: str = "onnx/model.onnx"
+    tokens: Count = 128
+    """How much of the start of a text is read."""
+    prefix: str = ""
+    """What the encoder expects before each text, such as "query: "."""
+    pooling: Literal["mean", "first"] = "mean"
+
+
+class Origin(NamedTuple):
+    """Where an encoder came from and what it was, so that a stored model finds the very same one."""
+
+    source: str
+    revision: str | None
+    checksum: str
+
+
+class Encoder:
+    """Safe to share between threads. It starts none of its own: the executor runs blocks side by side."""
+
+    def __init__(self, settings: EncoderSettings, source: str, revision: str | None) -> None:
+        runtime, tokenizers = (import_extra(name, "embedding") for name in ("onnxruntime", "tokenizers"))
+        if Path(source).is_dir():
+            source, revision, files = str(Path(source).resolve()), None, _in_folder(source, settings.graph)
+        else:
+            files = _from_hub(source, revision, settings.graph)
+            revision = files[0].parent.name
+        self.settings, self.origin = settings, Origin(source, revision, _checksum(files))
+        runtime.disable_telemetry_events()
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        try:
+            tokenizer = tokenizers.Tokenizer.from_file(str(files[0]))
+            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=settings.tokens)
+            self._tokenizer = tokenizer.compile()
+            self._session = runtime.InferenceSession(str(files[1]), options, ["CPUExecutionProvider"])
+            self._inputs = {each.name: _INPUT_TYPES[each.type] for each in self._session.get_inputs()}
+            outputs = [each.name for each in self._session.get_outputs()]
+            self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+            # A text of the full length shows now, not halfway through a corpus, that `tokens` is too many.
+            self.width = len(self._vector("a b " * min(settings.tokens, 8192)))
+        except Exception as error:  # Both libraries raise bare exceptions.
+            raise RecipeError(
+                f"{source}: cannot be run as a text encoder on {settings.tokens} tokens ({str(error)[:200]}). "
+                "Check experts.embedding.graph and experts.embedding.tokens."
+            ) from None
+
+    def keys(self, texts: Sequence[str] | Array) -> Array:
+        """Return a 64-bit hash of as much of each text as is read."""
+        digests = (hashlib.blake2b(self._start(text).encode(), digest_size=8).digest() for text in texts)
+        return np.frombuffer(b"".join(digests), "<u8").astype(np.uint64)
+
+    def embed(self, texts: Sequence[str] | Array) -> Array:
+        """Return float32 vectors that lose nothing as float16. A blank text gets zeros."""
+        vectors = np.zeros((len(texts), self.width), np.float32)
+        own = repr((self.origin.checksum, self.settings.tokens, self.settings.prefix, self.settings.pooling))
+        for row, text in enumerate(texts):
+            if start := self._start(text):
+                key = hashlib.blake2b((own + start).encode(), digest_size=16).digest()
+                if (vector := _recent.get(key)) is None:
+                    if len(_recent) >= _REMEMBERED:
+                        forget_vectors()
+                    vector = _recent[key] = self._vector(start)
+                vectors[row] = vector
+        return vectors
+
+    def _start(self, text: str) -> str:
+        start = text.lstrip()[: _CHARACTERS_PER_TOKEN * self.settings.tokens]
+        return " ".join(start.encode(errors="replace").decode().split())
+
+    def _vector(self, text: str) -> Array:
+        # One text at a time wastes no padding, and a quantised graph's result does not depend on its company.
+        ids = np.array([list(self._tokenizer.encode(self.settings.prefix + text).ids) or [0]])
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        inputs = {name: given[name].astype(kind) for name, kind in self._inputs.items()}
+        states = self._session.run([self._output], inputs)[0][0].astype(np.float32)
+        if states.ndim == 2:
+            states = states.mean(0) if self.settings.pooling == "mean" else states[0]
+        return unit(np.nan_to_num(states)).astype(np.float16)
+
+
+def open_encoder(settings: EncoderSettings, source: str, revision: str | None = None) -> Encoder:
+    """Return the encoder, opened once in a process unless its folder has changed."""
+    plain = EncoderSettings(source, settings.graph, settings.tokens, settings.prefix, settings.pooling)
+    files = _in_folder(source, settings.graph) if Path(source).is_dir() else []
+    stamps = tuple((path.resolve(), path.stat().st_mtime_ns, path.stat().st_size) for path in files)
+    with _opening:
+        return _opened(plain, revision, stamps)
+
+
+def forget_vectors() -> None:
+    """Drop the recent texts' vectors, which spare reasons and tuning a second pass."""
+    _recent.clear()
+
+
+def unit(vectors: Array) -> Array:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-6))
+
+
+@lru_cache(maxsize=2)
+def _opened(settings: EncoderSettings, revision: str | None, stamps: Any) -> Encoder:
+    return Encoder(settings, settings.encoder, revision)
+
+
+def _in_folder(folder: str, graph: str) -> list[Path]:
+    """Return the tokeniser, the graph, and its weights if they lie beside it."""
+    path = Path(folder, graph) if Path(folder, graph).is_file() else Path(folder, Path(graph).name)
+    files = [Path(folder, "tokenizer.json"), path]
+    if missing := [file.name for file in files if not file.is_file()]:
+        raise RecipeError(
+            f"{folder}: has no {' and no '.join(missing)}. Name the folder of an encoder exported to ONNX."
+        )
+    return files + sorted(path.parent.glob(f"{path.name}?data"))
+
+
+def _from_hub(name: str, revision: str | None, graph: str) -> list[Path]:
+    hub = import_extra("huggingface_hub", "embedding")
+    try:
+        files = [
+            Path(hub.hf_hub_download(name, file, revision=revision)) for file in ("tokenizer.json", graph)
+        ]
+        weights = f"{files[1].name}_data".encode()
+        if files[1].stat().st_size < _GRAPH_WITHOUT_WEIGHTS and weights in files[1].read_bytes():
+            files.append(Path(hub.hf_hub_download(name, f"{graph}_data", revision=revision)))
+    except (OSError, ValueError, hub.errors.EntryNotFoundError) as error:
+        raise RecipeError(
+            f"The encoder {name!r} is no folder, and its tokenizer.json and {graph} could not be had from the "
+            f"Hugging Face hub ({type(error).__name__}). Check the name and the connection, or name a folder."
+        ) from None
+    return files
+
+
+def _checksum(files: list[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in files:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
