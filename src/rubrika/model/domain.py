@@ -86,7 +86,10 @@ class Domain(Learner):
         if self.sample_:
             return self._judge(self._tally(documents, None, trained=False), decisions)
         outside = documents.lengths == 0
-        doubtful = ~outside & (~decisions.assigned.any(1) | (documents.known_terms() == 0))
+        doubtful = 2 * documents.known_terms() < documents.counts().lengths
+        if not documents.analyser.frequencies().documents:
+            # With names alone, most words are unknown and the language is a guess. A match outweighs both.
+            doubtful &= ~decisions.assigned.any(1) | (documents.known_terms() == 0)
         for row in np.flatnonzero(doubtful).tolist():
             outside[row] = _is_foreign(block[row].full_text, documents.analyser.language)
         return Likeness(outside, outside)
