@@ -11,6 +11,8 @@ from functools import cache
 
 import msgspec
 import numpy as np
+from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
 
 import rubrika
 from benchmarks.common import corpus_folder, print_table, scheme_files
@@ -158,8 +160,6 @@ def _operator_columns(name):
 
 
 def _accepted(vectors, unseen, filed, selection, rubric):
-    from sklearn.svm import LinearSVC
-
     positives = filed.row(rubric)[0]
     rows = np.concatenate([positives, selection.of(rubric)])
     machine = LinearSVC(dual=True, tol=0.5, random_state=0).fit(
@@ -188,8 +188,9 @@ STUDIES = {"methods": methods, "presets": presets, "operators": operators, "clos
 
 
 def main(names=tuple(STUDIES)):
-    for name in names:
-        STUDIES[name]()
+    with threadpool_limits(1, "blas"):  # its threads only slow liblinear down
+        for name in names:
+            STUDIES[name]()
 
 
 if __name__ == "__main__":
