@@ -1,6 +1,6 @@
 """The audit: how many planted labels it finds beside cleanlab, what repair gains, and what it costs.
 
-python -m benchmarks.audit planted|repair|cost [CORPUS...] [--seed N] [--no-peer]
+python -m benchmarks.audit planted|repair|cost [CORPUS...] [--seed N] [--slip KIND] [--no-peer]
 """
 
 import argparse
@@ -16,11 +16,8 @@ from rubrika.studies.auditing.repair import repair
 from rubrika.text.languages import detect_language
 
 PLANTED_SHARE = 0.05
-SLIPS = {
-    "swapped for any rubric": (True, False),
-    "swapped, common rubrics oftener": (True, True),
-    "added": (False, False),
-}
+SLIPS = {"swapped": (True, False), "swapped-common": (True, True), "added": (False, False)}
+"""Whether the wrong label replaces a right one, and whether common rubrics are drawn oftener."""
 
 
 def plant(rows, seed, replaces=True, by_frequency=False):
@@ -46,8 +43,8 @@ def share_found(ranking, planted):
 def measure_planted(folder, options, scratch):
     clean, output = common.read_rows(folder / "train.jsonl.gz"), scratch / "output"
     language = detect_language([row["text"] for row in clean[:200]])
-    for slip, how in SLIPS.items():
-        rows, planted = plant(clean, options.seed, *how)
+    for slip in options.slip or SLIPS:
+        rows, planted = plant(clean, options.seed, *SLIPS[slip])
         path = common.write_rows(scratch / "planted.jsonl", rows)
         timing = common.time_command([*common.RUBRIKA, "audit", path, "--format", "jsonl"], output=output)
         findings = map(json.loads, output.read_bytes().splitlines())
@@ -63,7 +60,10 @@ def measure_planted(folder, options, scratch):
 
 def measure_repair(folder, options, scratch):
     clean, test = common.read_rows(folder / "train.jsonl.gz"), rubrika.read_corpus(folder / "test.jsonl.gz")
-    for name, (rows, planted) in {"planted": plant(clean, options.seed), "as published": (clean, set())}.items():
+    for name, (rows, planted) in {
+        "planted": plant(clean, options.seed),
+        "as published": (clean, set()),
+    }.items():
         corpus = rubrika.read_corpus(rows)
         audit = rubrika.audit(corpus)
         repaired = repair(corpus, audit)
@@ -111,6 +111,7 @@ def main():
     parser.add_argument("measure", choices=MEASURES)
     parser.add_argument("corpora", nargs="*", default=["r90", "ctdc-cs"])
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--slip", choices=SLIPS, action="append")
     parser.add_argument("--no-peer", action="store_true")
     options = parser.parse_args()
     measure, header = MEASURES[options.measure]
