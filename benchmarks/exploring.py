@@ -116,7 +116,7 @@ def summaries():
     stories = [
         (*row["text"].partition("\n")[::2], row["labels"]) for row in read_rows(folder / "test.jsonl.gz")
     ]
-    stories = [story for story in stories if len(sentence_places(story[1])) >= 8]
+    stories = [story for story in stories if story[0].strip() and len(sentence_places(story[1])) >= 8]
     headlines, bodies, labels = zip(*stories, strict=True)
 
     def words(text):

@@ -16,6 +16,7 @@ from rubrika.mining import _centres
 from rubrika.text.analysed import Analysed
 
 MOST_TERMS = 50_000
+_IDF_POWER = 1.3
 _CELLS_AT_ONCE = 1_000_000
 
 
@@ -30,7 +31,7 @@ def term_vectors(documents: Analysed) -> tuple[Rows, Array]:
     columns[terms] = np.arange(len(terms))
     renamed = columns[counts.columns]
     rows = Rows(counts.starts, renamed.view(np.uint32), counts.values, len(terms)).where(renamed >= 0)
-    rarities = np.log((len(documents) + 1) / frequencies[terms]).astype(np.float32)
+    rarities = np.log((len(documents) + 1) / frequencies[terms]).astype(np.float32) ** _IDF_POWER
     return rows.with_values((1 + np.log(rows.values)) * rarities[rows.columns]).normalised(), terms
 
 

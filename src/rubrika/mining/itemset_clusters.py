@@ -20,9 +20,10 @@ _PROMINENT_TERMS, _CENTRE_TERMS = 24, 200
 _SUPPORT = 0.05
 """As a share of a cluster of the mean size."""
 _SEARCH = Search(max_size=3, limit=200_000)
-_DOCUMENTS, _DOCUMENTS_PER_CLUSTER = 4000, 10
-_CANDIDATES, _CANDIDATES_PER_CLUSTER = 600, 3
-_SETS_PER_TERM, _TERMS_PER_CLUSTER = 3, 4
+_DOCUMENTS, _DOCUMENTS_PER_CLUSTER = 4000, 3
+_CANDIDATES, _CANDIDATES_PER_CLUSTER = 600, 2
+_RECONSIDERED = 8
+_SETS_PER_TERM, _TERMS_PER_CLUSTER = 4, 4
 
 
 def itemset_clusters(vectors: Rows, count: int, seed: int, executor: Executor) -> tuple[Array, Array]:
@@ -35,7 +36,8 @@ def itemset_clusters(vectors: Rows, count: int, seed: int, executor: Executor) -
     )
     centres = transactions.holders(sets).top_product(sample, _CENTRE_TERMS).normalised()
     every = np.tile(np.arange(len(sample), dtype=np.int32), (len(sets), 1))
-    chosen = _cover(centres.product_at(sample.transposed(), every), count)
+    cosines = centres.product_at(sample.transposed(), every)
+    chosen = _reconsidered(cosines, _cover(cosines, count))
     table = Centres.sums(centres.take(chosen), np.arange(len(chosen), dtype=np.int32), len(chosen))
     labels, sets = table.nearest(vectors), sets[chosen]
     holders = Transactions.of_rows(vectors.largest(_PROMINENT_TERMS)).holders(sets)
@@ -91,3 +93,11 @@ def _cover(cosines: Array, count: int) -> Array:
             chosen.append(leader)
             best = np.maximum(best, cosines[leader])
     return np.array(chosen)
+
+
+def _reconsidered(cosines: Array, chosen: Array) -> Array:
+    """The first choices are vague sets that suit every document a little, so make them again."""
+    for place in range(min(_RECONSIDERED, len(chosen))):
+        others = cosines[np.delete(chosen, place)].max(0, initial=0)
+        chosen[place] = np.maximum(cosines - others, 0).sum(1).argmax()
+    return chosen

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 _FULL_SENTENCE_WORDS = 10
 _LEFT_ONCE_COVERED = 0.3
-_LEAD_BONUS = 1.0
+_LEAD_BONUS = 2.0
 _CUE_WEIGHT = 2.0
 
 
@@ -177,7 +177,7 @@ def _cue_cells(
 
 
 def _choose(cells: _Cells, owners: Array, priors: Array, wordings: Array, count: int) -> Array:
-    """Return the chosen sentences of all documents, in order. None is chosen twice, even if it is repeated."""
+    """Return the chosen sentences of all documents, in order. A repeated one is chosen only once."""
     left = np.ones(cells.items.max(initial=0) + 1)
     chosen, open_ = np.zeros(len(owners), bool), priors > 0
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))

@@ -97,6 +97,8 @@ def propose_rubrics(
 
 
 def _documents_of(corpus: Corpus | Any) -> list[Document]:
+    if isinstance(corpus, list) and corpus and all(isinstance(text, str) for text in corpus):
+        return [Document(str(number), text) for number, text in enumerate(corpus, 1)]
     if not isinstance(corpus, Corpus):
         from rubrika.corpus.reading import read_corpus
 
@@ -112,7 +114,7 @@ def _cluster(
     executor: Executor,
     base: Scheme | None,
 ) -> Clustering:
-    """The `background` is not clustered. It shows which words are common, and what keywords stand out from."""
+    """The `background` is not clustered. It shows which words are common outside."""
     settings = AnalyserSettings(numbers="keep" if options.numbers else "drop", stop_words=options.stop_words)
     analyser = Analyser(settings, language)
     every, terms = term_vectors(analyser.fit([one.full_text for one in documents + background], executor))

@@ -44,7 +44,7 @@ def keyword_columns(
 
 
 def spell_as_in(analyser: Analyser, terms: Array, documents: Iterable[Document]) -> list[str]:
-    """Return each term's commonest word in the first of these documents, with capitals if it always has them."""
+    """Return each term's commonest word in the first documents, with capitals if it always has them."""
     text = "\n".join(_start_of(document.full_text) for document in islice(documents, _QUOTED_DOCUMENTS))
     text = "\n".join(line for line in text.split("\n") if not line.isupper())
     found, places = analyser.places(text)

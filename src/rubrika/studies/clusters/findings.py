@@ -132,7 +132,7 @@ class Clustering:
         return Scheme(rubrics)
 
     def draft_corpus(self, share: float = DRAFT_SHARE) -> Corpus:
-        """Return the `share` of each cluster's documents that belong to it most clearly, filed under its rubric."""
+        """Return the clearest `share` of each cluster's documents, filed under its rubric."""
         if not 0 < share <= 1:
             raise InputError(
                 f"The share of documents in the draft must be above 0 and at most 1, not {share}."

@@ -39,7 +39,8 @@ class Namer:
     def _branch(self, clusters: list[Cluster], parent: str | None) -> Branch:
         largest = sorted(clusters, key=lambda cluster: -cluster.size)
         words = list(dict.fromkeys(cluster.keywords[0] for cluster in largest))
-        name = " / ".join(words[:_WORDS_IN_A_NAME] + ["…"] * (len(words) > _WORDS_IN_A_NAME))
+        others = len(words) - _WORDS_IN_A_NAME
+        name = " / ".join(words[:_WORDS_IN_A_NAME]) + (f" + {others}" if others > 0 else "")
         size = sum(cluster.size for cluster in clusters)
         return Branch(self._id([*words[:_WORDS_IN_AN_ID], "group"]), name, size, parent)
 

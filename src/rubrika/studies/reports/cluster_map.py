@@ -69,7 +69,10 @@ def _packed(points: Array, radii: Array) -> tuple[Array, Array]:
     low, high = radii[:, None] + _GAP, (WIDTH, HEIGHT) - radii[:, None] - _GAP
     needed = radii + radii[:, None] + _GAP
     np.fill_diagonal(needed, 0)
-    for _ in range(_STEPS):
+    random = np.random.default_rng(0)
+    for shake in np.linspace(_GAP, -_GAP, _STEPS).clip(0):
+        # Shaking parts the discs that meet in a corner or line up along an edge.
+        points = points + random.normal(0, shake, points.shape)
         offsets = points[:, None] - points
         distances = np.linalg.norm(offsets, axis=2) + 1e-9
         pushes = np.maximum(needed - distances, 0) / distances
