@@ -34,7 +34,7 @@ def find_clashes(trained: Trained) -> list[Clash]:
     groups = group_near_copies(copies)
     filed_as = {
         int(held_out.rows[place]): tuple(held_out.labels.row(place)[0].tolist())
-        for place in np.flatnonzero(np.bincount(groups)[groups[held_out.rows]] > 1)
+        for place in np.flatnonzero(np.bincount(groups)[groups[held_out.rows]] > 1).tolist()
     }
     closest: dict[int, float] = {}
     links = copies.row_of_each_cell().tolist(), copies.columns.tolist(), copies.values.tolist()

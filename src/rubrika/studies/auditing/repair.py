@@ -129,7 +129,7 @@ class _Speller:
         self._meanings = resolve_labels(
             trained.model.scheme, self._corpus.labels(), trained.model.language
         ).rubrics
-        self._meanings = defaultdict(tuple, self._meanings)
+        self._meanings = defaultdict(list, self._meanings)
         self._spellings = {
             self._meanings[label][0]: label
             for label, _ in reversed(Counter(self._corpus.labels()).most_common())
@@ -146,6 +146,6 @@ class _Speller:
             kept = [label for label in document.labels or () if wanted.issuperset(self._meanings[label])]
             for id_ in sorted(wanted.difference(*(self._meanings[label] for label in kept))):
                 kept.append(self._spellings.get(id_, id_))
-                self._meanings[kept[-1]] = (id_,)
+                self._meanings[kept[-1]] = [id_]
             documents[row] = msgspec.structs.replace(document, labels=tuple(kept))
         return documents
