@@ -279,17 +279,12 @@ def test_rules_leave_other_rubrics_to_the_other_experts():
 
 
 @pytest.mark.parametrize("single", [False, True])
-def test_one_setting_adds_rules_to_the_default_recipe(single, cli, tmp_path):
+def test_one_option_adds_rules_to_the_default_recipe(single, cli, tmp_path):
     (tmp_path / "house.rules").write_text("force art: zyzzyva\nforbid wheat: quokka\n", encoding="utf-16")
     ids = ["wheat", "maize", "oil", "gas", "rates", "shares", "art", *(f"spare{n}" for n in range(100))]
     (tmp_path / "scheme.csv").write_text("id,name\n" + "".join(f"{id_},{id_}\n" for id_ in ids))
     corpus = write_jsonl(sample_corpus(150, single=single), tmp_path / "filed.jsonl")
-    options = (
-        "--set",
-        f"experts.rules.rules_file={tmp_path / 'house.rules'}",
-        "--scheme",
-        tmp_path / "scheme.csv",
-    )
+    options = ("--rules", tmp_path / "house.rules", "--scheme", tmp_path / "scheme.csv")
     assert cli("train", corpus, *options, "--language", "en", "-o", tmp_path / "m.rubrika").status == 0
     text = "Officials said the wheat harvest and flour milling were higher this week"
     texts = [

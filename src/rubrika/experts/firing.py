@@ -19,7 +19,8 @@ def strongest_by_rubric(fired: Rows, rubrics: Array, rubric_count: int) -> Rows:
 
 def telling_terms(examples: Transactions, frequencies: Array, documents: int, count: int) -> Array:
     """Return the terms that best mark the examples out among all the documents, by their correlation."""
-    terms, inside = np.unique(examples.distinct.columns, return_counts=True)
+    terms = np.flatnonzero(examples.frequencies > 0)
+    inside = examples.frequencies[terms]
     overall = frequencies[terms].astype(np.float64)
     merit = (inside * documents - overall * len(examples)) / np.sqrt(overall * (documents - overall + 1))
     # Among equals, a word met once is the least likely to come again.

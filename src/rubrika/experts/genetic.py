@@ -19,6 +19,7 @@ from rubrika.text.features import Features
 
 _RUBRICS_AT_ONCE = 16
 _LEADING_TERMS = 4
+_LOOKALIKES_PER_EXAMPLE = 8
 _PRESENCE = Features(strength="binary", idf=0, norm="none")
 
 
@@ -92,7 +93,8 @@ def _evolve(
     if not len(required):
         return required, np.empty(0)
     patterns = _patterns(transactions, required)
-    lookalikes = transactions.take(negatives[patterns[negatives] % (1 << _LEADING_TERMS) > 0])
+    alike = negatives[patterns[negatives] % (1 << _LEADING_TERMS) > 0]
+    lookalikes = transactions.take(alike[:: len(alike) // (_LOOKALIKES_PER_EXAMPLE * len(positives)) + 1])
     both = examples.frequencies + lookalikes.frequencies
     forbidden = telling_terms(lookalikes, both, len(examples) + len(lookalikes), settings.forbidden_terms)
     terms = np.append(required, forbidden[~np.isin(forbidden, required)])

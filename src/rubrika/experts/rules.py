@@ -55,9 +55,7 @@ class Rules(Expert):
         source = re.sub(r"\r\n?", "\n", self.settings.rules.removeprefix("\ufeff"))
         rules = parse_rules(source)
         if not rules:
-            raise RecipeError(
-                "The expert 'rules' has no rules. Name their file: --set experts.rules.rules_file=FILE"
-            )
+            raise RecipeError("The expert 'rules' has no rules. Name their file with --rules or rules_file.")
         analyser = training.documents.analyser
         finder = Finder(training.scheme, analyser.language)
         self.rubrics_ = np.array([_rubric_of(rule, finder, source) for rule in rules], np.int32)

@@ -51,9 +51,9 @@ class Program:
         lists = compiler.pattern_ends, compiler.distances, compiler.group_ends
         pattern_starts, distances, group_starts = (np.array(values, np.int64) for values in lists)
         patterns = pattern_starts, distances, group_starts, phrases.starts, phrases.terms
-        bounds, arguments = phrases.starts[group_starts[pattern_starts]], arguments.astype(np.int32)
-        arguments = np.where(np.diff(bounds)[arguments] == 1, ~phrases.terms[bounds[arguments]], arguments)
-        steps = np.array(step_ends), codes.astype(np.int32), arguments, numbers.copy()
+        bounds, counted = phrases.starts[group_starts[pattern_starts]], arguments.astype(np.int32)
+        counted = np.where(np.diff(bounds)[counted] == 1, ~phrases.terms[bounds[counted]], counted)
+        steps = np.array(step_ends), codes.astype(np.int32), counted, numbers.copy()
 
         width, count = int(phrases.terms.max(initial=0)) + 1, len(queries)
         uses = Analysed(
