@@ -50,8 +50,9 @@ def load(base, requests, clients, seconds):
     """Let each client send its next request as soon as it has an answer, over a connection that it keeps."""
     waits, errors, coming = [], 0, cycle(requests)
 
-    async def client(end):
+    async def client(number, end):
         nonlocal errors
+        await asyncio.sleep(number * 0.005)  # or one of Annif's workers would accept them all
         reader, writer = await asyncio.open_connection("127.0.0.1", urlsplit(base).port)
         while (sent := time.perf_counter()) < end:
             writer.write(next(coming))
@@ -62,7 +63,7 @@ def load(base, requests, clients, seconds):
         writer.close()
 
     async def everyone():
-        await asyncio.gather(*(client(start + seconds) for _ in range(clients)))
+        await asyncio.gather(*(client(number, start + seconds) for number in range(clients)))
 
     start = time.perf_counter()
     uvloop.run(everyone())

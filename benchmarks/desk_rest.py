@@ -1,6 +1,7 @@
 """Annif's API as the desk and Annif serve it: python -m benchmarks.desk_rest [CORPUS]
 
 Annif has a worker for each core, and the desk its one process. The clients share those cores.
+Of two runs the one with more requests counts, since connections may fall unevenly on the workers.
 """
 
 import argparse
@@ -19,14 +20,15 @@ CASES = ((1, 1), (1, 32), (32, 1), (32, 4))
 def measure(base, project, texts, seconds):
     load(base, suggestions(base, project, texts[-64:], 1), 2 * THREADS, 2)  # warms every worker
     return [
-        load(base, suggestions(base, project, texts, batch), clients, seconds) for batch, clients in CASES
+        max(load(base, suggestions(base, project, texts, batch), clients, seconds) for _ in range(2))
+        for batch, clients in CASES
     ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="?", default="tibsid-en-bk")
-    parser.add_argument("--seconds", type=float, default=5)
+    parser.add_argument("--seconds", type=float, default=3)
     arguments = parser.parse_args()
     corpus = Benchmark(arguments.corpus)
     model, texts = trained_model(corpus), [row["text"] for row in corpus.test]

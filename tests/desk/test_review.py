@@ -71,6 +71,26 @@ def test_the_sample_is_mixed_in_and_measures_precision(open_desk, sure, doubtful
     assert all(each["wrong"] for each in quality["weakest"])
 
 
+@pytest.mark.parametrize(("agrees", "verdict"), [(True, "80% is kept."), (False, "80% is broken.")])
+def test_the_promise_is_judged_by_the_sample(open_desk, model, sure, tmp_path, agrees, verdict):
+    model.with_promise(precision=0.8).save(tmp_path / "news.rubrika")
+    client = open_desk([tmp_path / "news.rubrika"], sample=1)
+    client.add(sure[:25])
+    assert "The model promises 80%" in client.get("/p/news/quality").text
+    while document := take(client):
+        client.decide(document["id"], document["rubrics"] if agrees else [])
+    page = client.get("/p/news/quality").text
+    assert verdict in page
+    assert "Too few" not in page
+
+
+def test_a_long_document_has_a_summary_and_is_cut_for_showing(client):
+    text = " ".join(f"The wheat harvest of week {number} gave flour." for number in range(4000))
+    page = client.submit("/p/news/try", text=text).text
+    assert "In short" in page
+    assert "more characters not shown" in page
+
+
 def test_a_correction_outside_the_sample_does_not_bias_it(open_desk, sure):
     client = open_desk(sample=0)
     client.add(sure[:5])

@@ -97,4 +97,5 @@ def test_what_was_acknowledged_survives_a_kill_and_no_request_is_dropped(cli, mo
             list(asking)
         assert [reply.json()["number"] for reply in swaps] == [2, 1]
         assert cli("backup", tmp_path / "copy.sqlite", *serve[2:]).status == 0
+    assert not any(log.stat().st_size for log in tmp_path.glob("desk.sqlite-wal")), "the file alone is whole"
     assert Database(tmp_path / "copy.sqlite").value("PRAGMA integrity_check") == "ok"

@@ -130,6 +130,7 @@ class Desk:
             stopped.set()
             thread.join()
             supervisor.stop()
+            self.database.settle()
 
     def _sweep(self) -> None:
         """Remove the uploads and downloads that a killed server has left."""

@@ -42,7 +42,7 @@ class Supervisor:
                 str(key),
             ]
             self._job = key
-            self._worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+            self._worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0)
 
     def stop(self) -> None:
         """End the worker. If its job is still open, the next start resumes it."""

@@ -93,6 +93,10 @@ class Database:
             self.run("BEGIN IMMEDIATE")
             yield
 
+    def settle(self) -> None:
+        """Move recent changes from the log into the file, so that the file alone is whole."""
+        self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def lock(self, name: str) -> "FileLock":
         """Return a lock among processes. The system frees it when its holder dies."""
         from filelock import FileLock  # it brings asyncio, which `rubrika --help` does not need

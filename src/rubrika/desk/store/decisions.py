@@ -162,10 +162,6 @@ def _select(project: Project, condition: str, *values: Any) -> list[Decision]:
 
 
 def _decision(row: Row) -> Decision:
-    return Decision(
-        *(row[name] for name in ("id", "document_id", "kind", "person", "time", "number")),
-        msgspec.json.decode(row["accepted"]),
-        msgspec.json.decode(row["rejected"]),
-        bool(row["sampled"]),
-        *(row[name] for name in ("previous", "undone_by", "undone_at")),
-    )
+    lists = {name: msgspec.json.decode(row[name]) for name in ("accepted", "rejected")}
+    renamed = {"document": row["document_id"], "model": row["number"], "replaces": row["previous"]}
+    return msgspec.convert(dict(row) | lists | renamed | {"sampled": bool(row["sampled"])}, Decision)

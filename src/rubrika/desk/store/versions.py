@@ -88,9 +88,9 @@ class Version(msgspec.Struct):
 
 
 def describe(model: "Model") -> Report:
-    summary, promise = model.summary, model.promise
-    estimate = summary.estimate and summary.estimate.micro_f1
-    return Report(summary.documents, summary.rubrics_with_examples, estimate, promise and promise.precision)
+    summary, promise = model.summary, model.promise.precision if model.promise else None
+    estimate = summary.estimate.micro_f1 if summary.estimate else None
+    return Report(summary.documents, summary.rubrics_with_examples, estimate, promise)
 
 
 def add(

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
+import msgspec
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
@@ -264,8 +265,5 @@ def export(
 
 def _shown(served: Served, stored: documents.Stored) -> shapes.StoredDocument:
     rubrics = served.project.current.rubrics
-    return shapes.StoredDocument(
-        *(stored.id, stored.title, stored.text, stored.metadata, stored.status),
-        *(rubrics.current(stored.rubrics), suggestions_of(stored, rubrics)),
-        *(stored.decision, stored.changed, stored.error),
-    )
+    current = {"rubrics": rubrics.current(stored.rubrics), "suggestions": suggestions_of(stored, rubrics)}
+    return msgspec.convert(msgspec.structs.asdict(stored) | current, shapes.StoredDocument)

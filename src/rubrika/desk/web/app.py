@@ -41,8 +41,9 @@ def create_app(desk: Desk) -> ASGIApp:
         lifespan=lifespan,
         openapi_url=None,
         redirect_slashes=False,
-        exception_handlers=dict.fromkeys((*_REFUSALS, sqlite3.OperationalError), _refuse),
     )
+    for kind in (*_REFUSALS, sqlite3.OperationalError):
+        app.add_exception_handler(kind, _refuse)
     app.state.attempts = sign_in.Attempts()
     for router in (api.top, api.router, annif.router):
         app.include_router(router)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from rubrika.corpus.corpus import Document
 from rubrika.desk.rubrics import Rubrics, RubricView
 from rubrika.desk.store.documents import SUGGESTED
@@ -16,6 +18,8 @@ from rubrika.studies.annotation import summarise
 
 SHOWN_CHARACTERS = 100_000
 _LONG_CHARACTERS = 2500
+_FAINT = 0.3
+"""Words that weigh less than this share of the weightiest would only clutter the text."""
 _LEAST_SCORE, _FEWEST_SHOWN = 0.01, 3
 
 
@@ -57,7 +61,7 @@ def read(
     current: Current, document: Document, explained: Result, suggestions: list[Suggestion], ticked: list[str]
 ) -> Reading:
     """List the ticked rubrics and the suggestions worth a look, with the reasons that `explained` has."""
-    reasons = {each.id: each.reason for each in explained.rubrics}
+    reasons = {each.id: _without_faint_cues(each.reason) for each in explained.rubrics if each.reason}
     scores = {each.id: each.score for each in (*explained.rubrics, *suggestions)}
     likely = [
         each.id for rank, each in enumerate(suggestions) if rank < _FEWEST_SHOWN or each.score >= _LEAST_SCORE
@@ -102,6 +106,15 @@ def hierarchy(rubrics: Rubrics, choices: list[Choice]) -> Node:
             node = node.children.setdefault(id_, Node(rubrics.name(id_)))
         node.position = position
     return root
+
+
+def _without_faint_cues(reason: Reason) -> Reason:
+    least = _FAINT * max((abs(cue.weight) for cue in (*reason.supporting, *reason.opposing)), default=0)
+    return replace(
+        reason,
+        supporting=[cue for cue in reason.supporting if abs(cue.weight) >= least],
+        opposing=[cue for cue in reason.opposing if abs(cue.weight) >= least],
+    )
 
 
 def _summary(current: Current, document: Document) -> list[str]:
