@@ -103,7 +103,7 @@ def connect(address_or_client: Any, timeout: float = 30) -> Iterator[Cluster]:
                 )
         except (OSError, ValueError) as error:
             raise ClusterError(
-                f"{client}: no Dask scheduler answers ({error}). Give the address that `dask scheduler` printed."
+                f"{client}: no Dask scheduler answers ({error}). Give what `dask scheduler` printed."
             ) from None
         _check_workers(client, timeout)
         _drop_abandoned_parcels(client)

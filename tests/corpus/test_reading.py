@@ -133,3 +133,8 @@ def test_annifs_own_corpus(shared):
     short, full = read_corpus(folder / "documents.tsv"), read_corpus(folder / "fulltext")
     assert (len(short.filed()), len(full.filed())) == (6404, 28)
     assert all(label.startswith("http://") for label in [*short.labels(), *full.labels()])
+
+
+def test_a_cell_that_was_guarded_against_formulas_reads_back_as_it_was(tmp_path):
+    (path := tmp_path / "guarded.csv").write_text("id,text\n'-x,'=wheat\n'y,'tis so\n")
+    assert [(doc.id, doc.text) for doc in read_corpus(path)] == [("-x", "=wheat"), ("'y", "'tis so")]

@@ -150,14 +150,10 @@ def test_files_alone_and_in_the_thorough_recipe(folder, thorough):
 
 @pytest.mark.parametrize("examples", [0, 2, 30])
 def test_suggests_a_rubric_with_no_example_and_no_word_in_common(folder, examples):
-    corpus = CORPUS.take(range(examples))
-    [result] = train(folder, corpus).classify(
-        "The energy market said bullion ingots gold", top=1, explain=True
-    )
-    [gold] = [suggestion for suggestion in result.rubrics if suggestion.id == "gold"] or [None]
-    assert result.rubrics[0].id in ("gold", "energy")
-    assert gold is None or [cue.text for cue in gold.reason.rules] == [CLOSE_TO_NAME]
-    assert examples < 30 or gold
+    # One known word keeps the text in the domain.
+    model, text = train(folder, CORPUS.take(range(examples))), "The finance of bullion, ingots and gold"
+    [gold] = [each for each in model.classify(text, top=3, explain=True)[0].rubrics if each.id == "gold"]
+    assert [cue.text for cue in gold.reason.rules] == [CLOSE_TO_NAME]
 
 
 def test_results_depend_on_neither_threads_nor_blocks_nor_storage(folder, thorough, tmp_path):

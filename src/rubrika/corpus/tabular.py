@@ -15,6 +15,7 @@ from rubrika.inputs.decoding import BAD_BYTES, DamagedLine, text_lines
 from rubrika.inputs.delimited import Row
 from rubrika.inputs.opening import Input, open_input
 from rubrika.inputs.tables import Table, open_table
+from rubrika.spreadsheets import unguard
 
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 
@@ -78,6 +79,9 @@ def _unquoted(cell: str) -> str:
 
 def _documents(table: Table, rows: Iterator[Row], reading: Reading) -> Iterator[Document]:
     header = distinct_names(table.header)
+    if table.delimiter:
+        # Rubrika's own CSV guards a cell such as "-x" against being taken for a formula.
+        rows = (Row(line, list(map(unguard, cells)), fault) for line, cells, fault in rows)
     records: Iterator[Record] = (
         (
             line,

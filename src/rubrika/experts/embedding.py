@@ -28,7 +28,7 @@ _CELLS_AT_ONCE = 8_000_000
 _PROPOSED = 64
 _GRID = 2048
 _PRIOR_DOCUMENTS = 5
-"""The centre of a few documents would be mostly their own meaning, so the names' centre counts as this many."""
+"""A few documents' centre would be mostly their own meaning, so the names' centre counts as this many."""
 _LEAST_SCORE = 0.15
 
 

@@ -67,8 +67,8 @@ class Encoder:
             self.width = len(self._vector("a b " * min(settings.tokens, 8192)))
         except Exception as error:  # Both libraries raise bare exceptions.
             raise RecipeError(
-                f"{source}: cannot be run as a text encoder on {settings.tokens} tokens ({str(error)[:200]}). "
-                "Check experts.embedding.graph and experts.embedding.tokens."
+                f"{source}: cannot be run as a text encoder on {settings.tokens} tokens "
+                f"({str(error)[:200]}). Check experts.embedding.graph and experts.embedding.tokens."
             ) from None
 
     def keys(self, texts: Sequence[str] | Array) -> Array:
@@ -150,8 +150,8 @@ def _from_hub(name: str, revision: str | None, graph: str) -> list[Path]:
             files.append(Path(hub.hf_hub_download(name, f"{graph}_data", revision=revision)))
     except (OSError, ValueError, hub.errors.EntryNotFoundError) as error:
         raise RecipeError(
-            f"The encoder {name!r} is no folder, and its tokenizer.json and {graph} could not be had from the "
-            f"Hugging Face hub ({type(error).__name__}). Check the name and the connection, or name a folder."
+            f"The encoder {name!r} is no folder, and its tokenizer.json and {graph} could not be had from "
+            f"the Hugging Face hub ({type(error).__name__}). Check the name and the connection."
         ) from None
     return files
 

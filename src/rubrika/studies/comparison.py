@@ -19,7 +19,7 @@ from rubrika.executor import Executor
 from rubrika.experts.encoder import forget_vectors
 from rubrika.files import StrPath
 from rubrika.model.labelling import derive_scheme
-from rubrika.model.recipe import Recipe, ValidationSettings
+from rubrika.model.recipe import Recipe
 from rubrika.model.recipe_files import read_recipe
 from rubrika.model.results import Result
 from rubrika.model.training import fit
@@ -27,12 +27,10 @@ from rubrika.progress import track, watching
 from rubrika.quality.folds import assign_folds
 from rubrika.quality.intervals import Intervals, difference_intervals
 from rubrika.scheme.scheme import Scheme, counted
+from rubrika.studies.copies import groups_of
 from rubrika.studies.evaluation import RANKED, Evaluation, score_results
 from rubrika.studies.result_files import read_results
-from rubrika.text.analyser import Analyser
 from rubrika.text.languages import detect_language, language_code
-from rubrika.text.near_copies import find_near_copies, group_near_copies
-from rubrika.text.stems import AnalyserSettings
 
 RecipeSource = Recipe | StrPath | Mapping[str, Any]
 
@@ -181,12 +179,10 @@ def _named(recipes: Any) -> dict[str, Recipe]:
 def _folds(corpus: Corpus, count: int, language: str, executor: Executor) -> list[_Split]:
     if count < 2:
         raise RecipeError(f"The number of folds must be at least 2, not {count}.")
-    analyser = Analyser(AnalyserSettings(), language)
-    documents = analyser.fit([analyser.text_of(document) for document in corpus], executor)
-    groups = group_near_copies(find_near_copies(documents, ValidationSettings().near_copy, executor))
+    groups = groups_of(corpus, language, executor)
     if (distinct := len(np.unique(groups))) < count:
         raise InputError(
-            f"{count} folds need as many different documents, and there are {distinct}. Give more, or a --test."
+            f"{count} folds need as many different documents, and there are {distinct}. Give more."
         )
     folds = assign_folds(groups, count)
     return [

@@ -8,7 +8,10 @@ from msgspec import inspect
 
 from rubrika.model.recipe import Recipe
 
-_FIRST = ["threshold", "cost", "idf", "strength", "pairs", "lead", "emphasis", "promotion", "demotion", "min_precision", "smoothing", "size", "neighbours", "norm", "limit", "query_terms"]
+_FIRST = (
+    "threshold", "cost", "idf", "strength", "pairs", "lead", "emphasis", "promotion", "demotion",
+    "min_precision", "smoothing", "size", "neighbours", "norm", "limit", "query_terms",
+)  # fmt: skip
 """The settings that most often matter, in the order they are tried. The others follow."""
 _LEFT_ALONE = {"seed", "shuffle", "stems", "tokens", "pooling"}
 _FROM_NOTHING = 0.5
@@ -24,7 +27,7 @@ class Move(NamedTuple):
 
 
 def moves_of(recipe: Recipe) -> list[Move]:
-    """Return the moves, likeliest first. The analyser, hierarchy, cuts and policy are the user's to choose."""
+    """Return the moves, likeliest first. The analyser, hierarchy, cuts and policy are the user's."""
     tables = {f"experts.{name}": method.settings for name, method in reversed(recipe.experts.items())}
     tables |= {"shortlist": recipe.shortlist, "combiner": recipe.combiner.settings}
     moves = [

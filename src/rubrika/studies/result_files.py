@@ -111,7 +111,8 @@ def _ids(lines: list[_AnnifLine], test: Corpus, path: StrPath) -> list[str]:
         return [str(line.document_id) for line in lines]
     if len(lines) != len(test):
         raise InputError(
-            f"{path}: has no ids, and {counted(len(lines), 'result')} for {len(test):,} test documents. {_REMEDY}"
+            f"{path}: has no ids, and {counted(len(lines), 'result')} for {len(test):,} test documents. "
+            f"{_REMEDY}"
         )
     for number, (line, document) in enumerate(zip(lines, test, strict=True), 1):
         if line.text and _letters(document.text) not in _letters(line.text):
