@@ -8,6 +8,7 @@ import json
 import random
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 import rubrika
 from benchmarks import common
@@ -66,14 +67,16 @@ def measure_repair(folder, options, scratch):
     }.items():
         corpus = rubrika.read_corpus(rows)
         audit = rubrika.audit(corpus)
+        start = perf_counter()
         repaired = repair(corpus, audit)
+        seconds = perf_counter() - start
         left = planted & {(document.id, label) for document in repaired.corpus for label in document.labels}
         before, after = (
             rubrika.evaluate(model, test) for model in (audit.trained.model, rubrika.train(repaired.corpus))
         )
         yield [
             name,
-            len(repaired.changes),
+            f"{len(repaired.changes)} in {seconds:.1f} s",
             f"{len(planted - left)} of {len(planted)}" if planted else None,
             f"{before.micro_f1:.1%} to {after.micro_f1:.1%}",
             f"{before.macro_f1:.1%} to {after.macro_f1:.1%}",

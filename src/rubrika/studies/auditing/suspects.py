@@ -18,6 +18,7 @@ _LEAST_PROBABILITY = 1e-4
 # A slip usually takes a right label's place, so a strong rival counts, but one can also be added to it.
 _RIVAL_POWER, _RIVAL_ROOM = 0.6, 1.05
 _TRUST_POWER = 0.5
+_UNRECOGNISED, _COMPANY_POWER = 0.3, 0.8
 
 
 class Suspects(NamedTuple):
@@ -76,6 +77,9 @@ def _odds_of_wrong(labels: Rows, own: Array, rival: Array) -> Array:
     floor = _LEAST_PROBABILITY + 0.01 * np.mean(own == 0)
     # Where the model recognises few labels at all, it is mostly the model that errs.
     against = (1 - own) / (own + floor) * own.mean() ** 2
+    # Slips come singly. Several labels that score low mark a document that is hard, such as a digest.
+    rows, low = labels.row_of_each_cell(), own < _UNRECOGNISED
+    against /= (1 + np.bincount(rows, low)[rows] - low) ** _COMPANY_POWER
     return _ODDS_OF_SLIP * against * trust**_TRUST_POWER / (_RIVAL_ROOM - rival) ** _RIVAL_POWER
 
 
