@@ -14,7 +14,7 @@ def _products(rows: tuple, row: int, table: Array, out: Array) -> None:
     starts, columns, values = rows
     blocks = table.shape[1] // LANES
     for block in range(blocks):
-        total = spread(np.float32(0), LANES)
+        total = spread(0, LANES)
         for cell in between(starts[row], starts[row + 1]):
             total += spread(values[cell], LANES) * load(table, columns[cell] * blocks + block, LANES)
         store(out, block, total)
