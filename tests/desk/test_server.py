@@ -1,5 +1,6 @@
 """A real server on loopback: Annif's own client, many clients at once, and being killed."""
 
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -23,6 +24,14 @@ def no_proxy(monkeypatch):
 def finished(http, job):
     wait_for(lambda: http.get(f"{API}/jobs/{job}").json()["state"] not in ("waiting", "running"))
     return http.get(f"{API}/jobs/{job}").json()
+
+
+def test_the_demo_opens_a_filled_desk_and_ctrl_c_ends_it(tmp_path):
+    with running("demo", "--serve", cwd=tmp_path) as server:
+        (project,) = httpx.get(f"{server.address}/api/projects", timeout=120).json()
+        assert min(project["statuses"][status] for status in ("decided", "filed", "review")) > 10
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait() in (0, 130)
 
 
 def test_annif_client_with_a_token(model_path, tmp_path):

@@ -42,7 +42,7 @@ def classify(visit: ThisVisit) -> Response:
     suggestions = [] if result.status == "out_of_domain" else result.rubrics
     shown = reading.read(current, document, result, suggestions, result.assigned)
     tree = reading.hierarchy(current.rubrics, shown.choices)
-    text = "" if files and shown.left_out else document.full_text
+    text = "" if shown.left_out else document.full_text
     return visit.page("try", text=text, note=note, reading=shown, status=result.status, tree=tree)
 
 
