@@ -56,7 +56,7 @@ class Executor:
 
 
 def spans(count: int, size: int) -> list[slice]:
-    """Cut `range(count)` into consecutive blocks of at most `size`. There is always one, if only an empty one."""
+    """Cut `range(count)` into consecutive blocks of at most `size`. A count of 0 gives one empty block."""
     return [slice(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
 
 

@@ -80,7 +80,7 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     # Results are UTF-8 whatever the locale, so that a redirected file reads the same everywhere.
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    # Importing and reading make many objects and next to no cycles; looking for cycles less often saves a tenth.
+    # Importing and reading make many objects and next to no cycles, so cycles are seldom looked for.
     gc.set_threshold(200_000)
     try:
         status = run(sys.argv[1:])

@@ -18,7 +18,7 @@ class Verdict:
 
     probabilities: Array
     accepted: Array | None = None
-    """The pairs to assign, from a combiner that decides by a rule of its own. Otherwise the policy decides."""
+    """The pairs to assign, from a combiner with a rule of its own. Otherwise the cuts decide."""
 
 
 class Combiner(Learner, ABC):

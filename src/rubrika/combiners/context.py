@@ -42,7 +42,7 @@ class Context:
         return Context(sizes, *company, **scheme_links(scheme))
 
     def describe(self, shortlist: Array, guesses: Array) -> list[Array]:
-        """Return (n, k, columns) inputs for a shortlist that is ordered by first guesses at its probabilities."""
+        """Return (n, k, columns) inputs for a shortlist ordered by the guesses at its probabilities."""
         likely = Rows.from_cells(shortlist[:, :_LIKELIEST], guesses[:, :_LIKELIEST], len(self.sizes))
         mass = guesses.sum(1, keepdims=True)
         others = mass - guesses + np.float32(0.1)

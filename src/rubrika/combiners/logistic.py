@@ -3,7 +3,7 @@
 import numpy as np
 
 from rubrika.combiners.combiner import Combiner, Verdict
-from rubrika.experts.evidence import Evidence
+from rubrika.experts.evidence import Evidence, best_first
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.quality.calibration import fit_logistic, sigmoid
@@ -11,6 +11,7 @@ from rubrika.settings import Positive, Settings
 
 _LARGEST_LOG_ODDS = 50
 _LEAST_DOCUMENTS = 10
+_MOST_UNPROVEN = 5
 
 
 class LogisticSettings(Settings, frozen=True):
@@ -48,14 +49,18 @@ class Logistic(Combiner):
 
 
 def _unproven(evidence: Evidence) -> Array:
-    """With nothing to check the experts against, examples or a name may suggest a rubric, but never surely."""
+    """With nothing to check the experts against, they may suggest a rubric, but never surely."""
     log_odds = _log_odds(evidence)
     learns = np.array([expert.needs_examples for expert in evidence.experts.values()])
     opinions = log_odds[..., ~learns]
     if learns.any():
         opinions = np.concatenate([opinions, log_odds[..., learns].mean(-1, keepdims=True)], -1)
-    probabilities = sigmoid(opinions.max(-1))
-    return np.minimum(probabilities, (probabilities + 0.5) / 2)
+    best = opinions.max(-1)
+    probabilities = sigmoid(np.minimum(best, np.sqrt(np.abs(best))))
+    # A long text names many things, and is about a few of them.
+    ranks = np.argsort(best_first(probabilities), axis=1)
+    ceilings = np.where(ranks < _MOST_UNPROVEN, (probabilities + 0.5) / 2, 0.5 * _MOST_UNPROVEN / (ranks + 1))
+    return np.minimum(probabilities, ceilings).astype(np.float32)
 
 
 def _log_odds(evidence: Evidence) -> Array:

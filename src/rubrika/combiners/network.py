@@ -41,7 +41,7 @@ class NetworkSettings(LogisticSettings, frozen=True):
 
 
 class Network(Logistic):
-    """A logistic guess orders the shortlist; the network corrects it from all the evidence and the context."""
+    """A logistic guess orders the shortlist; the network corrects it from evidence and context."""
 
     settings_type = NetworkSettings
     networks_: list[Array]

@@ -12,7 +12,7 @@ _SLACK = 4
 def _occurrences(
     text: Array, name: Array, anchor: int, place: int, following: Array
 ) -> tuple[int, int, int, int]:
-    """Follow the name's rarest word through the text. Count exact and loose matches; give the first and last."""
+    """Follow the name's rarest word. Count exact and loose matches, and give the first and last."""
     phrases = nearby = first = last = 0
     reach = len(name) - 1 + _SLACK
     while place >= 0:

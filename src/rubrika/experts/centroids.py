@@ -13,13 +13,13 @@ from rubrika.kernels.rows import Rows
 from rubrika.settings import Count, Settings, Share
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
-from rubrika.text.features import ALL_VIEWS, Features
+from rubrika.text.features import Features
 
 
 class CentroidSettings(Settings, frozen=True):
-    features: Features = ALL_VIEWS
-    centroid_terms: Count = 500
-    query_terms: Count = 96
+    features: Features = Features()
+    centroid_terms: Count = 300
+    query_terms: Count = 80
     postings: Count = 300
     """How many rubrics a term leads to, which keeps a search's cost independent of the scheme."""
     proposed: Count = 128
@@ -29,7 +29,7 @@ class CentroidSettings(Settings, frozen=True):
 
 
 class Centroids(Expert):
-    """score = the cosine of the document's and the centroid's heavy terms, found through an inverted index."""
+    """score = the cosine of the document's and the centroid's heavy terms."""
 
     settings_type = CentroidSettings
     slope = 8.0

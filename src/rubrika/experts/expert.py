@@ -46,7 +46,7 @@ class Learner:
     settings_type: ClassVar[type[Settings]] = Settings
 
     def __init__(self, settings: Any = None) -> None:
-        self.settings = self.settings_type() if settings is None else settings
+        self.settings: Any = self.settings_type() if settings is None else settings
 
     def state(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name.endswith("_")}

@@ -21,7 +21,7 @@ class NeighbourSettings(Settings, frozen=True):
     query_terms: Count = 64
     indexed_terms: Count = 96
     postings: Count = 600
-    """How many documents a term leads to, its heaviest. The cap keeps a search's cost independent of the corpus."""
+    """How many documents a term leads to, its heaviest. The cap bounds the cost of a search."""
     threshold: Share = 0.35
 
 

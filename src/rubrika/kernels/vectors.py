@@ -10,11 +10,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from rubrika.kernels.jit import Array
+
+# Typed loosely, since kernels call an intrinsic without its first parameter.
+intrinsic: Any = extending.intrinsic
 
 _LINE = 16
 _FLAGS = ["contract"]
@@ -22,7 +25,7 @@ _INDEX = ir.IntType(32)
 
 
 def aligned(rows: int, width: int) -> Array:
-    """Return an uninitialised float32 array whose vectors do not straddle cache lines, which halves their speed."""
+    """Return an uninitialised float32 array whose vectors do not straddle cache lines."""
     room = np.empty(rows * width + _LINE, np.float32)
     skip = -room.ctypes.data // room.itemsize % _LINE
     return room[skip : skip + rows * width].reshape(rows, width)

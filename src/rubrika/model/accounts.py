@@ -12,7 +12,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rubrika.experts import _names
 from rubrika.experts.centroids import Centroids
 from rubrika.experts.expert import Expert, Ground
 from rubrika.experts.linear import LinearExpert
@@ -141,19 +140,9 @@ def _matched_names(expert: Names, documents: Analysed, pairs: Pairs) -> Account:
     order = np.argsort(pairs.rows, kind="stable")
     rubrics = pairs.rubrics[order].astype(np.uint32)
     starts = starts_of(np.bincount(pairs.rows, minlength=len(documents)))
-    measures = expert._measure(documents, starts, rubrics)
-    found = np.flatnonzero(measures[:, _names.NEARBY])
-    measures = measures[found]
-    variants = expert.variants_.take(measures[:, _names.VARIANT].astype(np.int64))
-    terms, edges = variants.columns.tolist(), variants.starts.tolist()
-    weights, exact = expert._strength(measures, rubrics[found]), measures[:, _names.PHRASES] > 0
-    matches = zip(order[found].tolist(), edges, edges[1:], weights.tolist(), exact.tolist(), strict=False)
-    return Account(
-        cues=[
-            (pair, Ground(tuple(terms[start:end]), weight, "name", adjacent))
-            for pair, start, end, weight, adjacent in matches
-        ]
-    )
+    pair_of_cell = order.tolist()
+    matches = expert.matches(documents, starts, rubrics)
+    return Account(cues=[(pair_of_cell[cell], ground) for cell, ground in matches.items()])
 
 
 _IN_BULK: dict[Any, Callable[[Any, Analysed, Pairs], Account]] = {

@@ -15,6 +15,7 @@ _LEANS = (0.0, 0.15, 0.3, 0.45, 0.6, 0.75)
 _RARE = 20
 """The number of examples at which a rubric gets half the lean."""
 _LEAST_LABELS = 30
+_SAMPLES = 4
 
 
 class CutSettings(Settings, frozen=True):
@@ -49,10 +50,9 @@ class Cuts(Learner):
         if self.settings.threshold is not None:
             self.cut_ = self.settings.threshold
         elif verdict.accepted is None and truth.sum() >= _LEAST_LABELS:
-            some = verdict.probabilities > 1 / _STEPS
-            cells = shortlist[some], verdict.probabilities[some], truth[some], seen[some]
-            true = labels.column_counts()
-            _, self.cut_, self.lean_ = max((*self._best_cut(*cells, true, lean), lean) for lean in _LEANS)
+            tally = _Tally(shortlist, verdict.probabilities, truth, seen, labels)
+            weight = self.settings.macro_weight
+            _, self.cut_, self.lean_ = max((*tally.best_cut(lean, weight), lean) for lean in _LEANS)
         return self._assign(verdict, seen)
 
     def assign(self, shortlist: Array, verdict: Verdict) -> Array:
@@ -69,24 +69,43 @@ class Cuts(Learner):
             return verdict.accepted
         return probabilities > self.cut_ * _leaning(self.lean_, sizes)
 
-    def _best_cut(
-        self, rubrics: Array, probabilities: Array, truth: Array, sizes: Array, true: Array, lean: float
-    ) -> tuple[float, float]:
-        steps = np.minimum(probabilities / _leaning(lean, sizes) * _STEPS, _STEPS - 1).astype(np.int64)
-        used = true > 0
-        # Rubrics without a true document count towards micro-F1 only, and share the first row.
-        cells = (np.cumsum(used) * used)[rubrics] * _STEPS + steps
 
-        def above_each_cut(weights: Array | None) -> Array:
-            counts = np.bincount(cells, weights, (used.sum() + 1) * _STEPS).reshape(-1, _STEPS)
-            return counts[:, ::-1].cumsum(1, dtype=np.float32)[:, ::-1]
+class _Tally:
+    """The held-out pairs that some cut could assign.
 
-        made, right = above_each_cut(None), above_each_cut(truth)
-        micro = 2 * right.sum(0) / (made.sum(0) + true.sum())
-        macro = (2 * right[1:] / (made[1:] + true[used, None].astype(np.float32))).mean(0)
+    Macro-F1 is taken as users take it: on a sample smaller than the corpus, over the rubrics that it has.
+    """
+
+    def __init__(
+        self, shortlist: Array, probabilities: Array, truth: Array, sizes: Array, labels: Rows
+    ) -> None:
+        some = probabilities > 1 / _STEPS
+        self._probabilities, self._truth, self._sizes = probabilities[some], truth[some], sizes[some]
+        cells = np.nonzero(some)[0] % _SAMPLES * labels.width + shortlist[some]
+        true = np.bincount(
+            labels.row_of_each_cell() % _SAMPLES * labels.width + labels.columns,
+            minlength=_SAMPLES * labels.width,
+        )
+        # Only a rubric that is ever right in a sample adds to macro-F1. The others share the first row.
+        found = np.bincount(cells[self._truth], minlength=len(true)) > 0
+        self._rows, self._true = (np.cumsum(found) * found)[cells], true[found].astype(np.float32)
+        self._labels, self._rubrics = len(labels.columns), np.count_nonzero(true)
+
+    def best_cut(self, lean: float, macro_weight: float) -> tuple[float, float]:
+        """Return the best value of the aim, and the cut that gives it."""
+        steps = np.minimum(self._probabilities / _leaning(lean, self._sizes) * _STEPS, _STEPS - 1)
+        cells, rows = steps.astype(np.int64) * (len(self._true) + 1) + self._rows, len(self._true) + 1
+        made, right = (
+            np.bincount(some, minlength=_STEPS * rows)
+            .reshape(_STEPS, rows)[::-1]
+            .cumsum(0, dtype=np.float32)[::-1]
+            for some in (cells, cells[self._truth])
+        )
+        micro = 2 * right.sum(1) / (made.sum(1) + self._labels)
+        macro = 2 * (right[:, 1:] / (made[:, 1:] + self._true)).sum(1) / self._rubrics
         # The peak is flat and the counts are noisy, so neighbouring cuts vote.
-        smooth = np.convolve(micro + self.settings.macro_weight * macro, [1, 2, 3, 4, 3, 2, 1], "valid")
-        return float(smooth.max()), float(smooth.argmax() + 3) / _STEPS
+        smooth = np.convolve(micro + macro_weight * macro, [1, 2, 3, 2, 1], "valid")
+        return float(smooth.max()), float(smooth.argmax() + 2) / _STEPS
 
 
 def _leaning(lean: float, sizes: Array) -> Array:

@@ -17,7 +17,7 @@ class Labelled(NamedTuple):
 
 
 def derive_scheme(corpus: Corpus) -> Scheme:
-    """Make each label a rubric. Labels that differ only in case or spacing are one, spelt the commonest way."""
+    """Make each label a rubric. Those that differ only in case or spacing take the commonest form."""
     counts = Counter(corpus.labels())
     return Scheme.from_labels(
         {fold(label): label for label in sorted(counts, key=lambda label: (counts[label], label))}.values()

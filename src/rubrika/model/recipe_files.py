@@ -76,9 +76,8 @@ def _tables(source: StrPath | Mapping[str, Any], folder: Path, depth: int) -> di
     elif source in built_in_recipes() or source not in EXPERTS:
         path = _BUILT_IN / f"{source}.toml" if source in built_in_recipes() else folder / source
         if not path.is_file():
-            raise RecipeError(
-                f"no such file, recipe or expert. {offer_choices(str(source), [*built_in_recipes(), *EXPERTS])}"
-            )
+            offer = offer_choices(str(source), [*built_in_recipes(), *EXPERTS])
+            raise RecipeError(f"no such file, recipe or expert. {offer}")
         try:
             tables, folder = tomllib.loads(_read_text(path)), path.parent
         except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -1,4 +1,4 @@
-"""The model file: a safetensors file of arrays, with the format version, recipe and checksum in its header."""
+"""The model file: safetensors, with the format version, recipe and checksum in its header."""
 
 import hashlib
 import json
@@ -27,7 +27,7 @@ class Packed(NamedTuple):
 
 
 def pack(recipe: dict[str, Any], state: dict[str, Any]) -> Packed:
-    """Flatten nested state into arrays. One of them is the JSON of its plain values, which names the others."""
+    """Flatten nested state into arrays. One is the JSON of its plain values, which names the others."""
     arrays: dict[str, Array] = {}
 
     def put_aside(value: Any) -> Any:
@@ -71,7 +71,8 @@ def read(path: StrPath) -> tuple[dict[str, Any], dict[str, Any]]:
             header = msgspec.json.decode((file.metadata() or {})[_HEADER_KEY], type=dict)
             if header["format"] > FORMAT:
                 raise ModelError(
-                    f"{path}: this model has format {header['format']}, and this Rubrika reads up to {FORMAT}. Upgrade Rubrika."
+                    f"{path}: this model has format {header['format']}, and this Rubrika reads up to "
+                    f"{FORMAT}. Upgrade Rubrika."
                 )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         intact = _checksum(header["recipe"], arrays) == header["checksum"]
@@ -87,7 +88,13 @@ def read(path: StrPath) -> tuple[dict[str, Any], dict[str, Any]]:
     def take_back(table: dict[str, Any]) -> Any:
         if "$rows" in table:
             lengths, *rest = table["$rows"]
-            return Rows(starts_of(lengths), *rest)
+            rows = Rows(starts_of(lengths), *rest)
+            # Kernels trust their indices.
+            if not rows.starts[-1] == len(rows.columns) == len(rows.values) or rows.columns.max(
+                initial=0
+            ) >= max(rows.width, 1):
+                raise ModelError(f"{path}: the model's arrays do not fit together. Train it again.")
+            return rows
         if "$array" not in table:
             return table
         array = arrays.pop(table["$array"]).astype(table["type"], copy=False)

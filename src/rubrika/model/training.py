@@ -82,7 +82,8 @@ def fit(
     experts = recipe.new_experts()
     if not len(labels.columns) and all(expert.needs_examples for expert in experts.values()):
         raise RecipeError(
-            f"Recipe {recipe.name} needs at least 1 filed document. The default recipe can start from names alone."
+            f"Recipe {recipe.name} needs at least 1 filed document. "
+            "The default recipe can start from names alone."
         )
 
     samples = [document.full_text for document in corpus.documents[:: len(corpus) // 1000 + 1]]
@@ -93,7 +94,6 @@ def fit(
     if len(corpus) and not len(documents.terms):
         raise InputError("No document has any words. Name the column that holds the text.")
     copies = find_near_copies(documents, recipe.validation.near_copy, executor)
-    documents.forget()
     documents.groups = group_near_copies(copies)
     periods = _periods(corpus, documents.groups, recipe.validation)
     folds = _folds(documents.groups, recipe.validation) if periods is None else periods
@@ -162,7 +162,8 @@ def _check_memory(experts: dict[str, Expert], training: TrainingSet) -> None:
         needed = expert.memory_needed(training)
         if needed and needed > (present := psutil.virtual_memory().total):
             raise RecipeError(
-                f"The expert {name!r} would need about {needed / 1e9:,.1f} GB for {len(training):,} documents and "
+                f"The expert {name!r} would need about {needed / 1e9:,.1f} GB "
+                f"for {len(training):,} documents and "
                 f"{training.rubric_count:,} rubrics, and this machine has {present / 1e9:.1f} GB. "
                 "Choose the default recipe, or train on a part of the corpus."
             )

@@ -1,13 +1,12 @@
 """Reading a scheme from one file or several."""
 
-import gc
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from rubrika.collector import collector_paused
 from rubrika.errors import SchemeError
 from rubrika.files import StrPath
 from rubrika.inputs.opening import suffix_of
@@ -22,19 +21,7 @@ _NO_LINK = {"0", "-1", "-", "null", "none", "nan", "na", "n/a", "root"}
 _LINKS = {"parents": "parent", "replaced_by": "replacement", "related": "related rubric"}
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes many small containers and no cycles; scanning them took a quarter of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def read_scheme(*paths: StrPath, language: str | None = None) -> Scheme:
     """Read SKOS, an Annif vocabulary, or a table with the columns `id`, `name` and `parent`.
 

@@ -49,7 +49,7 @@ class Analyser:
         return documents
 
     def add_terms(self, texts: Sequence[str]) -> Analysed:
-        """Give ids to the texts' unknown stems, such as those of rubric names. They get no feature columns."""
+        """Give ids to the texts' unknown stems, such as those of rubric names. They get no features."""
         return self._add_terms(texts, Executor(1), stage=None)
 
     def copy(self) -> "Analyser":

@@ -52,7 +52,7 @@ class Features(Settings, frozen=True):
 
 
 ALL_VIEWS = Features(pairs=0.6, lead=0.8, limit=400)
-"""What the default recipe's experts share."""
+"""What the SVM and the neighbours share."""
 
 
 @dataclass(frozen=True)
