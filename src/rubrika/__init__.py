@@ -31,8 +31,10 @@ _HOMES = {
     "read_corpus": "corpus.reading",
     "read_documents": "corpus.reading",
     "read_scheme": "scheme.reading",
+    "select": "studies.selection",
     "summarise": "studies.annotation",
     "train": "model.training",
+    "write_corpus": "export.documents",
     "write_results": "export.writing",
 }
 __all__ = list(_HOMES)

@@ -1,7 +1,7 @@
 """The sparse matrix that the pipeline passes around."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -137,7 +137,7 @@ class Rows:
         return Rows(starts, columns, values, self.width)
 
     def with_values(self, values: Array) -> "Rows":
-        return replace(self, values=values.astype(np.float32, copy=False))
+        return Rows(self.starts, self.columns, values.astype(np.float32, copy=False), self.width)
 
     def where(self, kept: Array) -> "Rows":
         """Keep the cells that the mask marks."""
@@ -146,7 +146,8 @@ class Rows:
 
     def resized(self, rows: int, width: int) -> "Rows":
         """Add empty rows and columns."""
-        return replace(self, starts=np.pad(self.starts, (0, rows - len(self)), mode="edge"), width=width)
+        starts = self.starts if rows == len(self) else np.pad(self.starts, (0, rows - len(self)), mode="edge")
+        return Rows(starts, self.columns, self.values, width)
 
     def transposed(self) -> "Rows":
         """Swap rows and columns. The new rows' columns are sorted."""
@@ -175,7 +176,7 @@ class Rows:
         """Multiply each row by its factor."""
         values = np.empty_like(self.values)
         _rows.scale(self.starts, self.values, factors.astype(np.float32, copy=False), values)
-        return replace(self, values=values)
+        return self.with_values(values)
 
     def normalised(self, norm: str = "l2") -> "Rows":
         """Give each row unit length ("l2") or unit sum ("l1")."""

@@ -41,7 +41,7 @@ class Cuts(Learner):
         self.sizes_, self.cut_, self.lean_ = sizes.astype(np.float32), 0.5, 0.0
         self.single_label_ = self.settings.single_label is True or (
             self.settings.single_label == "auto"
-            and np.count_nonzero(sizes) > 1
+            and bool(np.count_nonzero(sizes) > 1)
             and bool((labels.lengths == 1).all())
         )
         truth = labels.locate(shortlist) >= 0

@@ -19,6 +19,7 @@ from rubrika.scheme.scheme import Rubric, Scheme, some
 from rubrika.text.analysed import Analysed
 
 _STAND_INS, _LONGEST_STAND_IN = 100, 300
+_LEAST_KNOWN = 0.5
 
 Rejections = Mapping[str, Iterable[str]]
 
@@ -89,6 +90,11 @@ def teach(pipeline: Pipeline, rulings: list[tuple[Document, Ruling]], executor: 
     """Pass the rulings to the experts."""
     analyser, count = pipeline.analyser, len(pipeline.scheme)
     documents = analyser.analyse([analyser.text_of(document) for document, _ in rulings])
+    # Experts have no weights for unknown words. From a text made of them they would learn only its small words.
+    legible = np.flatnonzero(documents.known_terms() >= _LEAST_KNOWN * documents.counts().lengths)
+    if not len(legible):
+        return pipeline
+    documents, rulings = documents.take(legible), [rulings[row] for row in legible]
     rejected = [set(ruling.rejected) for _, ruling in rulings]
     # "No rubric applies" rejects whatever the model would assign.
     if empty := [row for row, (_, ruling) in enumerate(rulings) if ruling.accepted == frozenset()]:
@@ -125,4 +131,5 @@ def _with_stand_ins(documents: Analysed) -> Analysed:
         starts_of(np.append(documents.lengths, [length] * _STAND_INS)),
         np.append(documents.terms, terms),
         np.pad(documents.first_lines, (0, _STAND_INS)),
+        texts=None if documents.texts is None else np.append(documents.texts, [""] * _STAND_INS),
     )

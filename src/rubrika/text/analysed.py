@@ -1,7 +1,7 @@
 """Documents as sequences of term ids, with the features that experts ask for."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -126,9 +126,7 @@ class Analysed:
     def known_terms(self) -> Array:
         """Return how many of each document's distinct terms are in the vocabulary."""
         counts = self.counts()
-        return replace(
-            counts, values=(counts.columns < len(self.analyser.vocabulary)).astype(np.float32)
-        ).sums()
+        return counts.with_values(counts.columns < len(self.analyser.vocabulary)).sums()
 
 
 def _compute_features(features: Features, documents: Analysed) -> Rows:
@@ -144,8 +142,13 @@ def _compute_features(features: Features, documents: Analysed) -> Rows:
     rows = Rows.join(views)
     if not features.limit:
         return rows
-    rows = rows.largest(features.limit)
-    return rows if features.norm == "none" else rows.normalised(features.norm)
+    kept = rows.largest(features.limit)
+    if kept is rows or features.norm == "none":
+        return kept
+    # The size from before is restored, not 1, so that unknown words still dilute the known ones.
+    squared = features.norm == "l2"
+    ratios = rows.sums(squared=squared) / np.maximum(kept.sums(squared=squared), np.float32(1e-20))
+    return kept.scaled(np.where(rows.lengths > features.limit, np.sqrt(ratios) if squared else ratios, 1))
 
 
 def _largest(count: int, rows: Rows) -> Rows:

@@ -5,6 +5,7 @@ import typer
 
 from rubrika.cli import common
 from rubrika.cli.corpus_options import load_corpus, with_read_options
+from rubrika.cli.outputs import ReportPath, check_outputs
 from rubrika.cli.terminal import progress_shown, say, show, show_json
 from rubrika.errors import InputError
 from rubrika.files import atomic_path
@@ -36,7 +37,7 @@ def command(
             "--tune", min=1, metavar="SECONDS", help="Search the settings first; save them beside the model."
         ),
     ] = None,
-    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a report.")] = None,
+    report: ReportPath = None,
     threads: common.Threads = None,
     scheduler: common.Scheduler = None,
     as_json: common.AsJson = False,
@@ -58,10 +59,8 @@ def command(
     if not corpus_paths and not scheme_paths:
         raise InputError("Name the filed documents to learn from, or at least a --scheme.")
     tuned_path = None if seconds is None else output.with_suffix(".toml")
-    for path in filter(None, (output, tuned_path, report)):
-        common.check_output(
-            path, *corpus_paths or [], *scheme_paths or [], Path(recipe_name), *filter(None, [rules])
-        )
+    inputs = [*(corpus_paths or []), *(scheme_paths or []), recipe_name, *filter(None, [rules])]
+    check_outputs([output, tuned_path, report], inputs)
     options = {"policy.precision": precision, "policy.recall": recall, "experts.rules.rules_file": rules}
     recipe = common.load_recipe(recipe_name, assignments, **options)
     scheme = common.load_scheme(scheme_paths)
