@@ -70,6 +70,12 @@ def test_a_broken_line_keeps_its_place_and_a_broken_file_fails(client):
     assert job.error.startswith("empty.csv")
 
 
+def test_a_file_that_cannot_be_tried_is_named_without_the_servers_folder(client):
+    page = client.submit("/p/news/try", files={"file": ("scan.pdf", b"%PDF-1.4 cut off")})
+    assert (page.status_code, ">scan.pdf: " in page.text) == (400, True)
+    assert not list(client.desk.database.folder.glob("transfer-*"))
+
+
 def test_an_interrupted_import_resumes(client, tmp_path, monkeypatch):
     content = write_jsonl(sample_corpus(50), tmp_path / "filed.jsonl").read_bytes()
     monkeypatch.setattr(importing, "_BATCH_DOCUMENTS", 10)

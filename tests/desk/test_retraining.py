@@ -34,6 +34,13 @@ def test_a_few_decisions_never_silently_replace_a_better_model(client):
     assert in_use(client) == 2
 
 
+def test_corrections_in_a_model_file_are_not_lost_silently(open_desk, model, tmp_path):
+    model.learn(Document("x", "rye and barley", ("wheat",))).save(tmp_path / "news.rubrika")
+    client = open_desk([tmp_path / "news.rubrika"])
+    client.add(sample_corpus(8), labelled=True)
+    assert "rubrika learn" in retrain(client)["report"]["warnings"][-1]
+
+
 def test_retrain_compare_swap_restart_and_roll_back(open_desk, doubtful):
     client = open_desk()
     client.add(sample_corpus(600), labelled=True)

@@ -49,6 +49,10 @@ def retrain(work: Work) -> None:
         weakest=_weakest(trained),
     )
     report.warnings = _warnings(report, version.report)
+    if version.origin == "file" and model.summary.corrections:
+        report.warnings.append(
+            "It lacks what `rubrika learn` taught the model in use, unless that was imported."
+        )
     doubts = _audit(trained)
     with project.database.writing():
         work.advance("Storing the model", 0, None)
