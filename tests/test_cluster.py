@@ -104,6 +104,24 @@ def test_the_command_writes_what_it_writes_on_threads(client, cli, model_path, b
     assert there.read_bytes() == here.read_bytes()
 
 
+def test_an_interrupted_run_resumes_on_the_cluster(client, cli, model_path, backlog, tmp_path, monkeypatch):
+    here, there, skips = tmp_path / "here.jsonl", tmp_path / "there.jsonl", []
+
+    def fail_once(*arguments, skip, **options):
+        skips.append(skip)
+        for number, result in enumerate(classify_files(*arguments, skip=skip, **options)):
+            if number == 1234 and not skip:
+                raise ClusterError("The scheduler has gone.")
+            yield result
+
+    monkeypatch.setattr("rubrika.model.backlog.classify_files", fail_once)
+    cli("classify", model_path, backlog, "-o", here)
+    command = "classify", model_path, backlog, "-o", there, "--scheduler", client.scheduler.address
+    assert [cli(*command).status, cli(*command).status] == [2, 0]
+    assert skips == [0, 1234]
+    assert there.read_bytes() == here.read_bytes()
+
+
 def test_the_parcel_of_a_killed_coordinator_is_dropped(client):
     client.publish_dataset(b"left", name="rubrika-parcel Client-gone 1")
     client.publish_dataset(b"kept", name="another-program")

@@ -44,13 +44,11 @@ class Origin(NamedTuple):
 class Encoder:
     """Safe to share between threads. It starts none of its own: the executor runs blocks side by side."""
 
-    def __init__(self, settings: EncoderSettings, source: str, revision: str | None) -> None:
-        runtime, tokenizers = (import_extra(name, "embedding") for name in ("onnxruntime", "tokenizers"))
-        if Path(source).is_dir():
-            source, revision, files = str(Path(source).resolve()), None, _in_folder(source, settings.graph)
-        else:
-            files = _from_hub(source, revision, settings.graph)
-            revision = files[0].parent.name
+    def __init__(self, settings: EncoderSettings, revision: str | None, files: Sequence[Path]) -> None:
+        import onnxruntime as runtime
+        import tokenizers
+
+        source = settings.encoder
         self.settings, self.origin = settings, Origin(source, revision, _checksum(files))
         runtime.disable_telemetry_events()
         options = runtime.SessionOptions()
@@ -106,12 +104,19 @@ class Encoder:
 
 
 def open_encoder(settings: EncoderSettings, source: str, revision: str | None = None) -> Encoder:
-    """Return the encoder, opened once in a process unless its folder has changed."""
-    plain = EncoderSettings(source, settings.graph, settings.tokens, settings.prefix, settings.pooling)
-    files = _in_folder(source, settings.graph) if Path(source).is_dir() else []
-    stamps = tuple((path.resolve(), path.stat().st_mtime_ns, path.stat().st_size) for path in files)
+    """Return the encoder, opened once in a process unless its files have changed."""
+    for module in ("onnxruntime", "tokenizers"):
+        import_extra(module, "embedding")
     with _opening:
-        return _opened(plain, revision, stamps)
+        if Path(source).is_dir():
+            source, revision = str(Path(source).resolve()), None
+            files = _in_folder(source, settings.graph)
+        else:
+            files = _from_hub(source, revision, settings.graph)
+            revision = files[0].parent.name
+        plain = EncoderSettings(source, settings.graph, settings.tokens, settings.prefix, settings.pooling)
+        stamps = tuple((path.stat().st_mtime_ns, path.stat().st_size) for path in files)
+        return _opened(plain, revision, tuple(files), stamps)
 
 
 def forget_vectors() -> None:
@@ -124,8 +129,8 @@ def unit(vectors: Array) -> Array:
 
 
 @lru_cache(maxsize=2)
-def _opened(settings: EncoderSettings, revision: str | None, stamps: Any) -> Encoder:
-    return Encoder(settings, settings.encoder, revision)
+def _opened(settings: EncoderSettings, revision: str | None, files: tuple[Path, ...], stamps: Any) -> Encoder:
+    return Encoder(settings, revision, files)
 
 
 def _in_folder(folder: str, graph: str) -> list[Path]:
@@ -139,6 +144,7 @@ def _in_folder(folder: str, graph: str) -> list[Path]:
     return files + sorted(path.parent.glob(f"{path.name}?data"))
 
 
+@lru_cache
 def _from_hub(name: str, revision: str | None, graph: str) -> list[Path]:
     hub = import_extra("huggingface_hub", "embedding")
     try:
@@ -156,7 +162,7 @@ def _from_hub(name: str, revision: str | None, graph: str) -> list[Path]:
     return files
 
 
-def _checksum(files: list[Path]) -> str:
+def _checksum(files: Sequence[Path]) -> str:
     digest = hashlib.sha256()
     for path in files:
         with path.open("rb") as file:
