@@ -157,7 +157,8 @@ def _tabulate(settings: NetworkSettings, evidence: Evidence, guesses: Array, con
     parts = context.describe(best.shortlist, pick(guesses, places))
     parts.append(np.log1p(best.lengths, dtype=np.float32)[:, None, None])
     for scores in best.scores.values():
-        parts += [scores, scores[..., :1] - scores[..., :1].max(1, keepdims=True)]
+        first = scores[..., :1].astype(np.float32)
+        parts += [scores, first - first.max(1, keepdims=True)]
     inputs = np.empty((*places.shape, sum(part.shape[2] for part in parts)), np.float32)
     at = 0
     for part in parts:

@@ -24,7 +24,7 @@ class Evidence:
 
     def margins(self, name: str) -> Array:
         """Return an expert's (n, k) scores less its own threshold. It accepts the pairs above 0."""
-        scores = self.scores[name][..., 0]
+        scores = self.scores[name][..., 0].astype(np.float32, copy=False)
         return (scores - self.experts[name].threshold(scores, self.shortlist)).astype(np.float32, copy=False)
 
     def take(self, rows: Array | slice) -> "Evidence":

@@ -65,6 +65,8 @@ class Expert(Learner, ABC):
     """Roughly the log-odds that one unit of score is worth. Combiners start from it when data is scarce."""
     unlearnt_score: ClassVar[float] = 0.0
     """The score of a rubric that was added to the scheme after training."""
+    held_out_type: ClassVar[type] = np.float32
+    """How training stores its scores. Half precision serves an expert with many columns of small numbers."""
     needs_examples: ClassVar[bool] = True
     needs_text: ClassVar[bool] = False
     """Whether it reads `Analysed.texts`."""

@@ -40,6 +40,7 @@ class Names(Expert):
     )  # fmt: skip
     slope = 6.0
     needs_examples = False
+    held_out_type = np.float16
 
     # The fields of `name_variants.Variants`.
     variant_starts_: Array

@@ -30,6 +30,7 @@ class Neighbours(Expert):
 
     settings_type = NeighbourSettings
     columns = ("votes", "close_votes", "nearest_with_rubric", "nearest", "usual_rubrics")
+    held_out_type = np.float16
 
     index_: Rows
     labels_: Rows

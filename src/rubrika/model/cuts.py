@@ -103,8 +103,11 @@ class _Tally:
         )
         micro = 2 * right.sum(1) / (made.sum(1) + self._labels)
         macro = 2 * (right[:, 1:] / (made[:, 1:] + self._true)).sum(1) / self._rubrics
+        aim = micro + macro_weight * macro
+        # Where the data cannot tell, theory decides: half the best F1, and no lean.
+        aim -= 0.02 * (np.arange(_STEPS) / _STEPS - micro.max() / 2) ** 2 + 0.0005 * lean
         # The peak is flat and the counts are noisy, so neighbouring cuts vote.
-        smooth = np.convolve(micro + macro_weight * macro, [1, 2, 3, 2, 1], "valid")
+        smooth = np.convolve(aim, [1, 2, 3, 2, 1], "valid")
         return float(smooth.max()), float(smooth.argmax() + 2) / _STEPS
 
 

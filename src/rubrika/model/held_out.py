@@ -57,6 +57,9 @@ def fit_experts(
         first, shortlist, training, rows, resubstitute, len(first) < len(experts)
     )
     training = replace(training, shortlist=shortlists)
+    training.documents.forget(
+        keeping={getattr(e.settings, "features", None) for n, e in experts.items() if n not in first}
+    )
     for name, expert in experts.items():
         if name not in first and resubstitute:
             scores[name] = expert.fit(training).score(training.documents.take(rows), shortlists[rows])
@@ -79,7 +82,8 @@ def _shortlist_held_out(
     size = len(shortlist.fillers_)
     shortlists = np.empty((len(training), size), np.int32)
     scores = {
-        name: np.empty((len(rows), size, len(expert.columns)), np.float32) for name, expert in experts.items()
+        name: np.empty((len(rows), size, len(expert.columns)), expert.held_out_type)
+        for name, expert in experts.items()
     }
     is_scored = np.isin(np.arange(len(training)), rows)
     folds = np.unique(training.folds[is_scored | for_all]).tolist()

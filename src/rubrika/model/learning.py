@@ -90,7 +90,7 @@ def teach(pipeline: Pipeline, rulings: list[tuple[Document, Ruling]], executor: 
     """Pass the rulings to the experts."""
     analyser, count = pipeline.analyser, len(pipeline.scheme)
     documents = analyser.analyse([analyser.text_of(document) for document, _ in rulings])
-    # Experts have no weights for unknown words. From a text made of them they would learn only its small words.
+    # Experts have no weights for unknown words. A text made of them would teach only its small words.
     legible = np.flatnonzero(documents.known_terms() >= _LEAST_KNOWN * documents.counts().lengths)
     if not len(legible):
         return pipeline

@@ -1,6 +1,7 @@
 """Training: one pass of the pipeline in which every score is held out."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ from rubrika.quality.folds import assign_folds, assign_hold_out, assign_periods,
 from rubrika.scheme.scheme import Scheme
 from rubrika.text.languages import detect_language, language_code
 from rubrika.text.near_copies import find_near_copies, group_near_copies
+from rubrika.text.words import split_words
 
 _LEAST_FOR_PERIODS = 200
 
@@ -86,10 +88,7 @@ def fit(
             "The default recipe can start from names alone."
         )
 
-    samples = [document.full_text for document in corpus.documents[:: len(corpus) // 1000 + 1]]
-    analyser = recipe.new_analyser(
-        language or detect_language(samples or [rubric.name() for rubric in scheme])
-    )
+    analyser = recipe.new_analyser(language or _detect_language(corpus, scheme))
     documents = analyser.fit([analyser.text_of(document) for document in corpus], executor)
     if len(corpus) and not len(documents.terms):
         raise InputError("No document has any words. Name the column that holds the text.")
@@ -140,6 +139,15 @@ def fit(
         notes=notes + corpus_notes(held_out),
     )
     return Trained(Model(pipeline, policy, summary), held_out, corpus)
+
+
+def _detect_language(corpus: Corpus, scheme: Scheme) -> str:
+    samples = [document.full_text for document in corpus.documents[:: len(corpus) // 1000 + 1]]
+    # The identifier and the kernels each take a third of a second to load, and can do so side by side.
+    with ThreadPoolExecutor(1) as pool:
+        language = pool.submit(detect_language, samples or [rubric.name() for rubric in scheme])
+        split_words([""])
+        return language.result()
 
 
 def _periods(corpus: Corpus, groups: Array, validation: ValidationSettings) -> Array | None:

@@ -1,6 +1,6 @@
 """Documents as sequences of term ids, with the features that experts ask for."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Container, Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -73,8 +73,8 @@ class Analysed:
             self._memory[key] = compute()
         return self._memory[key]
 
-    def forget(self) -> None:
-        self._memory.clear()
+    def forget(self, keeping: Container[Hashable] = ()) -> None:
+        self._memory = {key: value for key, value in self._memory.items() if key in keeping}
 
     def features(self, features: Features, executor: Executor | None = None) -> Rows:
         """Return documents by features. Each view has its own range of columns."""

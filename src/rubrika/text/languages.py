@@ -41,9 +41,13 @@ def language_code(given: str) -> str:
 
 def detect_language(texts: Sequence[str]) -> str:
     """Return the commonest language in an even sample of the texts."""
-    import py3langid
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
+    # Not the library's shared identifier, which would hold 70 MB for good.
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
     sample = [text[:_SAMPLE_CHARACTERS].lower() for text in texts[:: len(texts) // _SAMPLE_TEXTS + 1]]
     joined = (" ".join(sample[at : at + _TEXTS_IN_A_VOTE]) for at in range(0, len(sample), _TEXTS_IN_A_VOTE))
-    votes = Counter(py3langid.classify(text.encode("utf-8", "replace"))[0] for text in joined if text.strip())
+    votes = Counter(
+        identifier.classify(text.encode("utf-8", "replace"))[0] for text in joined if text.strip()
+    )
     return votes.most_common(1)[0][0] if votes else "en"
