@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -12,8 +13,11 @@ from rubrika.executor import Executor
 from rubrika.model.model import Model
 from rubrika.model.results import Result
 
-_LONGEST_PAUSE = 0.03
-"""Work expected to take fewer seconds runs in the event loop: handing it to a thread would cost more."""
+_LONGEST_BATCH = 0.1
+"""A request that is expected to take more seconds has a thread to itself, and delays no other."""
+_LONGEST_PAUSE = 0.005
+"""A lone batch that takes fewer runs in the event loop: handing it to a thread would cost more."""
+_MOST_DOCUMENTS = 16
 _CALL_CHARACTERS, _DOCUMENT_CHARACTERS = 8000, 500
 """What a call and a document cost in themselves, as so many characters."""
 _ONE_THREAD = Executor(1)
@@ -24,18 +28,20 @@ class _Order(NamedTuple):
     top: int
     language: str | None
 
-    def classify(self, documents: list[Document]) -> list[Result]:
-        return self.model.classify(documents, self.top, language=self.language, executor=_ONE_THREAD)
-
 
 class _Batch(NamedTuple):
+    order: _Order
     documents: list[Document]
     results: asyncio.Future[list[Result]]
 
 
 class Batcher:
+    """Runs one batch on each core. Meanwhile new requests gather into the next ones."""
+
     def __init__(self) -> None:
-        self._gathering: dict[_Order, _Batch] = {}
+        self._waiting: deque[_Batch] = deque()
+        self._cores = Executor().workers
+        self._running = 0
         self._pace: WeakKeyDictionary[Model, float] = WeakKeyDictionary()
         """Each model's seconds for a character."""
 
@@ -43,31 +49,51 @@ class Batcher:
         self, model: Model, documents: list[Document], top: int, language: str | None = None
     ) -> list[Result]:
         order = _Order(model, top, language)
-        batch = self._gathering.get(order)
-        if not self._is_quick(model, documents):
+        if self._seconds(model, documents) > _LONGEST_BATCH:
             return await run_in_threadpool(self._timed, order, documents)
-        if batch is None or not self._is_quick(model, batch.documents + documents):
+        room = _MOST_DOCUMENTS - len(documents)
+        batch = next(
+            (each for each in self._waiting if each.order == order and len(each.documents) <= room), None
+        )
+        if batch is None:
             loop = asyncio.get_running_loop()
-            batch = self._gathering[order] = _Batch([], loop.create_future())
-            loop.call_soon(self._finish, order, batch)
+            self._waiting.append(batch := _Batch(order, [], loop.create_future()))
+            loop.call_soon(self._start)
         start = len(batch.documents)
         batch.documents.extend(documents)
         return (await asyncio.shield(batch.results))[start : start + len(documents)]
 
-    def _is_quick(self, model: Model, documents: list[Document]) -> bool:
-        return self._pace.get(model, 1) * _size(documents) < _LONGEST_PAUSE
+    def _seconds(self, model: Model, documents: list[Document]) -> float:
+        return self._pace.get(model, 1) * _size(documents)
 
-    def _finish(self, order: _Order, batch: _Batch) -> None:
-        if self._gathering.get(order) is batch:
-            del self._gathering[order]
-        try:
-            batch.results.set_result(self._timed(order, batch.documents))
-        except Exception as error:
-            batch.results.set_exception(error)
+    def _start(self) -> None:
+        while self._waiting and self._running < self._cores:
+            batch = self._waiting.popleft()
+            alone = not (self._running or self._waiting)
+            if alone and self._seconds(batch.order.model, batch.documents) < _LONGEST_PAUSE:
+                try:
+                    batch.results.set_result(self._timed(batch.order, batch.documents))
+                except Exception as error:
+                    batch.results.set_exception(error)
+            else:
+                self._hand_over(batch)
+
+    def _hand_over(self, batch: _Batch) -> None:
+        def finish(work: asyncio.Future[list[Result]]) -> None:
+            self._running -= 1
+            if error := work.exception():
+                batch.results.set_exception(error)
+            else:
+                batch.results.set_result(work.result())
+            self._start()
+
+        self._running += 1
+        work = asyncio.get_running_loop().run_in_executor(None, self._timed, batch.order, batch.documents)
+        work.add_done_callback(finish)
 
     def _timed(self, order: _Order, documents: list[Document]) -> list[Result]:
         start = time.thread_time()
-        results = order.classify(documents)
+        results = order.model.classify(documents, order.top, language=order.language, executor=_ONE_THREAD)
         self._pace[order.model] = (time.thread_time() - start) / _size(documents)
         return results
 
