@@ -184,7 +184,7 @@ def test_takes_a_renamed_rubric_and_a_correction(folder):
     renamed = Scheme([*sample_scheme(), Rubric("gold", {"en": "Today"}), Rubric("bars", {"en": "Ingots"})])
     assert model.with_scheme(revise(model.scheme, renamed)).classify(text, top=1)[0].rubrics[0].id == "bars"
     taught = model.learn(
-        [Document(f"new {n}", f"Gold bullion {COMMON.split()[n]}", ("m",)) for n in range(8)]
+        [Document(f"new {n}", f"Gold bullion in the market report {n}", ("m",)) for n in range(8)]
     )
     assert "m" in taught.classify(text)[0].assigned
     assert model.classify(text)[0].assigned == ["gold"]

@@ -12,7 +12,7 @@ from rubrika.cli.terminal import progress_shown, say, show, show_json, show_tabl
 if TYPE_CHECKING:
     from rubrika.studies.comparison import Comparison, Entry
 
-_USUAL_RECIPES = ["default", "svm", "neighbours", "winnow"]
+_USUAL_RECIPES = ["default", "fast"]
 
 
 @with_read_options
