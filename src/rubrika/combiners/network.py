@@ -11,11 +11,12 @@ from rubrika.combiners import _network
 from rubrika.combiners.combiner import Verdict, parts_of
 from rubrika.combiners.context import Context, scheme_links
 from rubrika.combiners.logistic import Logistic, LogisticSettings
-from rubrika.combiners.network_fitting import Examples, aligned_copy, fit_networks
+from rubrika.combiners.network_fitting import Examples, fit_networks
 from rubrika.executor import spans
 from rubrika.experts.evidence import Evidence, best_first, pick
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
+from rubrika.kernels.vectors import aligned_copy
 from rubrika.quality.calibration import logit, sigmoid
 from rubrika.scheme.scheme import Scheme
 from rubrika.settings import Count, NonNegative, Positive, Share

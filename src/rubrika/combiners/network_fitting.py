@@ -7,7 +7,7 @@ import numpy as np
 from rubrika.combiners import _network
 from rubrika.executor import Executor
 from rubrika.kernels.jit import Array
-from rubrika.kernels.vectors import aligned
+from rubrika.kernels.vectors import aligned_copy
 
 if TYPE_CHECKING:
     from rubrika.combiners.network import NetworkSettings
@@ -46,12 +46,6 @@ def fit_networks(parts: list[Examples], settings: "NetworkSettings", executor: E
         network[: len(centre)] *= factors[:, None]
         network[len(centre)] -= (network[: len(centre)] * centre[:, None]).sum(0)
     return networks
-
-
-def aligned_copy(network: Array) -> Array:
-    copy = aligned(*network.shape)
-    copy[:] = network
-    return copy
 
 
 def _fit_member(settings: "NetworkSettings", examples: Examples, member: int) -> Array:

@@ -15,6 +15,7 @@ EXPERTS = Registry[Expert](
         "embedding": "embedding:Embedding",
         "genetic": "genetic:Genetic",
         "itemsets": "itemsets:Itemsets",
+        "latent": "latent:Latent",
         "multinomial": "mixtures.multinomial:Multinomial",
         "naive_bayes": "naive_bayes:NaiveBayes",
         "names": "names:Names",

@@ -17,7 +17,7 @@ from rubrika.kernels.vectors import aligned
 from rubrika.settings import Count, NonNegative, Positive, Settings, Share
 from rubrika.text.features import ALL_VIEWS, Features
 
-_BLOCK_CELLS = 12_000_000
+_BLOCK_CELLS = 8_000_000
 
 
 class SvmSettings(Settings, frozen=True):
@@ -26,7 +26,7 @@ class SvmSettings(Settings, frozen=True):
     tolerance: Positive = 0.8
     emphasis: NonNegative = 60.0
     """How much more freely a feature may grow when it alone predicts the rubric. 0 is the plain SVM."""
-    prune: NonNegative = 0.05
+    prune: NonNegative = 0.06
     """Weights of no greater magnitude are dropped."""
     common: Share = 0.01
     """A feature that no positive has gets a weight only if at least this share of the documents has it."""
@@ -64,7 +64,7 @@ class Svm(LinearExpert):
         expert.rubric_count_ = count
         weights = self.deviations_.resized(count, documents.width)
         biases = np.pad(self.biases_, (0, count - len(self.biases_)), constant_values=self.unlearnt_score)
-        problems = _signed(corrections.positives, rejected.transposed())
+        problems = Rows.signed(corrections.positives, rejected.transposed())
         pairs = documents.take(problems.columns), problems.row_of_each_cell()[:, None]
         given = products_at(pairs[0], weights, pairs[1])[:, 0] + biases[pairs[1][:, 0]]
         plain = replace(self.settings, emphasis=0.0, common=0.0)
@@ -107,14 +107,6 @@ def _uses_shortlist(training: TrainingSet) -> bool:
     return training.negatives == SHORTLISTED and training.shortlist is not None
 
 
-def _signed(positives: Rows, negatives: Rows) -> Rows:
-    """Merge two matrices of rubrics by documents into one of +1 and -1."""
-    both = Rows.join([positives, negatives])
-    is_negative = both.columns >= positives.width
-    rows = both.columns - is_negative * np.uint32(positives.width)
-    return Rows.of(both.starts, rows, np.where(is_negative, -1, 1), positives.width)
-
-
 class _NearProblems:
     """Each rubric's positives and the documents that shortlisted it, for all rubrics in a few array steps."""
 
@@ -128,7 +120,7 @@ class _NearProblems:
             .transposed()
             .largest(settings.most_negatives)
         )
-        self._problems = _signed(training.positives, negatives)
+        self._problems = Rows.signed(training.positives, negatives)
         self.sizes = self._problems.lengths
 
     def of(self, rubrics: slice) -> Rows:

@@ -102,6 +102,14 @@ class Rows:
             width += part.width
         return cls(starts, columns, values, width)
 
+    @classmethod
+    def signed(cls, positives: "Rows", negatives: "Rows") -> "Rows":
+        """Merge two matrices of one shape: in each row, the first one's cells as +1, then the other's as -1."""
+        both = cls.join([positives, negatives])
+        is_negative = both.columns >= positives.width
+        columns = both.columns - is_negative * np.uint32(positives.width)
+        return cls(both.starts, columns, 1 - 2 * is_negative.astype(np.float32), positives.width)
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 

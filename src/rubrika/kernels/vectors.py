@@ -31,6 +31,12 @@ def aligned(rows: int, width: int) -> Array:
     return room[skip : skip + rows * width].reshape(rows, width)
 
 
+def aligned_copy(array: Array) -> Array:
+    copy = aligned(*array.shape)
+    copy[:] = array
+    return copy
+
+
 class Vector(types.Type):
     def __init__(self, width: int) -> None:
         self.width = width

@@ -14,6 +14,7 @@ import numpy as np
 
 from rubrika.experts.centroids import Centroids
 from rubrika.experts.expert import Expert, Ground
+from rubrika.experts.latent import Latent
 from rubrika.experts.linear import LinearExpert
 from rubrika.experts.names import Names
 from rubrika.experts.neighbours import Neighbours
@@ -116,6 +117,13 @@ def _centroids(expert: Centroids, documents: Analysed, pairs: Pairs) -> Account:
     return Account(asked.with_values(asked.values * weights).where(weights != 0), expert.settings.features)
 
 
+def _latent(expert: Latent, documents: Analysed, pairs: Pairs) -> Account:
+    features = expert.settings.features
+    return Account(
+        expert.contributions(documents.features(features).take(pairs.rows), pairs.rubrics), features
+    )
+
+
 def _weights_at(weights: Rows, rubrics: Array, asked: Rows) -> Array:
     """Return, for each cell of `asked`, the weight that its row's rubric gives to its column."""
     firsts = np.flatnonzero(np.diff(rubrics, prepend=-1))
@@ -148,6 +156,7 @@ def _matched_names(expert: Names, documents: Analysed, pairs: Pairs) -> Account:
 _IN_BULK: dict[Any, Callable[[Any, Analysed, Pairs], Account]] = {
     LinearExpert.explain: _linear,
     Centroids.explain: _centroids,
+    Latent.explain: _latent,
     Neighbours.explain: _neighbours,
     Names.explain: _matched_names,
 }

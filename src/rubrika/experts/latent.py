@@ -1,0 +1,166 @@
+"""A narrow neural network over the words, whose hidden units all rubrics share."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rubrika.experts import _latent
+from rubrika.experts.expert import Expert, Grounds
+from rubrika.experts.linear import feature_grounds
+from rubrika.experts.training_set import TrainingSet
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows
+from rubrika.kernels.vectors import aligned, aligned_copy
+from rubrika.settings import Count, Positive, Settings
+from rubrika.text.analysed import Analysed
+from rubrika.text.features import ALL_VIEWS, Features
+
+_PARTS = 3
+_RANDOM_RIVALS = 48
+_LEAST_DOCUMENTS = 3
+_VISITS = (20_000, 500_000)
+_UNSEEN = -8.0
+_SCALE = np.float32(0.25)
+"""Brings log-odds to the size of the other experts' scores."""
+
+
+class LatentSettings(Settings, frozen=True):
+    features: Features = ALL_VIEWS
+    vocabulary: Count = 24_000
+    """How many of the commonest features it reads."""
+    passes: Count = 5
+    """Over the documents: more for a tiny corpus, fewer for a huge one."""
+    rate: Positive = 0.15
+    least_examples: Count = 25
+    """It has no opinion of a rubric with fewer."""
+
+
+class Latent(Expert):
+    """score = (outputs[rubric] . relu(sum of value * inputs[feature]) + bias[rubric]) / 4.
+
+    It learns what words mean together, which no linear expert can.
+    """
+
+    settings_type = LatentSettings
+    unlearnt_score = float(_UNSEEN * _SCALE)
+
+    columns_: Array
+    """The feature column of each row of `inputs_` but the first."""
+    width_: int
+    inputs_: Array
+    outputs_: Array
+    biases_: Array
+
+    def _fit(self, training: TrainingSet) -> None:
+        self._fit_parts(training, [])
+
+    def fit_held_out(self, training: TrainingSet) -> Array:
+        """Folds are held out several at a time, since each fit costs as much as the final one."""
+        assert training.shortlist is not None
+        self.rubric_count_ = training.rubric_count
+        parts = np.where(training.folds < 0, -1, training.folds % _PARTS)
+        held = [np.flatnonzero(parts == part) for part in np.unique(parts[parts >= 0])]
+        scores = np.zeros((*training.shortlist.shape, 1), np.float32)
+        for rows, part in zip(held, self._fit_parts(training, held), strict=True):
+            scores[rows, :, 0] = part
+        return scores
+
+    def _fit_parts(self, training: TrainingSet, held: list[Array]) -> list[Array]:
+        features = training.features(self.settings.features)
+        counts = features.column_counts()
+        common = np.flatnonzero(counts >= _LEAST_DOCUMENTS)
+        commonest = common[np.argsort(-counts[common], kind="stable")[: self.settings.vocabulary]]
+        self.columns_, self.width_ = commonest.astype(np.uint32), features.width
+        task = _Task(self.settings, features, self._slots, _targets(training), training.shortlist)
+        nothing = np.empty(0, np.int64)
+        (final, _), *others = training.executor.map(
+            _fit_part, [nothing, *held], task, stage="Training the network"
+        )
+        self.inputs_, self.outputs_, self.biases_ = (
+            array.astype(np.float16).astype(np.float32) for array in final
+        )
+        return [scores for _, scores in others]
+
+    def _score(self, documents: Analysed, shortlist: Array) -> Array:
+        return _run(documents.features(self.settings.features), self._slots, self._network, shortlist)[0]
+
+    def explain(self, document: Analysed, rubric: int) -> Grounds:
+        added = self.contributions(document.features(self.settings.features), np.array([rubric]))
+        return feature_grounds(document.analyser, self.settings.features, added.columns, added.values)
+
+    def contributions(self, features: Rows, rubrics: Array) -> Rows:
+        """Return what each feature adds to its row's score. With the bias, they sum to it exactly."""
+        hidden = _run(features, self._slots, self._network, np.empty((len(features), 0), np.int32))[1]
+        added = np.empty_like(features.values)
+        gates = (hidden > 0) * self.outputs_[rubrics] * _SCALE
+        _latent.attribute(features.arrays, self._slots, self._network[0], gates, added)
+        return features.with_values(added).where(added != 0)
+
+    @cached_property
+    def _slots(self) -> Array:
+        slots = np.zeros(self.width_, np.uint32)
+        slots[self.columns_] = np.arange(1, len(self.columns_) + 1)
+        return slots
+
+    @cached_property
+    def _network(self) -> tuple[Array, Array, Array]:
+        return aligned_copy(self.inputs_), aligned_copy(self.outputs_), self.biases_
+
+
+class _Task(NamedTuple):
+    settings: LatentSettings
+    features: Rows
+    slots: Array
+    targets: Rows
+    shortlist: Array | None
+
+
+def _targets(training: TrainingSet) -> Rows:
+    """Return each document's rubrics (+1) and those that it must be told from (-1)."""
+    rivals = training.shortlist
+    if rivals is None:
+        used = np.flatnonzero(training.sizes).astype(np.int32)
+        firsts = np.random.default_rng(0).integers(max(len(used), 1), size=(len(training), 1))
+        rivals = (
+            np.random.default_rng(0)
+            .permutation(used)
+            .take(firsts + np.arange(min(len(used), _RANDOM_RIVALS)), mode="wrap")
+        )
+    return Rows.signed(
+        training.labels, Rows.from_cells(rivals, training.labels.locate(rivals) < 0, training.rubric_count)
+    )
+
+
+def _fit_part(task: _Task, held: Array) -> tuple[tuple[Array, Array, Array], Array]:
+    """Fit without the held rows, and score them."""
+    settings, features, slots, targets, shortlist = task
+    random = np.random.default_rng(0)
+    seen = np.delete(np.arange(len(features)), held)
+    seen = random.permutation(seen)[: _VISITS[1]]
+    visits = max(int(np.clip(settings.passes * len(seen), *_VISITS)), len(seen)) if len(seen) else 0
+    passes = [random.permutation(seen) for _ in range(-(-visits // max(len(seen), 1)))]
+    order = np.concatenate([seen[:0], *passes])[:visits]
+    inputs = aligned_copy(
+        random.standard_normal((slots.max(initial=0) + 1, _latent.UNITS), np.float32) * 0.03
+    )
+    outputs = aligned_copy(random.standard_normal((targets.width, _latent.UNITS), np.float32) * 0.1)
+    network = inputs, outputs, np.full(targets.width, -3, np.float32)
+    room = np.empty(features.lengths.max(initial=0) + 1, np.uint64)
+    work = np.zeros(len(inputs), np.float32), np.zeros(len(outputs), np.float32), room
+    inputs[0] = 0
+    _latent.descend(features.arrays, slots, targets.arrays, order, float(settings.rate), network, work)
+    # Counted without the held rows, so that having an opinion does not betray their labels.
+    is_seen = np.bincount(seen, minlength=len(features)) > 0
+    sizes = targets.where((targets.values > 0) & np.repeat(is_seen, targets.lengths)).column_counts()
+    unseen = sizes < max(settings.least_examples * len(seen) / max(len(features), 1), 1)
+    outputs[unseen], network[2][unseen] = 0, _UNSEEN
+    asked = np.empty((0, 0), np.int32) if shortlist is None else shortlist[held]
+    return network, _run(features.take(held), slots, network, asked)[0]
+
+
+def _run(features: Rows, slots: Array, network: tuple, shortlist: Array) -> tuple[Array, Array]:
+    """Return the scores and the hidden units."""
+    hidden, scores = aligned(len(features), _latent.UNITS), np.empty(shortlist.shape, np.float32)
+    _latent.score(features.arrays, slots, network, shortlist, hidden, scores)
+    return scores * _SCALE, hidden
