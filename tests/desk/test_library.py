@@ -4,6 +4,7 @@ import json
 import random
 
 import openpyxl
+import pymarc
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
@@ -141,6 +142,9 @@ def test_export_has_every_format_and_what_changed_since(client, sure, tmp_path):
     lines = client.get(f"{API}/export", params={"since": moment}).text.splitlines()
     rubrics = [{"id": "finance", "name": "Finance", "score": 1.0, "assigned": True}]
     assert [*map(json.loads, lines)] == [{"id": sure[1].id, "status": "filed", "rubrics": rubrics}]
+    records = pymarc.MARCReader(client.get(f"{API}/export", params={"format": "marc"}).content)
+    marked = {record["001"].data: bool(record.get("883")) for record in records if record.get("650")}
+    assert marked == {document.id: document is not sure[1] for document in sure[:4]}
     assert "not a date" in client.call("/export", status=400, since="yesterday")["detail"]
     query = {"format": "csv", "texts": True, "status": "decided"}
     (tmp_path / "corpus.csv").write_bytes(client.get(f"{API}/export", params=query).content)

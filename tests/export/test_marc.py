@@ -4,7 +4,7 @@ import pymarc
 import pytest
 from pymarc import Field, Record, Subfield
 
-from rubrika import Result, RubrikaError, read_corpus, write_results
+from rubrika import Result, RubrikaError, read_corpus, read_documents, write_results
 from rubrika.model.results import Suggestion
 from tests.export.samples import DOCUMENTS, RESULTS, SCHEME, TRAP_RESULTS
 
@@ -128,3 +128,12 @@ def test_a_full_record_never_comes_back_as_a_brief_one(tmp_path):
     for sources in ["-"], [tmp_path / "in"], [path, tmp_path / "b.txt"]:
         with pytest.raises(RubrikaError, match="MARC"):
             write_results(RESULTS[:1], tmp_path / "out.mrc", sources=sources)
+
+
+def test_a_persons_headings_are_not_marked_as_a_machines(tmp_path):
+    output = tmp_path / "out.mrc"
+    write_results(RESULTS[:2], output, documents=DOCUMENTS[:2], scheme=SCHEME, decided={"1"})
+    first, second = fields_in(output)
+    assert first[2:] == [rf"=650  \7$aPšenice$0{URI}$2stw"]
+    assert second[-1].startswith("=883")
+    assert [document.labels for document in read_documents(output)] == [(URI,), None]

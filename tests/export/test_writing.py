@@ -247,3 +247,14 @@ def test_annif_folder(tmp_path):
         with pytest.raises(RubrikaError, match=message):
             write_results([Result(id_, "filed", []) for id_ in ids], tmp_path / "new", "annif")
     assert not (tmp_path / "out.annif").exists()
+
+
+def test_a_late_wide_row_of_a_table_without_a_header_keeps_its_cells(tmp_path):
+    source, output = tmp_path / "in.csv", tmp_path / "out.csv"
+    source.write_text("a,Wheat\n" * 40 + "b,Oil,late,wide\n", encoding="utf-8")
+    options = {"text_columns": ["2"]}
+    write_results([RESULTS[2]] * 41, output, sources=source, read_options=options, keep_columns=True)
+    header, first, *_, last = csv.reader(output.read_text(encoding="utf-8").splitlines())
+    assert header[:5] == ["1", "2", "3", "4", "rubrika_status"]
+    assert first[:5] == ["a", "Wheat", "", "", "out_of_domain"]
+    assert last[:5] == ["b", "Oil", "late", "wide", "out_of_domain"]

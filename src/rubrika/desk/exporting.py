@@ -1,7 +1,7 @@
 """The stored documents as results, in any result format."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from itertools import tee
 from typing import IO, Any
@@ -48,14 +48,23 @@ def export(
         stored.document(rubrics.current(stored.rubrics) if stored.status == "decided" else None)
         for stored in streams[-1]
     )
+    decided: set[str] = set()
+
+    def results() -> Iterator[Result]:
+        for stored in streams[0]:
+            if stored.status == "decided":
+                decided.add(stored.id)
+            yield as_result(stored, rubrics)
+
     return write_results(
-        (as_result(stored, rubrics) for stored in streams[0]),
+        results(),
         destination,
         format,
         documents=originals if needs_texts else None,
         scheme=rubrics.scheme,
         keep_columns=texts,
         language=rubrics.language,
+        decided=decided,
     )
 
 

@@ -33,9 +33,9 @@ def marc_text(text: str) -> str:
 
 
 def add_headings(
-    record: Record, result: Result, rubrics: list[Rubric], source: str | None, day: date
+    record: Record, result: Result, rubrics: list[Rubric], source: str | None, day: date, *, by_person: bool
 ) -> None:
-    """Add a 650 and a linked 883 for each assigned rubric that the record lacks.
+    """Add a 650 for each assigned rubric that the record lacks, and a linked 883 if a machine chose it.
 
     `rubrics` are the records of `result.rubrics`.
     """
@@ -49,13 +49,15 @@ def add_headings(
             _is_same(field, rubric, suggestion.name, code) for field in present
         ):
             continue
-        link += 1
-        heading = {"8": f"{link}\\p", "a": suggestion.name, "0": identifier}
+        heading = {"a": suggestion.name, "0": identifier}
         if code not in _INDICATORS:
             heading["2"] = code
-        provenance = {"8": f"{link}\\p", "a": process, "c": f"{suggestion.score:.4f}", "d": f"{day:%Y%m%d}"}
+        if not by_person:
+            link += 1
+            heading = {"8": f"{link}\\p"} | heading
+            provenance = {"8": heading["8"], "a": process, "c": f"{suggestion.score:.4f}"}
+            _insert(record, _field("883", Indicators("0", " "), provenance | {"d": f"{day:%Y%m%d}"}))
         _insert(record, _field("650", Indicators(" ", _INDICATORS.get(code, "7")), heading))
-        _insert(record, _field("883", Indicators("0", " "), provenance))
 
 
 def _field(tag: str, indicators: Indicators, values: dict[str, str]) -> Field:

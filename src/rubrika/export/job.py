@@ -1,7 +1,7 @@
 """What every writer of results is given."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -31,6 +31,7 @@ class Job:
     only: Collection[str]
     language: str | None
     marc_source: str | None
+    decided: Container[str]
     counts: Counter[str] = field(default_factory=Counter)
 
     def __iter__(self) -> Iterator[Result]:

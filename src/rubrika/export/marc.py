@@ -34,9 +34,8 @@ def write_marc(job: Job, file: IO[bytes]) -> None:
         file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="{MARC_XML_NS}">\n'.encode())
     for result, record in _records(job):
         if record is not None:
-            add_headings(
-                record, result, [job.rubric(each.id) for each in result.rubrics], job.marc_source, today
-            )
+            rubrics = [job.rubric(each.id) for each in result.rubrics]
+            add_headings(record, result, rubrics, job.marc_source, today, by_person=result.id in job.decided)
             record.leader.coding_scheme = "a"
             file.write(_as_xml(record) if as_xml else _as_iso_2709(record, result.id))
     if as_xml:

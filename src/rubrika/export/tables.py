@@ -43,6 +43,11 @@ def write_table(job: Job, file: IO[bytes]) -> None:
         from rubrika.corpus.tabular import open_source_table
 
         with open_source_table(job.sources[0], **job.read_options) as (table, rows):
+            if not table.has_header:
+                # Its widest row, which may come last, decides how many columns there are.
+                with open_source_table(job.sources[0], **job.read_options) as (_, all_rows):
+                    width = max((len(row.cells) for row in all_rows), default=0)
+                table.widen(width)
             _write_source_table(job, table, rows, file)
     else:
         columns = dict.fromkeys(("id", "title", "text", "labels", "metadata", *ADDED_COLUMNS), str)

@@ -3,7 +3,7 @@
 import io
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
@@ -47,6 +47,7 @@ def write_results(
     only: str | Collection[str] = (),
     language: str | None = None,
     marc_source: str | None = None,
+    decided: Container[str] = (),
 ) -> Counter[str]:
     """Write results as they come, and return how many there were of each status.
 
@@ -71,6 +72,8 @@ def write_results(
         That of the names of the subjects that Annif's format repeats from a document.
     marc_source
         The code for 650 $2. By default it is told from each rubric's URI, or else is `local`.
+    decided
+        The ids of the documents that a person filed. MARC does not mark their headings as a machine's.
     """
     format = choose_format(destination, format, keep_columns)
     paths: Any = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
@@ -88,6 +91,7 @@ def write_results(
         statuses,
         language,
         marc_source,
+        decided,
     )
     module, writer, _ = FORMATS[format]
     writers = import_module(f"rubrika.export.{module}")

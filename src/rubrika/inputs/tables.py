@@ -42,6 +42,10 @@ class Table:
             cells += [""] * (len(self.header) - len(cells))
         return self
 
+    def widen(self, width: int) -> None:
+        """Number further columns of a table that has no header."""
+        self.header += map(str, range(len(self.header) + 1, width + 1))
+
     def place(self, row: int) -> str:
         """Name `rows[row]` in a message: "filed.csv, line 7"."""
         return self.place_of_line(self.lines[row])
@@ -173,7 +177,7 @@ def _fitted(rows: Iterator[Row], table: Table) -> Iterator[Row]:
         if len(cells) < width:
             cells += [""] * (width - len(cells))
         elif len(cells) > width and not table.has_header:
-            table.header += map(str, range(width + 1, len(cells) + 1))
+            table.widen(len(cells))
         elif len(cells) > width:
             if not row.fault and any(cell.strip() for cell in cells[width:]):
                 marks = DELIMITERS.get(table.delimiter, "delimiters")
