@@ -5,9 +5,9 @@ from typing import IO, Any
 
 import msgspec
 
+from rubrika.controls import one_line
 from rubrika.errors import InputError
 from rubrika.export.job import Job
-from rubrika.export.listing import one_line
 from rubrika.files import atomic_path
 from rubrika.model.results import Result
 

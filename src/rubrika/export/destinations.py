@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from rubrika.controls import printable_data
 from rubrika.errors import InputError
 from rubrika.files import StrPath, atomic_path
 
@@ -50,13 +51,11 @@ class _AsText(io.RawIOBase):
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream
-        controls = (code for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\t\n")
-        self._escapes = {code: f"\\u{code:04x}" for code in controls} if stream.isatty() else {}
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any) -> int:
         text = bytes(data).decode(errors="replace")
-        self._stream.write(text.replace("\r\n", "\n").translate(self._escapes) if self._escapes else text)
+        self._stream.write(printable_data(text.replace("\r\n", "\n")) if self._stream.isatty() else text)
         return len(data)

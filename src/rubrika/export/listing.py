@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 
+from rubrika.controls import one_line
 from rubrika.export.job import Job
 from rubrika.export.reasons import reason_lines
 from rubrika.model.results import Result
@@ -26,13 +27,6 @@ def write_listing(job: Job, file: IO[bytes]) -> None:
         lines = ("  ".join(map(str.ljust, row, [*widths[: len(row) - 1], 0])).rstrip() + "\n" for row in rows)
         file.write("".join(lines).encode(errors="replace"))
         rows = []
-
-
-def one_line(text: str) -> str:
-    """Spell out what would break a line or drive a terminal."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in " ".join(text.split()))
 
 
 def _rows(result: Result) -> Iterator[tuple[str, ...]]:

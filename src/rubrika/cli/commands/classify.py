@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rubrika.cli.common import ModelPath, Scheduler, Threads, check_output, open_executor
+from rubrika.cli.common import ModelPath, Scheduler, Threads, open_executor
 from rubrika.cli.corpus_options import with_read_options
+from rubrika.cli.outputs import check_outputs
 from rubrika.cli.terminal import progress_shown, say
 from rubrika.errors import InputError
 
@@ -99,7 +100,7 @@ def command(
     format_ = choose_format(output or sys.stdout, format_, keep_columns)
     if output and not is_folder(output):
         refuse_to_overwrite(output, [model_path, *sources])
-        check_output(Path(output))
+        check_outputs([Path(output)], [])
     model = load(model_path)
     if precision is not None or recall is not None:
         model = model.with_promise(precision=precision, recall=recall)

@@ -7,6 +7,7 @@ import typer
 
 from rubrika.cli import common
 from rubrika.cli.corpus_options import load_corpus, with_read_options
+from rubrika.cli.outputs import check_outputs
 from rubrika.cli.terminal import progress_shown, say, show, show_json, show_table
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def command(
 
     if plot:
         check_plot_path(plot)
-        common.check_output(plot, *corpus_paths, *test_paths or [])
+        check_outputs([plot], [*corpus_paths, *(test_paths or [])])
     names = recipe_names or (["default"] if result_paths else _USUAL_RECIPES)
     recipes = [common.load_recipe(name, assignments) for name in names]
     scheme = common.load_scheme(scheme_paths)

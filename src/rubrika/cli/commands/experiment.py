@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from rubrika.cli import common
+from rubrika.cli.outputs import check_outputs
 from rubrika.cli.terminal import progress_shown, say, show
 from rubrika.errors import InputError
 
@@ -53,7 +54,7 @@ def command(
     setups = read_config(config, assignments)
     if plot:
         check_plot_path(plot)
-        common.check_output(plot, config, *setups[0].train, *setups[0].test)
+        check_outputs([plot], [config, *setups[0].train, *setups[0].test])
     if header:
         show("\t".join(FIELDS))
     outcomes, runs = [], run_experiments(setups, Executor(threads))

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from rubrika.cli.common import check_output
 from rubrika.cli.desk_options import DEFAULT_DATABASE, DatabasePath, ProjectId
+from rubrika.cli.outputs import check_outputs
 from rubrika.cli.terminal import say
 
 
@@ -52,7 +52,7 @@ def command(
 
     project = Project.named(Database(database, create=False), project_id)
     if output:
-        check_output(output, *project.database.files)
+        check_outputs([output], project.database.files)
     format_ = format_ or (None if output or texts else "jsonl")
     counts = export(project, output or sys.stdout, format_, since=since, only=only or (), texts=texts)
     say(f"Exported {counted(counts.total(), 'document')}.")

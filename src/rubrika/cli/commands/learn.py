@@ -8,6 +8,7 @@ import typer
 
 from rubrika.cli import common
 from rubrika.cli.corpus_options import with_read_options
+from rubrika.cli.outputs import check_outputs
 from rubrika.cli.terminal import progress_shown, say, show, show_json
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def command(
     from rubrika.scheme.scheme import counted
 
     output = output or model_path
-    common.check_output(output, *paths, *scheme_paths or [])
+    check_outputs([output], [*paths, *(scheme_paths or [])])
     model, scheme = load(model_path), common.load_scheme(scheme_paths)
     with progress_shown():
         documents, rejected, notes = read_corrections(*paths, rejected_column=rejected_column, **read_options)

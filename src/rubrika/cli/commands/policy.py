@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from rubrika.cli import common
+from rubrika.cli.outputs import check_outputs
 from rubrika.cli.terminal import say, show, show_json
 from rubrika.errors import InputError
 
@@ -48,7 +49,7 @@ def command(
     from rubrika.model.model import load
 
     if output:
-        common.check_output(output)
+        check_outputs([output], [])
     model = original = load(model_path)
     changes: dict[str, Any] = {"precision": None, "recall": None} if no_promise else {}
     changes |= {

@@ -6,6 +6,7 @@ from typer import Option
 
 from rubrika.cli import common
 from rubrika.cli.corpus_options import load_corpus, with_read_options
+from rubrika.cli.outputs import check_outputs
 from rubrika.cli.terminal import progress_shown, say, show_table
 
 _SHOWN = 30
@@ -96,7 +97,7 @@ def command(
     if format_ == "rules":
         check_queries(among, not itemsets)
     if output:
-        common.check_output(output, *corpus_paths, *scheme_paths or [], *filter(None, [taxonomy, stop_words]))
+        check_outputs([output], [*corpus_paths, *(scheme_paths or []), *filter(None, [taxonomy, stop_words])])
     elif format_ in ("xlsx", "parquet"):
         raise InputError(f"The format {format_} needs a file. Name one with -o.")
     options = {name: given[name] for name in MiningOptions.__struct_fields__ if given[name] is not None}

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from rubrika.cli.common import AsJson, ModelPath, check_output, load_scheme
+from rubrika.cli.common import AsJson, ModelPath, load_scheme
+from rubrika.cli.outputs import check_outputs
 from rubrika.cli.terminal import say, show, show_json, show_table
 from rubrika.errors import SchemeError
 
@@ -85,7 +86,7 @@ def show_scheme(
     if output:
         from rubrika.scheme.writing import write_scheme
 
-        check_output(output, *files)
+        check_outputs([output], files)
         write_scheme(scheme, output)
         say(f"Wrote {output}.")
     if as_json:
@@ -184,7 +185,7 @@ def apply(
     if dry_run:
         say("This was a dry run; nothing was written.")
         return
-    check_output(output or model_path, *files)
+    check_outputs([output or model_path], files)
     model.with_scheme(revise(model.scheme, new)).save(output or model_path)
     say(f"Wrote {output or model_path}.")
 

@@ -10,7 +10,8 @@ import typer
 from rubrika.cli import common
 from rubrika.cli.corpus_options import with_read_options
 from rubrika.cli.outputs import OutputPath, check_outputs, listing_format
-from rubrika.cli.terminal import printable, progress_shown, say
+from rubrika.cli.terminal import progress_shown, say
+from rubrika.controls import printable
 
 if TYPE_CHECKING:
     from rubrika.studies.annotation import Annotation
