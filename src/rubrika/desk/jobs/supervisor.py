@@ -42,7 +42,11 @@ class Supervisor:
                 str(key),
             ]
             self._job = key
-            self._worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0)
+            # In a group of its own, the worker does not take the server's Ctrl-C for a failure.
+            windows_group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+            self._worker = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, process_group=0, creationflags=windows_group
+            )
 
     def stop(self) -> None:
         """End the worker. If its job is still open, the next start resumes it."""
