@@ -160,3 +160,9 @@ def scale(starts: Array, values: Array, factors: Array, out: Array) -> None:
     for row in range(len(factors)):
         for p in between(starts[row], starts[row + 1]):
             out[p] = values[p] * factors[row]
+
+
+@kernel
+def count_columns(columns: Array, counts: Array) -> None:
+    for p in between(0, len(columns)):
+        counts[columns[p]] += 1

@@ -80,9 +80,15 @@ class Rows:
         parts = list(blocks)
         if len(parts) == 1:
             return parts[0]
-        starts = starts_of(np.concatenate([part.lengths for part in parts]))
-        columns = np.concatenate([part.columns for part in parts])
-        return cls(starts, columns, np.concatenate([part.values for part in parts]), parts[0].width)
+        starts, width = starts_of(np.concatenate([part.lengths for part in parts])), parts[0].width
+        columns, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+        # Each block is let go as it is copied, so the whole is never held twice.
+        at = len(columns)
+        while parts:
+            part = parts.pop()
+            cells = slice(at - len(part.columns), at)
+            columns[cells], values[cells], at = part.columns, part.values, cells.start
+        return cls(starts, columns, values, width)
 
     @classmethod
     def join(cls, parts: Sequence["Rows"]) -> "Rows":
@@ -104,7 +110,7 @@ class Rows:
 
     @classmethod
     def signed(cls, positives: "Rows", negatives: "Rows") -> "Rows":
-        """Merge two matrices of one shape: in each row, the first one's cells as +1, then the other's as -1."""
+        """Merge two matrices of one shape: each row has the first's cells as +1, then the other's as -1."""
         both = cls.join([positives, negatives])
         is_negative = both.columns >= positives.width
         columns = both.columns - is_negative * np.uint32(positives.width)
@@ -166,11 +172,10 @@ class Rows:
     def sorted(self) -> "Rows":
         """Put each row's columns in order."""
         falls = np.flatnonzero(self.columns[1:] < self.columns[:-1]) + 1
-        return (
-            self
-            if len(falls) < len(self) and np.isin(falls, self.starts).all()
-            else self.transposed().transposed()
-        )
+        if len(falls) < len(self) and np.isin(falls, self.starts).all():
+            return self
+        order = np.argsort(self.row_of_each_cell() * np.int64(self.width) + self.columns)
+        return Rows(self.starts, self.columns[order], self.values[order], self.width)
 
     def sums(self, *, squared: bool = False) -> Array:
         sums = np.empty(len(self), np.float32)
@@ -178,7 +183,9 @@ class Rows:
         return sums
 
     def column_counts(self) -> Array:
-        return np.bincount(self.columns, minlength=self.width)
+        counts = np.zeros(self.width, np.int64)
+        _rows.count_columns(self.columns, counts)  # bincount would first copy the columns to twice their size
+        return counts
 
     def scaled(self, factors: Array) -> "Rows":
         """Multiply each row by its factor."""

@@ -21,6 +21,7 @@ from rubrika.text.words import hash_lines, split_words, take_lines
 
 _BLOCK_CHARACTERS = 1_000_000
 _BLOCK_WORDS = 20_000
+_MOST_PAIRS = 3_000_000
 
 
 class Analyser:
@@ -221,6 +222,8 @@ def _count_pairs(documents: Analysed, executor: Executor) -> Pairs:
     keys = np.concatenate([np.zeros(1, np.uint64), *executor.map(_distinct_pairs, documents.blocks())])
     keys.sort()
     repeats = keys[1:][keys[1:] == keys[:-1]]
-    firsts = np.flatnonzero(np.diff(repeats, prepend=np.uint64(0)))
+    del keys
+    firsts = np.flatnonzero(repeats != np.append(np.uint64(0), repeats[:-1]))
     counts = np.diff(firsts, append=len(repeats)) + 1
-    return Pairs(repeats[firsts], Frequencies(counts.astype(np.int32), len(documents)))
+    kept = counts > (np.partition(counts, -_MOST_PAIRS)[-_MOST_PAIRS] if len(counts) > _MOST_PAIRS else 0)
+    return Pairs(repeats[firsts[kept]], Frequencies(counts[kept].astype(np.int32), len(documents)))

@@ -73,7 +73,7 @@ class Frequencies:
 
 @dataclass(frozen=True)
 class Pairs:
-    """The pairs of adjacent terms that occur in at least two training documents."""
+    """The pairs of adjacent terms that occur in at least two training documents, or the commonest."""
 
     keys: Array
     frequencies: Frequencies
