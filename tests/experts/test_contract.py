@@ -28,6 +28,8 @@ HOLDS_OUT_GROUPS = {"neighbours"}
 """Experts that leave out a document's near-copies, not its whole fold."""
 FOLD_TOLERANCE = {"svm": 0.25}
 """For experts whose folds share one solver: a fold's labels may change where the others stop."""
+GROWTH_TOLERANCE = {"names": 0.01}
+"""For experts that weigh a word by how many of the scheme's names have it."""
 
 CORPUS, UNSEEN = sample_corpus(240), sample_corpus(90, seed=1)
 TEXTS = [document.text for document in UNSEEN]
@@ -148,7 +150,8 @@ def test_takes_a_rubric_added_after_training(name):
     model = trained(name)
     grown = model.with_scheme(revise(model.scheme, Scheme([*model.scheme, Rubric("sport", {"en": "Sport"})])))
     scores = scores_of(grown, name)
-    np.testing.assert_allclose(scores[:, :-1], scores_of(model, name), rtol=1e-4, atol=1e-4)
+    tolerance = GROWTH_TOLERANCE.get(name, 1e-4)
+    np.testing.assert_allclose(scores[:, :-1], scores_of(model, name), rtol=tolerance, atol=1e-4)
     assert np.isfinite(scores).all()
     assert not any("sport" in result.assigned for result in grown.classify(TEXTS, top=10, explain=True))
 
