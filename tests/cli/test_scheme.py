@@ -4,7 +4,7 @@ import pytest
 
 import rubrika
 from rubrika.scheme.writing import write_scheme
-from tests.samples import sample_scheme
+from tests.samples import COMMON, sample_scheme
 
 REVISED = """id,name,parent,replaced_by
 grain,Grain,,
@@ -104,13 +104,13 @@ def test_apply_revises_a_model_and_can_be_undone(cli, old, new, model, tmp_path)
         "The market report said wheat flour and the durum harvest were higher this year.",
         "Officials said the natural gas pipeline and methane terminal were expected today.",
         "The company said a dividend on shares and stock for the investor was expected.",
-        "The government said solar power prices were lower this year.",
+        f"Solar power: {COMMON}",
     ]
     wheat, gas, shares, solar = rubrika.load(path).classify(texts, top=5)
     assert wheat.rubrics[0].name == "Wheat and flour"
     assert gas.assigned == ["oil"]
     assert "shares" not in [rubric.id for rubric in shares.rubrics]
-    assert "solar" in [rubric.id for rubric in solar.rubrics]
+    assert (solar.status, solar.rubrics[0].id) == ("review", "solar")
 
     assert cli("scheme", "apply", path, old).status == 0
     assert rubrika.load(path).classify(texts[:3]) == model.classify(texts[:3])

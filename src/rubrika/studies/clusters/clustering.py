@@ -133,7 +133,7 @@ def _cluster(
     labels = partition.labels
     sizes = np.bincount(labels[labels >= 0])
     if base is not None and (labels < 0).any():
-        few = counted(np.count_nonzero(labels < 0), "document")
+        few = counted(int(np.count_nonzero(labels < 0)), "document")
         found.notes.append(f"Left out {few} in clusters of fewer than {LEAST_PROPOSED}.")
     elif options.clusters and len(sizes) < asked and not options.max_distance:
         found.notes.append(f"The documents differ only enough for {counted(len(sizes), 'cluster')}.")
