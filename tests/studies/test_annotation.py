@@ -12,7 +12,7 @@ from rubrika.studies.sentences import LONGEST, sentence_places
 from tests.samples import sample_corpus
 
 WHEAT = "The wheat harvest gave more flour for bread than officials expected this year."
-OIL = "The refinery said that crude oil prices were higher by a dollar a barrel."
+OIL = "The refinery said that offshore crude oil and petroleum were higher by a dollar a barrel."
 CHAT = [
     "The spokesman said today that the government report was expected after a week.",
     "The government spokesman said that the report was expected by officials today.",
