@@ -6,9 +6,28 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rubrika.corpus.corpus import Corpus as Corpus
     from rubrika.corpus.corpus import Document as Document
+    from rubrika.corpus.reading import read_corpus as read_corpus
+    from rubrika.corpus.reading import read_documents as read_documents
     from rubrika.errors import RubrikaError as RubrikaError
+    from rubrika.executor import Executor as Executor
+    from rubrika.export.documents import write_corpus as write_corpus
+    from rubrika.export.writing import write_results as write_results
+    from rubrika.model.model import Model as Model
+    from rubrika.model.model import load as load
+    from rubrika.model.results import Result as Result
+    from rubrika.model.training import train as train
+    from rubrika.scheme.reading import read_scheme as read_scheme
     from rubrika.scheme.scheme import Rubric as Rubric
     from rubrika.scheme.scheme import Scheme as Scheme
+    from rubrika.studies.annotation import summarise as summarise
+    from rubrika.studies.audit import audit as audit
+    from rubrika.studies.clusters.clustering import find_clusters as find_clusters
+    from rubrika.studies.clusters.clustering import propose_rubrics as propose_rubrics
+    from rubrika.studies.comparison import compare as compare
+    from rubrika.studies.evaluation import evaluate as evaluate
+    from rubrika.studies.rules.mining import mine_itemsets as mine_itemsets
+    from rubrika.studies.rules.mining import mine_rules as mine_rules
+    from rubrika.studies.selection import select as select
 
 # Imported on first use, so that `rubrika --help` loads nothing heavy.
 _HOMES = {

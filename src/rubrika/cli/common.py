@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rubrika.cli.terminal import say
-from rubrika.errors import InputError
 from rubrika.executor import Executor
 
 if TYPE_CHECKING:
@@ -70,12 +69,3 @@ def load_recipe(name: str, assignments: list[str] | None, **settings: Any) -> "R
 
     given = {key: value for key, value in settings.items() if value is not None}
     return read_recipe(name, parse_assignments(assignments or []) | given)
-
-
-def check_output(output: Path, *inputs: Path) -> None:
-    """Refuse before long work an output that cannot be written, or that would replace an input."""
-    from rubrika.export.destinations import refuse_to_overwrite
-
-    if output.is_dir() or not output.resolve().parent.is_dir():
-        raise InputError(f"{output}: cannot be written. Name a file in a folder that exists.")
-    refuse_to_overwrite(output, inputs)

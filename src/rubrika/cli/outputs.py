@@ -9,7 +9,6 @@ from typing import IO, Annotated
 
 import typer
 
-from rubrika.cli.common import check_output
 from rubrika.errors import InputError, offer_choices
 
 OutputPath = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write here.")]
@@ -24,7 +23,8 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | str]) 
 
     seen = set()
     for output in filter(None, outputs):
-        check_output(output)
+        if output.is_dir() or not output.resolve().parent.is_dir():
+            raise InputError(f"{output}: cannot be written. Name a file in a folder that exists.")
         refuse_to_overwrite(output, inputs)
         if output.resolve() in seen:
             raise InputError(f"{output}: named for two outputs. Give each its own file.")

@@ -7,16 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from rubrika.controls import printable
 from rubrika.progress import watching
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FIGURE = re.compile(r"[-+]?[\d.,]*%?")
 _SECONDS_BETWEEN_LOG_LINES = 10
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a user's text cannot drive the terminal."""
-    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
 
 
 def say(*lines: str) -> None:

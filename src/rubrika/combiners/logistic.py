@@ -1,5 +1,7 @@
 """A logistic regression over the experts' margins: SKAT's statistical model."""
 
+from typing import Any
+
 import numpy as np
 
 from rubrika.combiners.combiner import Combiner, Verdict
@@ -31,7 +33,7 @@ class Logistic(Combiner):
             return
         # Held out, a rubric's only example always looks like a miss. That says nothing about the experts.
         has_others = training.sizes[evidence.shortlist] - truth > 0
-        is_answerable = (truth & has_others).any(1) | ~truth.any(1)
+        is_answerable: Any = (truth & has_others).any(1) | ~truth.any(1)
         telling = has_others & is_answerable[:, None]
         if (truth & telling).any():
             experts = len(evidence.experts)

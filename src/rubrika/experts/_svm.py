@@ -20,7 +20,7 @@ _ONE = np.uint64(1)
 
 
 @subroutine
-def _localise(documents: tuple, rows: Array, signs: Array, flags: Array, slots: Array, local: tuple) -> int:
+def _localise(documents: tuple, rows: Array, signs: Array, flags: Array, slots: Array, local: tuple) -> Any:
     """Copy the rows' flagged features, renumbered from 1, so that one rubric's weights stay in cache.
 
     The positives come first, and flag their features for the negatives.

@@ -7,6 +7,7 @@ import numpy as np
 from rubrika.executor import spans
 from rubrika.experts.expert import Expert, Grounds
 from rubrika.experts.linear import feature_grounds
+from rubrika.experts.postings import inverted
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
@@ -81,7 +82,7 @@ class Centroids(Expert):
         heavy = training.heaviest(self.settings.features, self.settings.query_terms)
         blocks = [positives.take(span) for span in spans(len(positives), max(64, len(positives) // 8))]
         centroids = Rows.stack(training.executor.map(_centroids, blocks, heavy, self.settings.centroid_terms))
-        return centroids.transposed().largest(self.settings.postings).rounded()
+        return inverted(centroids, self.settings.postings)
 
 
 def _centroids(documents: Rows, terms: int, positives: Rows) -> Rows:

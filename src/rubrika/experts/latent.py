@@ -1,5 +1,6 @@
 """A narrow neural network over the words, whose hidden units all rubrics share."""
 
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
 from rubrika.kernels.vectors import aligned, aligned_copy
+from rubrika.quality.calibration import fit_logistic
 from rubrika.settings import Count, Positive, Settings
 from rubrika.text.analysed import Analysed
 from rubrika.text.features import ALL_VIEWS, Features
@@ -21,6 +23,7 @@ _RANDOM_RIVALS = 48
 _LEAST_DOCUMENTS = 3
 _VISITS = (20_000, 500_000)
 _UNSEEN = -8.0
+_LEAST_CORRECTIONS = 10
 _SCALE = np.float32(0.25)
 """Brings log-odds to the size of the other experts' scores."""
 
@@ -65,6 +68,28 @@ class Latent(Expert):
         for rows, part in zip(held, self._fit_parts(training, held), strict=True):
             scores[rows, :, 0] = part
         return scores
+
+    def learn(self, corrections: TrainingSet, rejected: Rows) -> "Latent":
+        """Form an opinion of each rubric that it has none of, given enough examples. The units stay."""
+        added = corrections.rubric_count - len(self.biases_)
+        outputs = np.pad(self.outputs_, ((0, added), (0, 0)))
+        biases = np.pad(self.biases_, (0, added), constant_values=_UNSEEN)
+        taught = np.flatnonzero((corrections.sizes >= _LEAST_CORRECTIONS) & ~outputs.any(1))
+        if not len(taught):
+            return self
+        features = corrections.features(self.settings.features)
+        hidden = _run(features, self._slots, self._network, np.empty((len(features), 0), np.int32))[1]
+        problems = Rows.signed(corrections.positives, rejected.transposed())
+        prior = np.append(np.zeros(_latent.UNITS), _UNSEEN)
+        for rubric in taught.tolist():
+            rows, signs = problems.row(rubric)
+            if (signs < 0).sum() >= _LEAST_CORRECTIONS:
+                weights = fit_logistic(hidden[rows], signs > 0, prior, 1.0).astype(np.float16)
+                outputs[rubric], biases[rubric] = weights[:-1], weights[-1]
+        expert = copy(self)
+        expert.outputs_, expert.biases_, expert.rubric_count_ = outputs, biases, corrections.rubric_count
+        expert._network = self._network[0], aligned_copy(outputs), biases
+        return expert
 
     def _fit_parts(self, training: TrainingSet, held: list[Array]) -> list[Array]:
         features = training.features(self.settings.features)

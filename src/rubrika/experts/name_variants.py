@@ -27,7 +27,7 @@ class Variants(NamedTuple):
     """Each variant's specificity, whether it is a synonym, and its ambiguity."""
     trust: Array
     """How far a match of each variant can be believed before any is checked; about 1 for a usual name."""
-    index: Rows
+    postings: Rows
     """Terms by rubrics, weighted by how much a term says for the rubric."""
 
 

@@ -5,6 +5,7 @@ from copy import copy
 import numpy as np
 
 from rubrika.experts.expert import Expert, Grounds
+from rubrika.experts.postings import inverted
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
@@ -40,7 +41,7 @@ class Neighbours(Expert):
 
     def _fit(self, training: TrainingSet) -> None:
         heavy = training.heaviest(self.settings.features, self.settings.indexed_terms)
-        self.index_ = heavy.transposed().largest(self.settings.postings).rounded()
+        self.index_ = inverted(heavy, self.settings.postings)
         self.labels_, self.ids_ = training.labels, training.ids.tolist()
 
     def without(self, training: TrainingSet, fold: int) -> Expert:

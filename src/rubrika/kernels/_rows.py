@@ -17,7 +17,7 @@ def _pack(bits: np.uint32, column: np.uint32) -> np.uint64:
 @subroutine
 def _select(packed: Array, count: int, k: int) -> None:
     """Move the k largest of `packed[:count]` to the front, with the least of them last."""
-    low, high = 0, count - 1
+    low, high = np.int64(0), np.int64(count - 1)
     while low < high:
         middle = (low + high) // 2
         pivot = packed[middle]

@@ -81,7 +81,7 @@ def _shortlist_held_out(
     """Return the documents' shortlists, all of them if `for_all`, and the experts' scores for the rows."""
     size = len(shortlist.fillers_)
     shortlists = np.empty((len(training), size), np.int32)
-    scores = {
+    scores: dict[str, Array] = {
         name: np.empty((len(rows), size, len(expert.columns)), expert.held_out_type)
         for name, expert in experts.items()
     }

@@ -17,11 +17,13 @@ from rubrika.model.cuts import Cuts
 from rubrika.model.decisions import Decisions
 from rubrika.model.hierarchy import Hierarchy
 from rubrika.model.recipe import Recipe
+from rubrika.quality.calibration import sigmoid
 from rubrika.scheme.scheme import Scheme
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 
 _LEAST, _MOST = np.float32(1e-9), np.float32(1 - 1e-6)
+_MOST_BY_NAME = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,17 @@ class Pipeline:
 
     def decide(self, evidence: Evidence) -> Decisions:
         verdict = self.combiner.combine(evidence)
-        return self.settle(evidence, verdict, self.cuts.assign(evidence.shortlist, verdict))
+        assigned = self.cuts.assign(evidence.shortlist, verdict)
+        return self.settle(evidence, self._with_added_rubrics(evidence, verdict), assigned)
+
+    def _with_added_rubrics(self, evidence: Evidence, verdict: Verdict) -> Verdict:
+        """Suggest a rubric added since training where it is named, though no other expert knows it."""
+        trained = len(self.cuts.sizes_)
+        if len(self.scheme) == trained or "names" not in evidence.experts:
+            return verdict
+        margins = evidence.margins("names")
+        floor = _MOST_BY_NAME * sigmoid(margins) * ((evidence.shortlist >= trained) & (margins > 0))
+        return replace(verdict, probabilities=np.maximum(verdict.probabilities, floor, dtype=np.float32))
 
     def settle(self, evidence: Evidence, verdict: Verdict, assigned: Array) -> Decisions:
         """Apply what outranks the combiner: rules that force or forbid, retirements and the hierarchy."""

@@ -92,6 +92,7 @@ def audit(
         raise InputError(
             "No document has a label, so there is nothing to audit. Name their column with --label-column."
         )
+    recipe = read_recipe(recipe, {"validation.most_documents": len(corpus)})  # all of them, not a sample
     return audit_trained(fit(corpus, scheme, recipe, language, executor or Executor(threads)), min_score)
 
 

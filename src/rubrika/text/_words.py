@@ -27,7 +27,7 @@ def _character(text: Array, at: np.uint64, kinds: Array) -> tuple[int, np.uint64
         code &= 0x7F >> size
         for i in between(1, size):
             code = (code << 6) | (text[at + i] & 0x3F)
-    return kinds[np.uint64(min(code, len(kinds) - 1))], at + np.uint64(size)
+    return kinds[np.uint64(min(code, len(kinds) - 1))], at + np.uint64(size)  # type: ignore[arg-type]
 
 
 @subroutine

@@ -1,5 +1,6 @@
 """Views of term sequences, and their weights."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -15,7 +16,7 @@ from rubrika.text import _features
 View = Literal["stems", "pairs", "lead"]
 Strength = Literal["binary", "count", "sqrt", "log"]
 
-_STRENGTHS = {
+_STRENGTHS: dict[str, Callable[[Array], Array]] = {
     "binary": np.ones_like,
     "count": np.copy,
     "sqrt": np.sqrt,

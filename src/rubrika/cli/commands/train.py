@@ -59,8 +59,8 @@ def command(
     if not corpus_paths and not scheme_paths:
         raise InputError("Name the filed documents to learn from, or at least a --scheme.")
     tuned_path = None if seconds is None else output.with_suffix(".toml")
-    inputs = [*(corpus_paths or []), *(scheme_paths or []), recipe_name, *filter(None, [rules])]
-    check_outputs([output, tuned_path, report], inputs)
+    inputs = [*(corpus_paths or []), *(scheme_paths or []), *filter(None, [rules])]
+    check_outputs([output, tuned_path, report], [*inputs, recipe_name])
     options = {"policy.precision": precision, "policy.recall": recall, "experts.rules.rules_file": rules}
     recipe = common.load_recipe(recipe_name, assignments, **options)
     scheme = common.load_scheme(scheme_paths)
