@@ -26,7 +26,7 @@ class SvmSettings(Settings, frozen=True):
     tolerance: Positive = 0.8
     emphasis: NonNegative = 60.0
     """How much more freely a feature may grow when it alone predicts the rubric. 0 is the plain SVM."""
-    prune: NonNegative = 0.06
+    prune: NonNegative = 0.08
     """Weights of no greater magnitude are dropped."""
     common: Share = 0.01
     """A feature that no positive has gets a weight only if at least this share of the documents has it."""
