@@ -58,6 +58,8 @@ def test_words_equal_a_regular_expression(text):
         ("knihovna českých", "KNIHOVNAMI české", "cs"),
         ("библиотека ёлка", "БИБЛИОТЕКАМИ елки", "ru"),
         ("λόγος", "ΛΟΓΟΣ", "el"),
+        ("библиотека libraries", "библиотеками library", "ru"),
+        ("libraries библиотека λόγος", "library библиотеками λόγου", "en"),
         ("Straße", "STRASSE", "de"),
         ("istanbul", "İstanbul", "tr"),
         ("příliš йод", unicodedata.normalize("NFD", "příliš йод"), "cs"),

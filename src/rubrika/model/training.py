@@ -1,7 +1,6 @@
 """Training: one pass of the pipeline in which every score is held out."""
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +28,6 @@ from rubrika.quality.folds import assign_folds, assign_hold_out, assign_periods,
 from rubrika.scheme.scheme import Scheme
 from rubrika.text.languages import detect_language, language_code
 from rubrika.text.near_copies import find_near_copies, group_near_copies
-from rubrika.text.words import split_words
 
 _LEAST_FOR_PERIODS = 200
 
@@ -143,11 +141,7 @@ def fit(
 
 def _detect_language(corpus: Corpus, scheme: Scheme) -> str:
     samples = [document.full_text for document in corpus.documents[:: len(corpus) // 1000 + 1]]
-    # The identifier and the kernels each take a third of a second to load, and can do so side by side.
-    with ThreadPoolExecutor(1) as pool:
-        language = pool.submit(detect_language, samples or [rubric.name() for rubric in scheme])
-        split_words([""])
-        return language.result()
+    return detect_language(samples or [rubric.name() for rubric in scheme])
 
 
 def _periods(corpus: Corpus, groups: Array, validation: ValidationSettings) -> Array | None:

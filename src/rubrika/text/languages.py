@@ -3,6 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
+from typing import Any
 
 from rubrika.errors import RecipeError
 from rubrika.scheme.scheme import base_language
@@ -26,6 +29,7 @@ _CATALOGUE_CODES = {
     "sot": "st", "spa": "es", "srp": "sr", "swe": "sv", "tam": "ta", "tur": "tr", "yid": "yi",
 }  # fmt: skip
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS, _TEXTS_IN_A_VOTE = 120, 400, 4
+_LOADING: ContextVar[Future[Any] | None] = ContextVar("loading", default=None)
 
 
 def language_code(given: str) -> str:
@@ -39,12 +43,22 @@ def language_code(given: str) -> str:
     return code
 
 
-def detect_language(texts: Sequence[str]) -> str:
-    """Return the commonest language in an even sample of the texts."""
+def prepare_detection() -> None:
+    """Start loading the identifier for the next detection, so that other start-up work overlaps it."""
+    # Not the library's shared identifier, which would hold 70 MB for good.
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    # Not the library's shared identifier, which would hold 70 MB for good.
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
+    pool = ThreadPoolExecutor(1)
+    _LOADING.set(pool.submit(LanguageIdentifier.from_model_file, MODEL_FILE))
+    pool.shutdown(wait=False)
+
+
+def detect_language(texts: Sequence[str]) -> str:
+    """Return the commonest language in an even sample of the texts."""
+    while (loading := _LOADING.get()) is None:
+        prepare_detection()
+    _LOADING.set(None)
+    identifier = loading.result()
     sample = [text[:_SAMPLE_CHARACTERS].lower() for text in texts[:: len(texts) // _SAMPLE_TEXTS + 1]]
     joined = (" ".join(sample[at : at + _TEXTS_IN_A_VOTE]) for at in range(0, len(sample), _TEXTS_IN_A_VOTE))
     votes = Counter(

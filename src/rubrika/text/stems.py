@@ -16,6 +16,9 @@ _UNSEEN = re.compile(f"[{INVISIBLE}\ufe00-\ufe0f]")
 _DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r"^\d+$", re.MULTILINE)
 _LONGEST_STEM = 48
+_SCRIPTS = {"english": re.compile("[a-z]"), "russian": re.compile("[а-я]"), "greek": re.compile("[α-ω]")}
+_CYRILLIC = {"be", "bg", "kk", "ky", "mk", "mn", "ru", "tg", "uk"}
+_OTHER_SCRIPTS = {"ar", "fa", "he", "hi", "hy", "ja", "ka", "ko", "ne", "ta", "th", "yi", "zh"}
 
 
 class AnalyserSettings(Settings, frozen=True):
@@ -27,6 +30,15 @@ class AnalyserSettings(Settings, frozen=True):
     """Words to leave out, in any inflected form. They take no place in a window or phrase."""
     fields: tuple[str, ...] = ("keywords", "author", "journal", "publisher")
     """The metadata that is read after the text."""
+
+
+def _own_scripts(language: str) -> set[str]:
+    """Return the keys of _SCRIPTS that the language itself is written in."""
+    if language in ("sr", "hr", "bs"):
+        return {"english", "russian"}
+    if language in _OTHER_SCRIPTS:
+        return set()
+    return {"russian" if language in _CYRILLIC else "greek" if language == "el" else "english"}
 
 
 def plain_words(lines: Array) -> str:
@@ -43,6 +55,12 @@ class Stems:
             offer = offer_choices(settings.stemmer, choices)
             raise RecipeError(f"analyser.stemmer: unknown stemmer {settings.stemmer!r}. {offer}")
         self._algorithm = STEMMERS.get(language, "none") if settings.stemmer == "auto" else settings.stemmer
+        # In a mixed collection, a word's script tells its likely language. Each stemmer keeps to its own.
+        self._guests = (
+            []
+            if settings.stemmer != "auto"
+            else [name for name in _SCRIPTS if name not in _own_scripts(language)]
+        )
         self._numbers = settings.numbers
         self._stopped: set[str] = set()
         if settings.stop_words:
@@ -56,9 +74,14 @@ class Stems:
         if self._numbers != "keep":
             text = (_NUMBER if self._numbers == "drop" else _DIGITS).sub("", text)
         stems = [word[:_LONGEST_STEM] for word in text.split("\n")[:-1]]
-        if self._algorithm != "none":
+        guests = [
+            name
+            for name in self._guests
+            if (name == "english" or not text.isascii()) and _SCRIPTS[name].search(text)
+        ]
+        for algorithm in [self._algorithm] * (self._algorithm != "none") + guests:
             # A stemmer is not safe to share between threads, and its cache only slows distinct words.
-            stems = Stemmer.Stemmer(self._algorithm, 0).stemWords(stems)
+            stems = Stemmer.Stemmer(algorithm, 0).stemWords(stems)
         if self._stopped:
             stems = ["" if stem in self._stopped else stem for stem in stems]
         return pack_lines(stems)
