@@ -1,6 +1,6 @@
 """Time each expert from raw text, beside scikit-learn's counterpart where it has one.
 
-    python -m benchmarks.experts [EXPERT...] [--corpus NAME]... [--limit SECONDS] [--cross-validate]
+    python -m benchmarks.experts [EXPERT...] [--corpus NAME]... [--limit SECONDS] [--cross-validate] [--one-fit]
 
 "fit" analyses the training texts and fits once. "score" analyses the test texts and scores every rubric.
 "train" is the whole of `rubrika.train`: near-copies, seven folds, the final fit and the calibration. Each
@@ -143,7 +143,7 @@ def measure_expert(name, train, test, cross_validate):
     yield {"train": timed(rubrika.train, corpus, scheme, recipe=recipe, language="en", executor=executor)[1]}
 
 
-def measure_here(name, corpus, cross_validate):
+def measure_here(name, corpus, cross_validate, one_fit):
     """Print each figure as soon as it is known, so that a run that is cut off keeps the earlier ones."""
     warnings.simplefilter("ignore")
     train, test = (read_rows(corpus_folder(corpus) / f"{side}.jsonl.gz") for side in ("train", "test"))
@@ -152,13 +152,15 @@ def measure_here(name, corpus, cross_validate):
         list(measure(name, train[:WARM_UP], test[:WARM_UP], False))
         for figures in measure(name, train, test, cross_validate):
             print(json.dumps(figures), flush=True)
+            if one_fit and "score" in figures:
+                break
     except (rubrika.RubrikaError, MemoryError) as error:
         print(json.dumps({"note": str(error)}))
 
 
 def measure_apart(name, corpus, options):
     command = [sys.executable, "-m", "benchmarks.experts", name, "--corpus", corpus, "--here"]
-    command += ["--cross-validate"] * options.cross_validate
+    command += ["--cross-validate"] * options.cross_validate + ["--one-fit"] * options.one_fit
     child = psutil.Popen(command, cwd=ROOT, stdout=subprocess.PIPE)
     try:
         output, _ = child.communicate(timeout=options.limit)
@@ -214,10 +216,11 @@ def main():
     parser.add_argument("--corpus", action="append", help="default: r90 and debtags-en")
     parser.add_argument("--limit", type=int, default=300, help="seconds for one expert on one corpus")
     parser.add_argument("--cross-validate", action="store_true", help="give scikit-learn seven folds too")
+    parser.add_argument("--one-fit", action="store_true", help="leave out the whole training")
     parser.add_argument("--here", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.here:
-        measure_here(*options.experts, *options.corpus, options.cross_validate)
+        measure_here(*options.experts, *options.corpus, options.cross_validate, options.one_fit)
         return
     for unknown in set(options.experts) - set(EXPERTS):
         parser.error(f"unknown expert {unknown!r}")

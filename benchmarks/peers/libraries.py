@@ -118,7 +118,7 @@ class LibMultiLabel(OnVectors):
     def fit(self, vectors, truth):
         np.random.seed(1)  # noqa: NPY002 (its folds come from the global generator)
         self.model = self.linear.train_thresholding(
-            truth.astype(np.float64), vectors, options=f"-s 2 -m {THREADS}", verbose=False
+            truth.astype(np.float64), vectors, options=f"-s 2 -B 1 -m {THREADS}", verbose=False
         )
 
     def rank(self, vectors):
