@@ -1,6 +1,7 @@
 """Time each expert from raw text, beside scikit-learn's counterpart where it has one.
 
-    python -m benchmarks.experts [EXPERT...] [--corpus NAME]... [--limit SECONDS] [--cross-validate] [--one-fit]
+    python -m benchmarks.experts [EXPERT...] [--corpus NAME]... [--limit SECONDS]
+                                 [--cross-validate] [--one-fit]
 
 "fit" analyses the training texts and fits once. "score" analyses the test texts and scores every rubric.
 "train" is the whole of `rubrika.train`: near-copies, seven folds, the final fit and the calibration. Each
