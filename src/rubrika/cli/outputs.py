@@ -12,6 +12,14 @@ import typer
 from rubrika.errors import InputError, offer_choices
 
 OutputPath = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write here.")]
+ListingFormat = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="NAME",
+        help="table, jsonl, csv, tsv, xlsx or parquet. Default: as the name of -o ends, or table.",
+    ),
+]
 ReportPath = Annotated[
     Path | None, typer.Option("--report", metavar="FILE.html", help="Also write a page with charts.")
 ]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rubrika.kernels.hashing import next_random
 from rubrika.kernels.jit import Array, between, kernel
 from rubrika.kernels.vectors import load, spread, store, total, where_positive
 
@@ -24,7 +25,7 @@ def descend(
         document, now = order[step], np.float32(rate * (1 - step / len(order)))
         count = np.uint64(0)
         for p in between(starts[document], starts[document + 1]):
-            random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            random = next_random(random)
             kept[count] = p
             count += (random >> np.uint64(63)) & np.uint64(slots[columns[p]] != 0)
         hidden = spread(0, UNITS)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from rubrika.kernels.hashing import next_random
 from rubrika.kernels.jit import Array, between, kernel, subroutine
 from rubrika.kernels.vectors import lane, largest, load, spread, store, where_positive
 
@@ -106,7 +107,7 @@ def _solve(local: tuple, problem: tuple, seen: Array, scales: Array, settings: t
     for _ in range(_MOST_PASSES):
         is_full, kept, worst = size == n, 0, np.float32(0)
         for position in range(size):
-            random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            random = next_random(random)
             other = position + np.int64(
                 ((random >> np.uint64(33)) * np.uint64(size - position)) >> np.uint64(31)
             )

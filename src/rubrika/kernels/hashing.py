@@ -40,6 +40,12 @@ def home_slot(key: int, mask: np.uint64) -> np.uint64:
     return ((np.uint64(key) * _GOLDEN) >> np.uint64(32)) & mask
 
 
+@subroutine
+def next_random(state: np.uint64) -> np.uint64:
+    """One step of a linear congruential generator. Use the high bits."""
+    return state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+
+
 @kernel
 def _number(keys: Array, slots: Array, distinct: Array) -> Array:
     numbers = np.empty(len(keys), np.int32)

@@ -7,7 +7,7 @@ from rubrika.kernels.jit import Array, between, kernel, subroutine
 GAP, LETTER, MARK, UNSPACED = 0, 1, 2, 3
 NEWLINE, PLUS, SHARP = 10, 43, 35
 
-_BASIS = np.uint64(0xCBF29CE484222325)
+EMPTY_KEY = np.uint64(0xCBF29CE484222325)
 _PRIME = np.uint64(0x100000001B3)
 _ONE = np.uint64(1)
 
@@ -47,7 +47,7 @@ def split(text: Array, ends: Array, kinds: Array, folded: Array, out: tuple) -> 
     for document in range(len(ends)):
         end, first_line, paired = np.uint64(ends[document]), 0, False
         while at < end:
-            begin, key, byte = at, _BASIS, text[at]
+            begin, key, byte = at, EMPTY_KEY, text[at]
             if byte < 0x80 and not folded[byte]:
                 if byte == NEWLINE and first_line == 0:
                     first_line = np.int64(count) - starts[document]
@@ -102,10 +102,10 @@ def gather(text: Array, begins: Array, lengths: Array, out: Array) -> None:
 
 @kernel
 def hash_lines(text: Array, keys: Array) -> None:
-    key, line = _BASIS, 0
+    key, line = EMPTY_KEY, 0
     for p in between(0, len(text)):
         if text[p] == NEWLINE:
-            keys[line], key = key, _BASIS
+            keys[line], key = key, EMPTY_KEY
             line += 1
         else:
             key = _mix(key, text[p])

@@ -7,11 +7,11 @@ import numpy as np
 
 from rubrika.kernels.hashing import KeyIndex, number_keys
 from rubrika.kernels.jit import Array
+from rubrika.text._words import EMPTY_KEY
 from rubrika.text.stems import Stems, plain_words
 from rubrika.text.words import Words, hash_lines, pack_lines, take_lines, unpack_lines
 
 LEFT_OUT = -1
-_EMPTY_STEM = np.uint64(0xCBF29CE484222325)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Vocabulary:
     def _number_stems(self, keys: Array) -> tuple[Array, Array]:
         """Return each stem's term, and where each of the new ones first stands."""
         terms = self._stem_index.find(keys)
-        new = np.flatnonzero((terms < 0) & (keys != _EMPTY_STEM))
+        new = np.flatnonzero((terms < 0) & (keys != EMPTY_KEY))
         numbers, firsts = number_keys(keys[new])
         terms[new] = len(self) + numbers
         return terms, new[firsts]

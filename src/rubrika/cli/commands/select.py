@@ -6,7 +6,7 @@ import typer
 
 from rubrika.cli.common import ModelPath, Scheduler, Threads, open_executor
 from rubrika.cli.corpus_options import with_read_options
-from rubrika.cli.outputs import OutputPath, check_outputs, listing_format, writing_to
+from rubrika.cli.outputs import ListingFormat, OutputPath, check_outputs, listing_format, writing_to
 from rubrika.cli.terminal import progress_shown, say, show_table
 
 if TYPE_CHECKING:
@@ -24,14 +24,7 @@ def command(
     ],
     read_options: dict[str, Any],
     count: Annotated[int, typer.Option(min=1, metavar="N", help="How many documents to choose.")] = 100,
-    format_: Annotated[
-        str | None,
-        typer.Option(
-            "--format",
-            metavar="NAME",
-            help="table, jsonl, csv, tsv, xlsx or parquet. Default: as the name of -o ends, or table.",
-        ),
-    ] = None,
+    format_: ListingFormat = None,
     output: OutputPath = None,
     threads: Threads = None,
     scheduler: Scheduler = None,

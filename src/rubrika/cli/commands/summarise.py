@@ -9,7 +9,7 @@ import typer
 
 from rubrika.cli import common
 from rubrika.cli.corpus_options import with_read_options
-from rubrika.cli.outputs import OutputPath, check_outputs, listing_format
+from rubrika.cli.outputs import ListingFormat, OutputPath, check_outputs, listing_format
 from rubrika.cli.terminal import progress_shown, say
 from rubrika.controls import printable
 
@@ -29,14 +29,7 @@ def command(
         typer.Option("--model", metavar="MODEL", help="Choose sentences that support this model's rubrics."),
     ] = None,
     sentences: Annotated[int, typer.Option(min=1, metavar="N", help="The most sentences of a summary.")] = 2,
-    format_: Annotated[
-        str | None,
-        typer.Option(
-            "--format",
-            metavar="NAME",
-            help="table, jsonl, csv, tsv, xlsx or parquet. Default: as the name of -o ends, or table.",
-        ),
-    ] = None,
+    format_: ListingFormat = None,
     output: OutputPath = None,
     language: common.Language = None,
     threads: common.Threads = None,
