@@ -16,6 +16,7 @@ from rubrika.model import storage
 from rubrika.model.classifying import Request, blocks_of, classify_block
 from rubrika.model.corrections import Corrections
 from rubrika.model.drift import Signs, drift_warning
+from rubrika.model.migrations import current_tables
 from rubrika.model.pipeline import Pipeline
 from rubrika.model.policy import RUBRIC_SETTINGS, Policy, PolicySettings
 from rubrika.model.promise import Promise
@@ -201,8 +202,9 @@ class Model:
 def load(path: StrPath) -> Model:
     """Open a model file."""
     header, state = storage.read(path)
+    tables = current_tables(header["recipe"]["tables"], header["format"])
     try:
-        recipe = Recipe.from_tables(**header["recipe"])
+        recipe = Recipe.from_tables(header["recipe"]["name"], tables)
     except RecipeError as error:
         raise ModelError(f"{path}: its recipe is from a newer Rubrika ({error}) Upgrade Rubrika.") from None
     scheme = Scheme(msgspec.json.decode(state["scheme"].data, type=list[Rubric]), keep_order=True)
