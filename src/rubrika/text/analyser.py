@@ -1,10 +1,10 @@
 """From texts to term ids."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,11 +15,11 @@ from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import starts_of
 from rubrika.text.analysed import Analysed
 from rubrika.text.features import Features, Frequencies, Pairs, View, count_items, pair_keys
+from rubrika.text.split import SplitTexts, text_blocks
 from rubrika.text.stems import AnalyserSettings, Stems
 from rubrika.text.vocabulary import LEFT_OUT, Vocabulary
 from rubrika.text.words import hash_lines, split_words, take_lines
 
-_BLOCK_CHARACTERS = 1_000_000
 _BLOCK_WORDS = 20_000
 _MOST_PAIRS = 3_000_000
 
@@ -41,17 +41,26 @@ class Analyser:
     def fit(self, texts: Sequence[str], executor: Executor | None = None) -> Analysed:
         """Learn the texts' terms, commonest first, and return the texts analysed."""
         executor = executor or Executor()
-        documents = self._add_terms(texts, executor)
+        blocks = executor.map(_split, list(text_blocks(texts)), self._keeps_texts, stage="Analysing")
+        return self.fit_split(list(blocks), executor)
+
+    def split(self, texts: Sequence[str]) -> SplitTexts:
+        """Do the part of `fit` that is the same in every language, wherever the texts are."""
+        return SplitTexts.of(texts, self._keeps_texts)
+
+    def fit_split(self, blocks: Sequence[SplitTexts], executor: Executor) -> Analysed:
+        """As `fit`, for texts that are already split. How they were cut into blocks does not matter."""
+        documents = self._add_terms(blocks or [self.split([])], executor)
         counts = np.zeros(len(self.vocabulary), np.int32)
         for terms in executor.map(_distinct_terms, documents.blocks()):
             np.add.at(counts, terms, np.int32(1))
-        self._term_frequencies = Frequencies(counts, len(texts))
+        self._term_frequencies = Frequencies(counts, len(documents))
         self._training = documents, executor
         return documents
 
     def add_terms(self, texts: Sequence[str]) -> Analysed:
         """Give ids to the texts' unknown stems, such as those of rubric names. They get no features."""
-        return self._add_terms(texts, Executor(1), stage=None)
+        return self._add_terms([self.split(block) for block in text_blocks(texts)], Executor(1))
 
     def copy(self) -> "Analyser":
         """Return an analyser to which terms can be added without changing this one."""
@@ -59,9 +68,9 @@ class Analyser:
 
     def analyse(self, texts: Sequence[str]) -> Analysed:
         words = split_words(texts)
-        return self._analysed(
-            texts, words.starts, self.vocabulary.terms_of(words, self._stems), words.first_lines
-        )
+        terms = self.vocabulary.terms_of(words, self._stems)
+        kept = np.array(texts, object) if self._keeps_texts else None
+        return self._analysed(words.starts, terms, words.first_lines, kept)
 
     def places(self, text: str) -> tuple[Array, Array]:
         """Return a text's terms, as `analyse` does, and the start and end of each in characters."""
@@ -136,10 +145,7 @@ class Analyser:
         if "pair_keys" in state:
             self._pairs = Pairs(state["pair_keys"], Frequencies(state["pair_counts"], state["documents"]))
 
-    def _add_terms(
-        self, texts: Sequence[str], executor: Executor, stage: str | None = "Analysing"
-    ) -> Analysed:
-        blocks = list(executor.map(_split_block, list(_text_blocks(texts)), stage=stage))
+    def _add_terms(self, blocks: Sequence[SplitTexts], executor: Executor) -> Analysed:
         keys = np.concatenate([block.keys for block in blocks])
         numbers, firsts = number_keys(keys)
         order = np.argsort(-np.bincount(numbers, np.concatenate([b.counts for b in blocks])), kind="stable")
@@ -151,56 +157,29 @@ class Analyser:
         block_terms = np.split(
             word_terms[numbers], np.cumsum([len(block.keys) for block in blocks[:-1]], dtype=int)
         )
+        ends = np.cumsum([len(block.words) for block in blocks])
+        terms = np.empty(ends[-1], np.int32)
+        for block, its_terms, end in zip(blocks, block_terms, ends, strict=True):
+            terms[end - len(block.words) : end] = its_terms[block.words]
+        texts = [block.texts for block in blocks if block.texts is not None]
         return self._analysed(
-            texts,
             starts_of(np.concatenate([np.diff(block.starts) for block in blocks])),
-            np.concatenate([terms[block.words] for terms, block in zip(block_terms, blocks, strict=True)]),
+            terms,
             np.concatenate([block.first_lines for block in blocks]),
+            np.concatenate(texts) if texts else None,
         )
 
-    def _analysed(self, texts: Sequence[str], starts: Array, terms: Array, first_lines: Array) -> Analysed:
+    def _analysed(self, starts: Array, terms: Array, first_lines: Array, texts: Array | None) -> Analysed:
         if terms.min(initial=0) == LEFT_OUT:
             kept = terms != LEFT_OUT
             before = starts_of(kept)
             first_lines = (before[starts[:-1] + first_lines] - before[starts[:-1]]).astype(np.int32)
             starts, terms = before[starts], terms[kept]
-        return Analysed(
-            self, starts, terms, first_lines, texts=np.array(texts, object) if self._keeps_texts else None
-        )
+        return Analysed(self, starts, terms, first_lines, texts=texts)
 
 
-class _Block(NamedTuple):
-    """A block of texts, with its words numbered within the block."""
-
-    starts: Array
-    first_lines: Array
-    words: Array
-    keys: Array
-    counts: Array
-    lines: Array
-
-
-def _text_blocks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    first = size = 0
-    for row, text in enumerate(texts):
-        if size > _BLOCK_CHARACTERS:
-            yield texts[first:row]
-            first, size = row, 0
-        size += len(text)
-    yield texts[first:]
-
-
-def _split_block(texts: Sequence[str]) -> _Block:
-    words = split_words(texts)
-    numbers, firsts = number_keys(words.keys)
-    return _Block(
-        words.starts,
-        words.first_lines,
-        numbers,
-        words.keys[firsts],
-        np.bincount(numbers),
-        words.spell(firsts),
-    )
+def _split(keep_texts: bool, texts: Sequence[str]) -> SplitTexts:
+    return SplitTexts.of(texts, keep_texts)
 
 
 def _stem_keys(stems: Stems, lines: Array) -> Array:
