@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rubrika.kernels.hashing import number_keys
+from rubrika.kernels.hashing import hash_ids, number_keys
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.scheme.scheme import Rubric, Scheme, base_language
@@ -82,9 +82,7 @@ def _rarities(analyser: Analyser, terms: Array, names: int) -> Array:
 
 def _signatures(variants: Rows) -> Array:
     """Hash each variant's terms, whatever their order."""
-    mixed = (variants.columns + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-    return np.diff(np.append(np.uint64(0), np.cumsum(mixed ^ (mixed >> np.uint64(32))))[variants.starts])
+    return np.diff(np.append(np.uint64(0), hash_ids(variants.columns).cumsum())[variants.starts])
 
 
 def _index(variants: Rows, owners: Array, rarities: Array, rubric_count: int) -> Rows:

@@ -30,6 +30,14 @@ def number_keys(keys: Array) -> tuple[Array, Array]:
     return numbers, firsts
 
 
+def hash_ids(ids: Array) -> Array:
+    """Hash ids to 64 bits (SplitMix64), and -1 to 0. The sum of a set's hashes is its key in any order."""
+    mixed = (ids + 1).astype(np.uint64) * _GOLDEN
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
 def empty_slots(keys: int) -> Array:
     """A table for open addressing, at most half full. A slot holds a position plus one."""
     return np.zeros(1 << (2 * keys + 1).bit_length(), np.uint32)

@@ -9,11 +9,11 @@ import numpy as np
 
 from rubrika.errors import RecipeError
 from rubrika.executor import Executor, spans
-from rubrika.kernels.hashing import KeyIndex
+from rubrika.kernels.hashing import KeyIndex, hash_ids
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.mining import _transactions
-from rubrika.mining.transactions import Transactions, item_keys, set_keys, spans_of_cost, stack_sets
+from rubrika.mining.transactions import Transactions, set_keys, spans_of_cost, stack_sets
 
 LIMIT = 2_000_000
 """How many itemsets, or rules, a search may find unless it is told otherwise."""
@@ -194,7 +194,7 @@ class _Miner:
         repeats, own = partners[block], np.arange(block.start, block.stop)
         lefts = np.repeat(own, repeats)
         lasts = sets[np.arange(len(lefts)) + np.repeat(own + 1 - starts_of(repeats)[:-1], repeats), -1]
-        hashes = item_keys(np.arange(len(self.items)))
+        hashes = hash_ids(np.arange(len(self.items)))
         keys = np.repeat(set_keys(sets[block]), repeats) + hashes[lasts]
         for dropped in range(sets.shape[1] - 1):
             kept = np.flatnonzero(index.find(keys - hashes[sets[lefts, dropped]]) >= 0)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rubrika.executor import spans
-from rubrika.kernels.hashing import KeyIndex
+from rubrika.kernels.hashing import KeyIndex, hash_ids
 from rubrika.kernels.jit import Array
 from rubrika.mining.apriori import Frequent, Search
-from rubrika.mining.transactions import Transactions, item_keys, set_keys, sizes_of, spans_of_cost, stack_sets
+from rubrika.mining.transactions import Transactions, set_keys, sizes_of, spans_of_cost, stack_sets
 
 _SETS_AT_ONCE = 20_000
 _CANDIDATES_AT_ONCE = 200_000
@@ -85,7 +85,7 @@ def positive_rules(
     keys = set_keys(sets)
     index, parts, found = KeyIndex(keys), [], 0
     for block in spans(len(sets), _SETS_AT_ONCE):
-        hashes, wholes = item_keys(sets[block]), np.arange(block.start, block.stop)
+        hashes, wholes = hash_ids(sets[block]), np.arange(block.start, block.stop)
         # Each entry is a set, the key of what is left of it, and the last of its places that was moved.
         growing = wholes, keys[block], np.full(len(wholes), -1)
         while len(growing[0]):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rubrika.kernels.hashing import hash_ids
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of, take_runs
 from rubrika.mining import _transactions
@@ -138,18 +139,10 @@ def sizes_of(sets: Array) -> Array:
     return (sets >= 0).sum(1)
 
 
-def item_keys(items: Array) -> Array:
-    """Hash items to 64 bits, and padding to 0. A set's key is the sum of its items', in any order."""
-    mixed = (items + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> np.uint64(31))
-
-
 def set_keys(sets: Array) -> Array:
     keys = np.zeros(len(sets), np.uint64)
     for column in sets.T:
-        keys += item_keys(column)
+        keys += hash_ids(column)
     return keys
 
 
