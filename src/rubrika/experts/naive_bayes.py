@@ -6,15 +6,7 @@ import numpy as np
 
 from rubrika.experts.expert import Grounds
 from rubrika.experts.linear import LinearExpert, feature_grounds
-from rubrika.experts.rubric_blocks import (
-    RubricBlock,
-    column_sums,
-    gather_rows,
-    gather_values,
-    no_rows,
-    rubric_blocks,
-    sums_of,
-)
+from rubrika.experts.rubric_blocks import RubricBlock, feature_totals, fit_blocks, no_rows, sums_of
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
@@ -52,19 +44,14 @@ class NaiveBayes(LinearExpert):
         return self.settings.threshold
 
     def _fit(self, training: TrainingSet) -> None:
-        documents, blocks = training.features(self.features), rubric_blocks(training)
-        totals, count = column_sums(documents), self.rubric_count_
+        documents = training.features(self.features)
+        totals = feature_totals(documents)
         has_own_negatives = bool(training.negatives) and self.settings.against == "negatives"
-        self.shared_ = -np.log1p(totals * (not has_own_negatives) / self.settings.smoothing).astype(
-            np.float32
-        )
+        everywhere = totals * (not has_own_negatives)
+        self.shared_ = -np.log1p(everywhere / self.settings.smoothing).astype(np.float32)
         shared = self.settings, documents, totals
-        fitted = list(training.executor.map(_fit_block, blocks, *shared, stage="Training naive Bayes"))
-        self._set_model(
-            gather_rows(blocks, [part[0] for part in fitted], no_rows(count, documents.width)),
-            gather_values(blocks, [part[1] for part in fitted], np.full(count, self.unlearnt_score)),
-            gather_values(blocks, [part[2] for part in fitted], np.zeros(count)),
-        )
+        blanks = no_rows(self.rubric_count_, documents.width), self.unlearnt_score, 0.0
+        self._set_model(*fit_blocks(training, _fit_block, shared, blanks, "Training naive Bayes"))
 
     def _score(self, documents: Analysed, shortlist: Array) -> Array:
         rows = documents.features(self.features)

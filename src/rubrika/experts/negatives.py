@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rubrika.experts import _negatives
+from rubrika.experts.chosen_rows import column_sums, dots
 from rubrika.experts.linear import cells_by_rubric
 from rubrika.experts.negative_chain import parse_chain
 from rubrika.experts.training_set import TrainingSet
@@ -152,19 +153,3 @@ def _sample(rows: Array, tests: list[_Test], wanted: int, random: np.random.Gene
             return np.sort(drawn[:wanted])
         tried *= 4
     return np.sort(random.permutation(_passing(rows, tests))[:wanted])
-
-
-def dots(matrix: Rows, rows: Array, dense: Array) -> Array:
-    """Return `matrix[rows] @ dense`, without copying the rows."""
-    out = np.empty(len(rows), np.float32)
-    _negatives.dots(
-        matrix.arrays, rows.astype(np.int64, copy=False), dense.astype(np.float32, copy=False), out
-    )
-    return out
-
-
-def column_sums(matrix: Rows, rows: Array, *, counting: bool = False) -> Array:
-    """Return `matrix[rows].sum(0)`, or else how many of the rows have each column."""
-    out = np.zeros(matrix.width, np.float32)
-    _negatives.column_sums(matrix.arrays, rows.astype(np.int64, copy=False), counting, out)
-    return out

@@ -7,9 +7,10 @@ import numpy as np
 
 from rubrika.executor import spans
 from rubrika.experts import _per_rubric
+from rubrika.experts.chosen_rows import column_sums, dots
 from rubrika.experts.expert import Expert, Grounds
 from rubrika.experts.linear import cells_by_rubric, feature_grounds
-from rubrika.experts.negatives import Negatives, column_sums, dots
+from rubrika.experts.negatives import Negatives
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows

@@ -7,15 +7,7 @@ import numpy as np
 
 from rubrika.experts import _regression
 from rubrika.experts.linear import LinearExpert
-from rubrika.experts.rubric_blocks import (
-    RubricBlock,
-    gather_rows,
-    gather_values,
-    lanes,
-    no_rows,
-    rubric_blocks,
-    sparse_rows,
-)
+from rubrika.experts.rubric_blocks import RubricBlock, fit_blocks, lanes, no_rows, sparse_rows
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
@@ -45,13 +37,10 @@ class Regression(LinearExpert):
         return self.settings.threshold
 
     def _fit(self, training: TrainingSet) -> None:
-        documents, blocks = training.features(self.features), rubric_blocks(training)
+        documents = training.features(self.features)
         shared = self.settings, documents, documents.sums(squared=True)
-        fitted = list(training.executor.map(_fit_block, blocks, *shared, stage="Training the regression"))
-        self._set_model(
-            gather_rows(blocks, [rows for rows, _ in fitted], no_rows(self.rubric_count_, documents.width)),
-            gather_values(blocks, [intercepts for _, intercepts in fitted], np.zeros(self.rubric_count_)),
-        )
+        blanks = no_rows(self.rubric_count_, documents.width), 0.0
+        self._set_model(*fit_blocks(training, _fit_block, shared, blanks, "Training the regression"))
 
 
 def _fit_block(

@@ -5,12 +5,10 @@ import numpy as np
 from rubrika.experts.linear import LinearExpert
 from rubrika.experts.rubric_blocks import (
     RubricBlock,
-    column_sums,
-    gather_rows,
-    gather_values,
+    feature_totals,
+    fit_blocks,
     lane_scores,
     no_rows,
-    rubric_blocks,
     sums_of,
 )
 from rubrika.experts.training_set import TrainingSet
@@ -42,15 +40,11 @@ class Rocchio(LinearExpert):
     unlearnt_score = -1.0
 
     def _fit(self, training: TrainingSet) -> None:
-        documents, blocks = training.features(self.features), rubric_blocks(training)
-        shared = self.settings, documents, column_sums(documents)
-        fitted = list(training.executor.map(_fit_block, blocks, *shared, stage="Training Rocchio"))
-        self._set_model(
-            gather_rows(blocks, [rows for rows, _ in fitted], no_rows(self.rubric_count_, documents.width)),
-            gather_values(
-                blocks, [-cuts for _, cuts in fitted], np.full(self.rubric_count_, self.unlearnt_score)
-            ),
-        )
+        documents = training.features(self.features)
+        shared = self.settings, documents, feature_totals(documents)
+        blanks = no_rows(self.rubric_count_, documents.width), -self.unlearnt_score
+        prototypes, cuts = fit_blocks(training, _fit_block, shared, blanks, "Training Rocchio")
+        self._set_model(prototypes, -cuts)
 
 
 def _fit_block(

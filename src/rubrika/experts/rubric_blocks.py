@@ -1,7 +1,8 @@
 """Training sixteen rubrics at once: each has a lane of a vector, so all share one pass over the documents."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -80,6 +81,29 @@ def _with_negatives(negatives: Negatives, block: RubricBlock) -> RubricBlock:
     return block.with_negatives(chosen)
 
 
+def fit_blocks(
+    training: TrainingSet,
+    fit: Callable[..., tuple],
+    shared: tuple,
+    blanks: tuple[Rows | float, ...],
+    stage: str,
+) -> list[Any]:
+    """Call `fit(*shared, block)` on each block, and join each part of the results over all rubrics.
+
+    `blanks` has, for each part, what rubrics without examples get: a row for every rubric, or one number.
+    """
+    blocks = rubric_blocks(training)
+    fitted = list(training.executor.map(fit, blocks, *shared, stage=stage))
+    joined: list[Any] = []
+    for place, blank in enumerate(blanks):
+        parts = [result[place] for result in fitted]
+        if isinstance(blank, Rows):
+            joined.append(gather_rows(blocks, parts, blank))
+        else:
+            joined.append(gather_values(blocks, parts, np.full(training.rubric_count, blank, np.float32)))
+    return joined
+
+
 def gather_rows(blocks: Sequence[RubricBlock], parts: Sequence[Rows], others: Rows) -> Rows:
     """Return `others`, which has a row for every rubric, with the blocks' rows put in."""
     firsts = len(others) + starts_of([len(part) for part in parts])[:-1]
@@ -128,7 +152,7 @@ def sums_of(members: Rows, documents: Rows) -> Rows:
     return replace(sums, columns=sums.columns.copy(), values=sums.values.copy())
 
 
-def column_sums(documents: Rows) -> Array:
+def feature_totals(documents: Rows) -> Array:
     return np.bincount(documents.columns, documents.values, documents.width)
 
 

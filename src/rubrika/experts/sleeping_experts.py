@@ -10,12 +10,10 @@ from rubrika.experts.expert import Expert, Grounds
 from rubrika.experts.linear import feature_grounds, products_at
 from rubrika.experts.rubric_blocks import (
     RubricBlock,
-    gather_rows,
-    gather_values,
+    fit_blocks,
     lanes,
     no_rows,
     presentation_order,
-    rubric_blocks,
     sparse_rows,
 )
 from rubrika.experts.training_set import TrainingSet
@@ -72,17 +70,15 @@ class SleepingExperts(Expert):
         return 48 * (min(cells, own) if self.settings.prune else cells)
 
     def _fit(self, training: TrainingSet) -> None:
-        documents, blocks = training.features(self.settings.features), rubric_blocks(training)
+        documents = training.features(self.settings.features)
         exampleless = RubricBlock(np.zeros(1, int), no_rows(1, len(documents)))
         self.background_ = _train(self.settings, documents, exampleless)[0][..., 0].copy()
         shared = self.settings, documents, self.background_
-        fitted = list(training.executor.map(_fit_block, blocks, *shared, stage="Training Sleeping Experts"))
-        nothing = no_rows(self.rubric_count_, documents.width)
-        self.yes_ = gather_rows(blocks, [part[0] for part in fitted], nothing)
-        self.no_ = gather_rows(blocks, [part[1] for part in fitted], nothing).values
-        self.cuts_ = gather_values(
-            blocks, [part[2] for part in fitted], np.full(len(nothing), _NEVER, np.float32)
+        nothing, stage = no_rows(self.rubric_count_, documents.width), "Training Sleeping Experts"
+        self.yes_, no, self.cuts_ = fit_blocks(
+            training, _fit_block, shared, (nothing, nothing, _NEVER), stage
         )
+        self.no_ = no.values
 
     def _score(self, documents: Analysed, shortlist: Array) -> Array:
         rows = documents.features(self.settings.features)
