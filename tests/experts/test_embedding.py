@@ -3,7 +3,11 @@
 import json
 import pickle
 import shutil
+import threading
+import time
 from dataclasses import replace
+from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
@@ -11,8 +15,8 @@ import pytest
 import rubrika
 from rubrika import Corpus, Document, Rubric, Scheme
 from rubrika.errors import ModelError, RecipeError
-from rubrika.experts.embedding import CLOSE_TO_NAME, FOLDER_VARIABLE
-from rubrika.experts.encoder import Encoder, EncoderSettings, forget_vectors, open_encoder
+from rubrika.experts.embedding import CLOSE_TO_NAME
+from rubrika.experts.encoder import FOLDER_VARIABLE, Encoder, EncoderSettings, forget_vectors, open_encoder
 from rubrika.scheme.revision import revise
 from tests.experts.training_sets import corpus_set, every_rubric, new_expert
 from tests.samples import COMMON, TOPICS, sample_corpus, sample_scheme
@@ -212,6 +216,31 @@ def test_a_folder_that_holds_no_encoder_is_refused(tmp_path):
     (write_encoder(tmp_path) / "model.onnx").write_text("version https://git-lfs")
     with pytest.raises(RecipeError, match="cannot be run as a text encoder"):
         train(tmp_path)
+
+
+@pytest.mark.parametrize(("status", "cause"), [(404, "404 Not Found"), (200, "without sending complete")])
+def test_a_refused_or_broken_download_is_explained(tmp_path, monkeypatch, status, cause):
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(status)
+            for header in (("ETag", '"1"'), ("X-Repo-Commit", "a" * 40), ("Content-Length", "1000")):
+                self.send_header(*header)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+
+    hub = pytest.importorskip("huggingface_hub")
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        place = {"endpoint": f"http://127.0.0.1:{server.server_port}", "cache_dir": tmp_path}
+        monkeypatch.setattr(hub, "hf_hub_download", partial(hub.hf_hub_download, **place))
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            with pytest.raises(RecipeError, match=f"'some/encoder' .* its tokenizer.json .*{cause}.* folder"):
+                train("some/encoder")
+        finally:
+            server.shutdown()
 
 
 def test_a_real_encoder_from_the_hub(tmp_path):

@@ -1,15 +1,12 @@
 """Likeness in meaning, by a pretrained encoder: to a rubric's name, its centroid and its documents."""
 
-import os
 from copy import copy
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
-from rubrika.errors import ModelError, RecipeError
 from rubrika.executor import Executor, spans
-from rubrika.experts.encoder import Encoder, EncoderSettings, Origin, open_encoder, unit
+from rubrika.experts.encoder import Encoder, EncoderSettings, Origin, open_encoder, reopen_encoder, unit
 from rubrika.experts.expert import Expert, Ground, Grounds
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.hashing import KeyIndex, number_keys
@@ -20,7 +17,6 @@ from rubrika.settings import Count, Share
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 
-FOLDER_VARIABLE = "RUBRIKA_ENCODER"
 CLOSE_TO_NAME = "close in meaning to the rubric's name"
 
 _BLOCK_TEXTS = 64
@@ -177,7 +173,7 @@ class Embedding(Expert):
         return expert
 
     def _encoder(self) -> Encoder:
-        return _find_encoder(self.settings, Origin(*self.origin_))  # type: ignore[arg-type]
+        return reopen_encoder(self.settings, Origin(*self.origin_))  # type: ignore[arg-type]
 
     def _embed_all(self, texts: Array, executor: Executor, stage: str) -> tuple[Array, Array]:
         keys = self._encoder().keys(texts)
@@ -227,22 +223,8 @@ class _Places:
         return self._firsts[self._index.find(keys)]
 
 
-def _find_encoder(settings: EncoderSettings, origin: Origin) -> Encoder:
-    """Return the very encoder that the model learnt with: another's vectors would mean nothing to it."""
-    folders = os.environ.get(FOLDER_VARIABLE), origin.source, settings.encoder
-    source = next((folder for folder in folders if folder and Path(folder).is_dir()), origin.source)
-    remedy = f"Set {FOLDER_VARIABLE} to a folder that holds the original, or train again."
-    try:
-        encoder = open_encoder(settings, source, origin.revision)
-    except RecipeError as error:
-        raise ModelError(f"The model's encoder cannot be opened. {error} {remedy}") from None
-    if encoder.origin.checksum != origin.checksum:
-        raise ModelError(f"{source}: this is not the encoder that the model was trained with. {remedy}")
-    return encoder
-
-
 def _embed(settings: EncoderSettings, origin: list[str], texts: Array) -> Array:
-    return _find_encoder(settings, Origin(*origin)).embed(texts)
+    return reopen_encoder(settings, Origin(*origin)).embed(texts)
 
 
 def _texts(documents: Analysed) -> Array:
@@ -267,6 +249,5 @@ def _highest(scores: Array, count: int) -> Rows:
     """Return each row's highest scores, as far as they are above 0."""
     count = min(count, scores.shape[1])
     columns = np.sort(np.argpartition(-scores, max(count - 1, 0), axis=1)[:, :count], axis=1)
-    values = np.take_along_axis(scores, columns, 1).ravel()
-    rows = Rows.of(np.arange(len(scores) + 1) * count, columns.ravel(), values, scores.shape[1])
-    return rows.where(rows.values > 1e-3)
+    values = np.take_along_axis(scores, columns, 1)
+    return Rows.from_cells(columns, values * (values > 1e-3), scores.shape[1])

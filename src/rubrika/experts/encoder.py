@@ -1,6 +1,7 @@
 """Texts to unit vectors, by a pretrained network on ONNX Runtime."""
 
 import hashlib
+import os
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,13 +10,15 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from rubrika.errors import RecipeError, import_extra
+from rubrika.errors import ModelError, RecipeError, import_extra
+from rubrika.experts.encoder_files import checksum, files_from_hub, files_in_folder
 from rubrika.kernels.jit import Array
 from rubrika.settings import Count, Settings
 
+FOLDER_VARIABLE = "RUBRIKA_ENCODER"
+
 _CHARACTERS_PER_TOKEN = 16
 _REMEMBERED = 32_768
-_GRAPH_WITHOUT_WEIGHTS = 20_000_000
 _INPUT_TYPES = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
 
 _opening = threading.Lock()
@@ -49,7 +52,7 @@ class Encoder:
         import tokenizers
 
         source = settings.encoder
-        self.settings, self.origin = settings, Origin(source, revision, _checksum(files))
+        self.settings, self.origin = settings, Origin(source, revision, checksum(files))
         runtime.disable_telemetry_events()
         options = runtime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
@@ -110,13 +113,27 @@ def open_encoder(settings: EncoderSettings, source: str, revision: str | None = 
     with _opening:
         if Path(source).is_dir():
             source, revision = str(Path(source).resolve()), None
-            files = _in_folder(source, settings.graph)
+            files = files_in_folder(source, settings.graph)
         else:
-            files = _from_hub(source, revision, settings.graph)
+            files = files_from_hub(source, revision, settings.graph)
             revision = files[0].parent.name
         plain = EncoderSettings(source, settings.graph, settings.tokens, settings.prefix, settings.pooling)
         stamps = tuple((path.stat().st_mtime_ns, path.stat().st_size) for path in files)
         return _opened(plain, revision, tuple(files), stamps)
+
+
+def reopen_encoder(settings: EncoderSettings, origin: Origin) -> Encoder:
+    """Return the very encoder that a model learnt with: another's vectors would mean nothing to it."""
+    folders = os.environ.get(FOLDER_VARIABLE), origin.source, settings.encoder
+    source = next((folder for folder in folders if folder and Path(folder).is_dir()), origin.source)
+    remedy = f"Set {FOLDER_VARIABLE} to a folder that holds the original, or train again."
+    try:
+        encoder = open_encoder(settings, source, origin.revision)
+    except RecipeError as error:
+        raise ModelError(f"The model's encoder cannot be opened. {error} {remedy}") from None
+    if encoder.origin.checksum != origin.checksum:
+        raise ModelError(f"{source}: this is not the encoder that the model was trained with. {remedy}")
+    return encoder
 
 
 def forget_vectors() -> None:
@@ -131,40 +148,3 @@ def unit(vectors: Array) -> Array:
 @lru_cache(maxsize=2)
 def _opened(settings: EncoderSettings, revision: str | None, files: tuple[Path, ...], stamps: Any) -> Encoder:
     return Encoder(settings, revision, files)
-
-
-def _in_folder(folder: str, graph: str) -> list[Path]:
-    """Return the tokeniser, the graph, and its weights if they lie beside it."""
-    path = Path(folder, graph) if Path(folder, graph).is_file() else Path(folder, Path(graph).name)
-    files = [Path(folder, "tokenizer.json"), path]
-    if missing := [file.name for file in files if not file.is_file()]:
-        raise RecipeError(
-            f"{folder}: has no {' and no '.join(missing)}. Name the folder of an encoder exported to ONNX."
-        )
-    return files + sorted(path.parent.glob(f"{path.name}?data"))
-
-
-@lru_cache
-def _from_hub(name: str, revision: str | None, graph: str) -> list[Path]:
-    hub = import_extra("huggingface_hub", "embedding")
-    try:
-        files = [
-            Path(hub.hf_hub_download(name, file, revision=revision)) for file in ("tokenizer.json", graph)
-        ]
-        weights = f"{files[1].name}_data".encode()
-        if files[1].stat().st_size < _GRAPH_WITHOUT_WEIGHTS and weights in files[1].read_bytes():
-            files.append(Path(hub.hf_hub_download(name, f"{graph}_data", revision=revision)))
-    except (OSError, ValueError, hub.errors.EntryNotFoundError) as error:
-        raise RecipeError(
-            f"The encoder {name!r} is no folder, and its tokenizer.json and {graph} could not be had from "
-            f"the Hugging Face hub ({type(error).__name__}). Check the name and the connection."
-        ) from None
-    return files
-
-
-def _checksum(files: Sequence[Path]) -> str:
-    digest = hashlib.sha256()
-    for path in files:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
