@@ -14,6 +14,7 @@ from rubrika.cluster import ClusterError, _held_in_common, _packed, connect
 from rubrika.corpus import partitions
 from rubrika.errors import InputError
 from rubrika.model.backlog import classify_files
+from rubrika.progress import watching
 from tests import cluster_tasks
 from tests.samples import sample_corpus, sample_scheme, write_jsonl
 
@@ -75,6 +76,38 @@ def test_an_error_on_a_worker_is_the_same_error_here(executor):
 def test_training_gives_the_model_that_threads_give(executor, model):
     trained = rubrika.train(sample_corpus(600), sample_scheme(), language="en", executor=executor)
     assert trained.fingerprint == model.fingerprint
+
+
+def test_in_training_no_text_reaches_the_coordinator(executor, backlog, monkeypatch):
+    corpus = rubrika.read_corpus(backlog)
+    expected = rubrika.train(corpus, recipe="fast", language="en")
+    table = backlog.with_suffix(".parquet")
+    pl.read_ndjson(backlog).write_parquet(table, row_group_size=700)
+    # Only in this process: nothing can read records, and all that the workers send is kept.
+    for reader in ("model.digesting.read_source", "corpus.partitions._lines", "corpus.partitions._rows"):
+        monkeypatch.setattr(f"rubrika.{reader}", None)
+    received, in_order = [], executor._in_order
+    monkeypatch.setattr(
+        executor, "_in_order", lambda futures: (received.append(x) or x for x in in_order(futures))
+    )
+    for path in (backlog, table):
+        trained = rubrika.train(path, recipe="fast", language="en", executor=executor)
+        assert trained.fingerprint == expected.fingerprint
+    traffic = b"".join(received)
+    assert corpus[-1].id.encode() in traffic
+    assert not any(document.text[:40].encode() in traffic for document in corpus.documents[::40])
+
+
+def test_the_train_command_says_and_writes_what_it_does_on_threads(client, cli, backlog, tmp_path):
+    path = tmp_path / "news.rubrika"
+    command = "train", backlog, "-o", path, "--recipe", "fast"
+    here, expected = cli(*command), path.read_bytes()
+    path.unlink()
+    there = cli(*command, "--scheduler", client.scheduler.address)
+    assert (there.status, there.out, path.read_bytes()) == (0, here.out, expected)
+    assert "Read 4,000 documents." in there.err
+    backlog.write_text(backlog.read_text() + '{"text": "cut')
+    assert "backlog.jsonl, line 4001" in cli(*command, "--scheduler", client.scheduler.address).err
 
 
 def test_workers_read_their_own_partitions(executor, model, backlog, monkeypatch):
@@ -140,6 +173,22 @@ def test_killing_workers_mid_run_loses_nothing_and_repeats_nothing(client, execu
             psutil.Process(pids.pop()).kill()
     assert not pids
     assert results == model.classify(rubrika.read_documents(backlog), top=2)
+
+
+def test_killing_workers_mid_training_changes_nothing(client, executor, backlog):
+    pids, stages = list(client.run(os.getpid).values()), []
+
+    def kill(stage, done, total):
+        """One dies while partitions are read, and the other as soon as reading is over."""
+        if (stage, done) == ("Reading documents", 5) or (len(pids) == 1 and stage not in stages):
+            psutil.Process(pids.pop()).kill()
+        stages.append(stage)
+
+    with watching(kill):
+        trained = rubrika.train(backlog, recipe="fast", language="en", executor=executor)
+    assert not pids
+    expected = rubrika.train(rubrika.read_corpus(backlog), recipe="fast", language="en")
+    assert trained.fingerprint == expected.fingerprint
 
 
 def test_an_address_without_a_scheduler_is_refused(cli, model_path):

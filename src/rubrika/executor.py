@@ -34,6 +34,10 @@ class Executor:
             return results
         return track(results, stage, len(blocks) if isinstance(blocks, Sized) else None)
 
+    def everywhere(self, function: Callable[..., T], *arguments: Any) -> list[T]:
+        """Call a function once in each process that runs blocks."""
+        return [function(*arguments)]
+
     def _run(self, function: Callable[..., T], blocks: Iterator[Any], shared: tuple[Any, ...]) -> Iterator[T]:
         first = list(islice(blocks, 2))
         if self.workers == 1 or len(first) < 2:

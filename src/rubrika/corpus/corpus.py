@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
@@ -18,6 +19,8 @@ class Document(msgspec.Struct, omit_defaults=True, gc=False):
     metadata: dict[str, str] = {}
     error: str | None = None
     """Why it could not be read. Only a backlog holds such documents, each in its place."""
+    record: Any = None
+    """The pymarc record that it was read from, if `keep_records` asked for it."""
 
     @property
     def full_text(self) -> str:

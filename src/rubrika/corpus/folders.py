@@ -16,6 +16,7 @@ from rubrika.errors import InputError
 from rubrika.inputs import limits
 from rubrika.inputs.decoding import decode
 from rubrika.inputs.opening import open_input
+from rubrika.progress import track
 from rubrika.scheme.scheme import Rubric
 
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
@@ -31,29 +32,42 @@ class _Entry(NamedTuple):
     """The file that lists its subjects, in Annif's way."""
 
 
+class _Copies:
+    """Makes one document, with several labels, of a file that was copied into several folders."""
+
+    def __init__(self) -> None:
+        self.firsts: dict[tuple[str, str], Document] = {}
+        self.merged = 0
+
+    def absorb(self, name: str, document: Document) -> bool:
+        """If the document is a copy, give its labels to the first one and say so."""
+        first = self.firsts.setdefault((name, document.full_text), document)
+        if first is not document:
+            first.labels = tuple(dict.fromkeys([*(first.labels or ()), *(document.labels or ())]))
+            self.merged += 1
+        return first is not document
+
+
 def read_folder(root: Path, reading: Reading) -> Iterator[Document]:
     """Yield the documents in the order of their paths. Without a backlog, unreadable files are only named."""
     left_out: list[str] = []
-    copies: dict[tuple[str, str], Document] = {}
-    found = merged = 0
-    for entry in _entries(root, (), {root.resolve()}):
+    waiting: list[Document] = []
+    copies, found = _Copies(), 0
+    entries = _entries(root, (), {root.resolve()})
+    for entry in entries if reading.backlog else track(entries, "Reading files"):
         id_ = printable_name((entry.path if reading.several else entry.path.relative_to(root)).as_posix())
         started = False
         try:
             for document in _documents(entry, replace(reading, several=True, name=id_)):
                 started, found = True, found + 1
-                if (
-                    reading.backlog
-                    or not entry.folders
-                    or document.id != id_
-                    or not document.text
-                    or (first := copies.setdefault((entry.path.name, document.full_text), document))
-                    is document
-                ):
-                    yield document
+                may_be_copy = not reading.backlog and entry.folders and document.id == id_ and document.text
+                if may_be_copy and copies.absorb(entry.path.name, document):
+                    continue
+                # A copy in the last folder may yet add a label, so from the first such file on, all wait.
+                if copies.firsts and not document.error:
+                    waiting.append(document)
                 else:
-                    first.labels = tuple(dict.fromkeys([*(first.labels or ()), *(document.labels or ())]))
-                    merged += 1
+                    yield document
         except InputError as error:
             if reading.backlog:
                 found += 1
@@ -62,6 +76,7 @@ def read_folder(root: Path, reading: Reading) -> Iterator[Document]:
                 raise
             else:
                 left_out.append(printable_name(str(error)))
+    yield from waiting
     if not found:
         cause = (
             f"none of its files can be read. {left_out[0]}" if left_out else "the folder holds no documents."
@@ -71,7 +86,7 @@ def read_folder(root: Path, reading: Reading) -> Iterator[Document]:
         reading.note(f"Left out {error_text}")
     if len(left_out) > _MOST_NAMED:
         reading.note(f"Left out {len(left_out) - _MOST_NAMED:,} more files that cannot be read.")
-    if merged:
+    if merged := copies.merged:
         reading.note(f"{root}: copies of a file in other folders ({merged:,}) count as more labels for it.")
 
 

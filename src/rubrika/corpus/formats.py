@@ -108,8 +108,7 @@ def read_as(format_: str, file: Input, reading: Reading) -> Iterator[Document]:
     module, _, function = FORMATS[format_].reader.partition(":")
     documents = getattr(import_module(f"rubrika.corpus.{module}"), function)(file, reading)
     yield from documents
-    for note in file.notes:
-        reading.note(note)
+    reading.note(*file.notes)
 
 
 def _zipped_format(file: Input) -> str:

@@ -7,7 +7,6 @@ from itertools import chain, islice
 from pymarc import Field, Record
 
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.marc_records import marc_records as marc_records
 from rubrika.corpus.marc_records import records_of
 from rubrika.corpus.options import Reading
 from rubrika.corpus.values import as_text
@@ -60,6 +59,7 @@ def read_marc(file: Input, reading: Reading) -> Iterator[Document]:
             tuple(dict.fromkeys(_labels(record, labels, reading))) or reading.no_labels,
             _trimmed(" ".join(_values(record, [title]))),
             _metadata(record),
+            record=record if options.keep_records else None,
         )
 
 

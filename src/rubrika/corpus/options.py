@@ -32,6 +32,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     side: Side | None = None
     """The side of a Reuters split; `train` if only the split is given."""
     keep_all_html: bool = False
+    keep_records: bool = False
+    """Whether a document from MARC keeps its whole record, to be written out again."""
 
     @classmethod
     def parse(cls, values: dict[str, Any]) -> "ReadOptions":
@@ -78,9 +80,14 @@ class Reading:
     cell_labels: set[str] = field(default_factory=set)
     """The labels that were cut from a cell, rather than given as a list."""
 
-    def note(self, sentence: str) -> None:
-        if len(self.notes) < _MOST_NOTES and sentence not in self.notes:
-            self.notes.append(sentence)
+    def note(self, *sentences: str) -> None:
+        for sentence in sentences:
+            if len(self.notes) < _MOST_NOTES and sentence not in self.notes:
+                self.notes.append(sentence)
+
+    def fresh(self) -> "Reading":
+        """Return the same call with nothing found out yet, for a worker."""
+        return Reading(self.options, self.backlog, self.several)
 
     def for_one_document(self) -> "Reading":
         """Go on with a file that holds one record. A folder of them would give a flood of notes."""

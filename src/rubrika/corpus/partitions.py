@@ -45,12 +45,30 @@ class Partition(NamedTuple):
     records_before: int = 0
     keys_before: tuple[str, ...] = ()
     records: int = 0
+    is_last: bool = False
 
 
 class _Survey(NamedTuple):
     lines: int
     records: int
     keys: tuple[str, ...]
+
+
+def partitions_of(sources: Sequence[Any], options: ReadOptions, executor: Executor) -> list[list[Partition]]:
+    """Return each source's partitions, ready to read; none where the workers cannot read for themselves."""
+    files = [cut(source, options) for source in sources]
+    # A lone partition would be one block of work, while a stream of its documents keeps every worker busy.
+    if sum(map(len, files)) < 2:
+        return [[] for _ in files]
+    stamps = {parts[0].path: parts[0].stamp for parts in files if parts}
+    unseen = {path for paths in executor.everywhere(_unseen, stamps) for path in paths}
+    return survey(
+        [parts if parts and parts[0].path not in unseen else [] for parts in files], options, executor
+    )
+
+
+def _unseen(stamps: dict[str, Stamp]) -> list[str]:
+    return [path for path, stamp in stamps.items() if stamp_of(path) != tuple(stamp)]
 
 
 def stamp_of(path: str) -> Stamp | None:
@@ -108,7 +126,8 @@ def _placed(partitions: list[Partition], surveys: list[_Survey | None]) -> list[
     for partition, found in zip(partitions, surveys, strict=True):
         if found is None or len(keys) > _MOST_KEYS:
             return []
-        placed.append(Partition(*partition[:5], lines, records, tuple(keys), found.records))
+        is_last = partition is partitions[-1]
+        placed.append(Partition(*partition[:5], lines, records, tuple(keys), found.records, is_last))
         lines, records = lines + found.lines, records + found.records
         keys |= dict.fromkeys(found.keys)
     return placed if records else []
@@ -147,7 +166,7 @@ def _documents(records: Iterator[Record], partition: Partition, reading: Reading
     if not any(isinstance(fields, dict) and fields for _, fields in sample):
         raise InputError(f"{name}: its first records show no columns.")
     place = (lambda row: f"{name}, row {row}") if partition.is_parquet else place_of_line(name)
-    earlier = Earlier(sample, partition.records_before, partition.keys_before)
+    earlier = Earlier(sample, partition.records_before, partition.keys_before, partition.is_last)
     return read_records(records, name, place, reading, header, earlier)
 
 

@@ -1,7 +1,7 @@
 """`read_corpus` and `read_documents`: from any source to documents."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from rubrika.corpus.corpus import Corpus, Document
 from rubrika.corpus.formats import FORMATS, format_of, named_format, read_as
 from rubrika.corpus.options import Reading, printable_name
 from rubrika.corpus.options import ReadOptions as ReadOptions
-from rubrika.corpus.summary import check_commas, summarise_reading
+from rubrika.corpus.summary import check_commas, count_blank, summarise_reading
 from rubrika.errors import InputError
 from rubrika.inputs.opening import STDIN, open_input
 from rubrika.progress import track
@@ -27,15 +27,22 @@ def read_corpus(*sources: Any, **options: Any) -> Corpus:
     `corpus.notes` says what was understood, and `corpus.scheme` is the scheme that a folder tree implies.
     """
     sources, reading = prepare(sources, options, backlog=False)
-    stream = _sound(chain.from_iterable(_read(source, reading, sources) for source in sources))
+    stream = refuse_unreadable(
+        chain.from_iterable(read_source(source, reading, sources) for source in sources)
+    )
     steps = iter(lambda: list(islice(stream, _PROGRESS_STEP)), [])
     corpus = Corpus(list(chain.from_iterable(track(steps, "Reading documents"))))
+    return conclude(corpus, count_blank(corpus), sources, reading)
+
+
+def conclude(corpus: Corpus, blank: int, sources: Sequence[Any], reading: Reading) -> Corpus:
+    """Make the checks that need every document, and give the corpus its scheme and its notes."""
     if not corpus.documents:
         raise _no_documents(sources, reading)
     if not reading.options.label_separator:
         check_commas(reading.cell_labels)
     corpus.scheme = _implied_scheme(corpus, reading.rubrics) if reading.rubrics else None
-    corpus.notes = [*reading.notes, *summarise_reading(corpus)]
+    corpus.notes = [*reading.notes, *summarise_reading(corpus, blank)]
     return corpus
 
 
@@ -93,7 +100,7 @@ def _name(source: Any, sources: Sequence[Any]) -> str:
     return kind if len(sources) == 1 else f"{kind} {[id(other) for other in sources].index(id(source)) + 1}"
 
 
-def _read(source: Any, reading: Reading, sources: Sequence[Any]) -> Iterator[Document]:
+def read_source(source: Any, reading: Reading, sources: Sequence[Any]) -> Iterator[Document]:
     if not _is_path(source):
         from rubrika.corpus.objects import read_objects
 
@@ -113,7 +120,7 @@ def _read(source: Any, reading: Reading, sources: Sequence[Any]) -> Iterator[Doc
                 yield document
 
 
-def _sound(documents: Iterator[Document]) -> Iterator[Document]:
+def refuse_unreadable(documents: Iterable[Document]) -> Iterator[Document]:
     for document in documents:
         if document.error:
             raise InputError(document.error)
@@ -123,7 +130,7 @@ def _sound(documents: Iterator[Document]) -> Iterator[Document]:
 def read_on(source: Any, reading: Reading, sources: Sequence[Any]) -> Iterator[Document]:
     started = False
     try:
-        for document in _read(source, reading, sources):
+        for document in read_source(source, reading, sources):
             started = True
             yield document
         if not started and not reading.several and _is_path(source):

@@ -29,6 +29,8 @@ class Earlier(NamedTuple):
     records: int
     keys: Sequence[str]
     """The keys of the records before, in the order they were met."""
+    is_last: bool
+    """Whether no records follow these."""
 
 
 class NoTextError(InputError):
@@ -76,7 +78,7 @@ def read_records(
         name, place, reading, header, [fields for _, fields in sample if isinstance(fields, dict)]
     )
     if earlier:
-        layout.widen([key for key in earlier.keys if key not in layout.seen])
+        layout.widen([key for key in earlier.keys if key not in layout.seen])  # described where they came
     rows = enumerate(records, earlier.records + 1) if earlier else enumerate(chain(sample, records), 1)
     for row, (line, fields) in rows:
         try:
@@ -85,7 +87,8 @@ def read_records(
             document = Document("", "", error=str(limits.too_deep(place(line))))
         document.id = document.id or reading.row_id(name, row)
         yield document
-    layout.finish()
+    if not earlier or earlier.is_last:
+        layout.finish()
 
 
 def _joined(fields: Fields, keys: list[str]) -> str | None:
@@ -180,7 +183,10 @@ class _Layout:
 
     def document(self, fields: Fields, line: int) -> Document:
         if not fields.keys() <= self.seen.keys():
+            used = self.columns.used
             self.widen([key for key in fields if key not in self.seen])
+            if self.columns.used != used:
+                self.describe()
         columns = self.columns
         text, title = _joined(fields, columns.texts), _joined(fields, columns.titles)
         id_ = as_text(fields.get(columns.ids[0])).strip() if columns.ids else ""
@@ -192,9 +198,7 @@ class _Layout:
     def widen(self, keys: list[str]) -> None:
         self.meet(keys)
         if self.columns.missing or any(map(has_role, keys)):
-            before, self.columns = self.columns, Columns(list(self.seen), self.options)
-            if self.columns.used != before.used:
-                self.describe()
+            self.columns = Columns(list(self.seen), self.options)
 
     def labels(self, fields: Fields) -> tuple[str, ...] | None:
         if self.ticks:

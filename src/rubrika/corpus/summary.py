@@ -1,27 +1,32 @@
 """What a corpus holds, in sentences, and the checks that need all of it."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from rubrika.corpus.columns import listed
-from rubrika.corpus.corpus import Corpus
+from rubrika.corpus.corpus import Corpus, Document
 from rubrika.errors import InputError
+from rubrika.scheme.scheme import counted
 
 
-def summarise_reading(corpus: Corpus) -> list[str]:
+def count_blank(documents: Iterable[Document]) -> int:
+    return sum(not one.title and (not one.text or one.text.isspace()) for one in documents)
+
+
+def summarise_reading(corpus: Corpus, blank: int) -> list[str]:
     unfiled = sum(document.labels is None for document in corpus)
     without = sum(document.labels == () for document in corpus)
-    blank = sum(not document.title and (not document.text or document.text.isspace()) for document in corpus)
     repeated = [id_ for id_, count in Counter(document.id for document in corpus).items() if count > 1]
-    notes = [f"Read {_documents(len(corpus))}."]
+    notes = [f"Read {counted(len(corpus), 'document')}."]
     if 0 < unfiled < len(corpus):
         notes.append(
-            f"Not yet filed, and so left out of training: {_documents(unfiled)} without labels. "
+            f"Not yet filed, and so left out of training: {counted(unfiled, 'document')} without labels. "
             "If no rubric applies to such documents, give --empty-labels none."
         )
     if without:
-        notes.append(f"Filed under no rubric: {_documents(without)}.")
+        notes.append(f"Filed under no rubric: {counted(without, 'document')}.")
     if blank:
-        notes.append(f"Without any text: {_documents(blank)}.")
+        notes.append(f"Without any text: {counted(blank, 'document')}.")
     if repeated:
         notes.append(f"Some ids stand on more than one document: {listed(repeated, 5)}.")
     return notes
@@ -37,7 +42,3 @@ def check_commas(labels: set[str]) -> None:
             f"Is {lists[0]!r} one label or several? Its parts are labels too. If commas divide labels, "
             "give --label-separator ','; if they belong to names, give --label-separator '|'."
         )
-
-
-def _documents(count: int) -> str:
-    return f"{count:,} document{'' if count == 1 else 's'}"

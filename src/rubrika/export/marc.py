@@ -1,5 +1,6 @@
 """Results as MARC 21 or MARCXML: the records that were read, or brief new ones, with headings added."""
 
+import copy
 import re
 from collections.abc import Iterator
 from datetime import date
@@ -51,7 +52,7 @@ def _records(job: Job) -> Iterator[tuple[Result, Record | None]]:
                 "not from a pipe or a folder. Name the files."
             )
     if "marc" not in formats:
-        return ((result, None if result.error else _new_record(doc)) for result, doc in job.with_documents())
+        return ((result, None if result.error else _record_of(doc)) for result, doc in job.with_documents())
     for source, format_ in zip(job.sources, formats, strict=True):
         if format_ not in ("marc", ""):
             raise InputError(f"{source}: this is not MARC, as other inputs are. Classify it on its own.")
@@ -74,7 +75,9 @@ def _originals(job: Job) -> Iterator[Record | None]:
             yield None
 
 
-def _new_record(document: Document) -> Record:
+def _record_of(document: Document) -> Record:
+    if document.record is not None:
+        return copy.deepcopy(document.record)  # headings are added in place
     record = Record(leader=_LEADER, force_utf8=True)
     record.add_field(Field("001", data=marc_text(document.id)))
     if title := marc_text(document.title[:_LONGEST_TITLE]).strip():

@@ -6,10 +6,9 @@ from typing import Any
 
 import msgspec
 
-from rubrika.cluster import Cluster
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.options import Reading
-from rubrika.corpus.partitions import Partition, cut, read_partition, stamp_of, survey
+from rubrika.corpus.partitions import Partition, partitions_of, read_partition
 from rubrika.corpus.reading import prepare, read_on
 from rubrika.errors import InputError
 from rubrika.executor import Executor
@@ -45,37 +44,21 @@ def classify_files(
         raise InputError(f"The number of best rubrics must be 0 or more, not {top}.")
     sources, reading = prepare(sources, options, backlog=True)
     reading.notes = [] if notes is None else notes
-    files = survey(
-        _seen_by_all([cut(s, reading.options) for s in sources], executor), reading.options, executor
-    )
+    files = partitions_of(sources, reading.options, executor)
     if here := [str(s) for s, parts in zip(sources, files, strict=True) if not parts and isinstance(s, str)]:
         reading.note(
             f"Read here and sent to the workers: {some(here)}. They read for themselves only Parquet and "
-            "JSON Lines in UTF-8 that they see under the same path."
+            "JSON Lines in UTF-8 that they see under the same path, and that fill several partitions."
         )
     shared = model.pipeline, model.policy, Request(top, explain, language or model.language)
-    template = Reading(reading.options, backlog=True, several=reading.several)
     decode, signs = msgspec.msgpack.Decoder(list[Result]).decode, Signs()
     work = _work(sources, files, reading, skip)
-    for blocks, more, remarks in executor.map(_classify, work, *shared, template):
+    for blocks, more, remarks in executor.map(_classify, work, *shared, reading.fresh()):
         signs = signs.plus(more)
-        for remark in remarks:
-            reading.note(remark)
+        reading.note(*remarks)
         for block in blocks:
             yield from decode(block)
     reading.notes += drift_warning(signs, model.policy.usual_confidence_)
-
-
-def _seen_by_all(files: list[list[Partition]], executor: Executor) -> list[list[Partition]]:
-    if not isinstance(executor, Cluster):
-        return files
-    stamps = {partitions[0].path: partitions[0].stamp for partitions in files if partitions}
-    unseen = {path for paths in executor.everywhere(_unseen, stamps) for path in paths}
-    return [partitions if partitions and partitions[0].path not in unseen else [] for partitions in files]
-
-
-def _unseen(stamps: dict[str, Any]) -> list[str]:
-    return [path for path, stamp in stamps.items() if stamp_of(path) != tuple(stamp)]
 
 
 def _work(
@@ -95,7 +78,7 @@ def _work(
 def _classify(
     pipeline: Pipeline, policy: Policy, request: Request, template: Reading, work: _Work
 ) -> tuple[list[bytes], Signs, list[str]]:
-    reading = Reading(template.options, backlog=True, several=template.several)
+    reading = template.fresh()
     documents = work if isinstance(work, list) else islice(read_partition(work[0], reading), work[1], None)
     blocks, signs = [], Signs()
     for block in blocks_of(documents):

@@ -7,7 +7,7 @@ import numpy as np
 import psutil
 
 from rubrika.corpus.corpus import Corpus
-from rubrika.errors import InputError, RecipeError
+from rubrika.errors import RecipeError
 from rubrika.executor import Executor
 from rubrika.experts.expert import Expert
 from rubrika.experts.shortlist import Shortlist
@@ -15,9 +15,9 @@ from rubrika.experts.training_set import TrainingSet
 from rubrika.files import StrPath
 from rubrika.kernels.jit import Array
 from rubrika.model.cuts import Cuts
+from rubrika.model.examples import Examples, examples_of, read_examples
 from rubrika.model.held_out import HeldOut, fit_experts
 from rubrika.model.hierarchy import Hierarchy
-from rubrika.model.labelling import derive_scheme, label_corpus
 from rubrika.model.model import Model
 from rubrika.model.pipeline import Pipeline
 from rubrika.model.policy import Policy
@@ -26,7 +26,6 @@ from rubrika.model.recipe_files import read_recipe
 from rubrika.model.summary import Summary, corpus_notes, estimate_quality
 from rubrika.quality.folds import assign_folds, assign_hold_out, assign_periods, sample_held_out
 from rubrika.scheme.scheme import Scheme
-from rubrika.text.languages import detect_language, language_code
 from rubrika.text.near_copies import find_near_copies, group_near_copies
 
 _LEAST_FOR_PERIODS = 200
@@ -54,55 +53,44 @@ def train(
     Parameters
     ----------
     corpus : a Corpus, or anything that `read_corpus` takes. With a scheme it may be empty.
+        Files are read a part at a time, so a path takes less memory than its Corpus.
     scheme : the rubrics. By default they are derived from the labels.
     recipe : a built-in recipe's or an expert's name, a TOML file, or a dict of its tables.
     settings : changes to the recipe by dotted keys, such as `{"experts.svm.cost": 2}`.
     language : a code such as "cs". By default it is detected.
     threads, executor : where the work runs. The model does not depend on either.
     """
-    if not isinstance(corpus, Corpus):
-        from rubrika.corpus.reading import read_corpus
-
-        corpus = Corpus([]) if isinstance(corpus, list | tuple) and not corpus else read_corpus(corpus)
-    return fit(corpus, scheme, read_recipe(recipe, settings), language, executor or Executor(threads)).model
+    recipe, executor = read_recipe(recipe, settings), executor or Executor(threads)
+    if isinstance(corpus, list | tuple) and not corpus:
+        corpus = Corpus([])
+    if isinstance(corpus, Corpus):
+        return fit(corpus, scheme, recipe, language, executor).model
+    return fit_examples(read_examples([corpus], {}, scheme, recipe, language, executor), recipe, executor)[0]
 
 
 def fit(
     corpus: Corpus, scheme: Scheme | None, recipe: Recipe, language: str | None, executor: Executor
 ) -> Trained:
-    """Train, and also return the held-out table that studies read."""
-    given = scheme if scheme is not None else corpus.scheme
-    scheme = given if given is not None else derive_scheme(corpus)
-    if not len(scheme):
-        raise InputError(
-            "No document has a label, and there is no scheme. Name the label column, or give a scheme."
-        )
-    language = language and language_code(language)
-    corpus, labels, notes = label_corpus(corpus, scheme, language)
-    experts = recipe.new_experts()
-    if not len(labels.columns) and all(expert.needs_examples for expert in experts.values()):
-        raise RecipeError(
-            f"Recipe {recipe.name} needs at least 1 filed document. "
-            "The default recipe can start from names alone."
-        )
+    """Train, and also return the held-out table and the documents that studies read."""
+    examples = examples_of(corpus, scheme, recipe, language, executor)
+    return Trained(*fit_examples(examples, recipe, executor), corpus.filed().take(examples.rows))
 
-    analyser = recipe.new_analyser(language or _detect_language(corpus, scheme))
-    documents = analyser.fit([analyser.text_of(document) for document in corpus], executor)
-    if len(corpus) and not len(documents.terms):
-        raise InputError("No document has any words. Name the column that holds the text.")
+
+def fit_examples(examples: Examples, recipe: Recipe, executor: Executor) -> tuple[Model, HeldOut]:
+    scheme, documents, labels, notes = examples.scheme, examples.documents, examples.labels, [*examples.notes]
+    analyser, experts = documents.analyser, recipe.new_experts()
     copies = find_near_copies(documents, recipe.validation.near_copy, executor)
     documents.groups = group_near_copies(copies)
-    periods = _periods(corpus, documents.groups, recipe.validation)
+    periods = _periods(examples.dates, documents.groups, recipe.validation)
     folds = _folds(documents.groups, recipe.validation) if periods is None else periods
     if periods is not None:
         notes.append("The documents have dates, so whole periods were held out.")
-    ids = np.array([document.id for document in corpus], dtype=object)
     learnt_labels = Hierarchy(recipe.hierarchy, scheme).training_labels(labels)
     training = TrainingSet(
         documents,
         learnt_labels,
         scheme,
-        ids,
+        examples.ids,
         folds,
         executor,
         recipe.negatives.chain,
@@ -127,7 +115,7 @@ def fit(
     analyser.end_training()
 
     summary = Summary(
-        documents=len(corpus),
+        documents=len(training),
         rubrics=len(scheme),
         rubrics_with_examples=int(np.count_nonzero(training.sizes)),
         language=analyser.language,
@@ -136,18 +124,12 @@ def fit(
         estimate=estimate_quality(held_out),
         notes=notes + corpus_notes(held_out),
     )
-    return Trained(Model(pipeline, policy, summary), held_out, corpus)
+    return Model(pipeline, policy, summary), held_out
 
 
-def _detect_language(corpus: Corpus, scheme: Scheme) -> str:
-    samples = [document.full_text for document in corpus.documents[:: len(corpus) // 1000 + 1]]
-    return detect_language(samples or [rubric.name() for rubric in scheme])
-
-
-def _periods(corpus: Corpus, groups: Array, validation: ValidationSettings) -> Array | None:
-    if validation.method != "folds" or not validation.by_date or len(corpus) < _LEAST_FOR_PERIODS:
+def _periods(dates: list[str], groups: Array, validation: ValidationSettings) -> Array | None:
+    if validation.method != "folds" or not validation.by_date or len(dates) < _LEAST_FOR_PERIODS:
         return None
-    dates = [document.metadata.get("date", "") for document in corpus]
     return assign_periods(
         groups, [date[:10] if date[:4].isdigit() else "" for date in dates], validation.folds
     )

@@ -59,7 +59,8 @@ def command(
     import msgspec
 
     from rubrika.corpus.corpus import Corpus
-    from rubrika.model.training import fit
+    from rubrika.model.examples import read_examples
+    from rubrika.model.training import fit, fit_examples
 
     if not corpus_paths and not scheme_paths:
         raise InputError("Name the filed documents to learn from, or at least a --scheme.")
@@ -69,16 +70,23 @@ def command(
     options = {"policy.precision": precision, "policy.recall": recall, "experts.rules.rules_file": rules}
     recipe = common.load_recipe(recipe_name, assignments, **options)
     scheme = common.load_scheme(scheme_paths)
-    corpus = load_corpus(corpus_paths, read_options) if corpus_paths else Corpus([])
-    with common.open_executor(threads, scheduler) as executor, progress_shown():
-        if seconds is not None:
-            from rubrika.studies.tuning import tune
+    with common.open_executor(threads, scheduler) as executor:
+        if corpus_paths and seconds is None and not report:
+            with progress_shown():
+                examples = read_examples(corpus_paths, read_options, scheme, recipe, language, executor, say)
+                model, _ = fit_examples(examples, recipe, executor)
+        else:
+            # Tuning analyses the texts many times, and a report quotes them.
+            corpus = load_corpus(corpus_paths, read_options) if corpus_paths else Corpus([])
+            with progress_shown():
+                if seconds is not None:
+                    from rubrika.studies.tuning import tune
 
-            tuned = tune(corpus, scheme, recipe, seconds, language, executor)
-            say(*tuned.lines())
-            recipe = tuned.recipe
-        trained = fit(corpus, scheme, recipe, language, executor)
-    model = trained.model
+                    tuned = tune(corpus, scheme, recipe, seconds, language, executor)
+                    say(*tuned.lines())
+                    recipe = tuned.recipe
+                trained = fit(corpus, scheme, recipe, language, executor)
+            model = trained.model
     model.save(output)
     if tuned_path:
         with atomic_path(tuned_path) as draft:
