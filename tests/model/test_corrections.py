@@ -8,6 +8,7 @@ from msgspec.structs import replace
 import rubrika
 from rubrika import Document, Rubric, Scheme
 from rubrika.errors import InputError, SchemeError
+from rubrika.model.correction_files import read_corrections
 from tests.samples import TOPICS, sample_corpus, sample_scheme
 
 WHEAT = "The wheat harvest and flour milling rose in the week, officials said."
@@ -120,3 +121,11 @@ def test_spellings_of_one_new_label_make_one_rubric(model):
 def test_bad_corrections_are_refused(model, document, rejected, error, message):
     with pytest.raises(error, match=message):
         model.learn([document], rejected)
+
+
+def test_each_row_of_corrections_keeps_its_own_rejections():
+    rows = [("7", "wheat"), ("7", "corn"), ("7 (2)", "gas")]
+    given = [Document(id_, f"text on {label}", metadata={"rejected": label}) for id_, label in rows]
+    documents, rejected, _ = read_corrections(given)
+    assert [rejected[document.id] for document in documents] == [["wheat"], ["corn"], ["gas"]]
+    assert [(document.id, document.metadata["rejected"]) for document in given] == rows

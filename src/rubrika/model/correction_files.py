@@ -1,7 +1,10 @@
 """Reading corrections: a corpus with one more column, for the rejected rubrics."""
 
 from collections import Counter
+from itertools import count
 from typing import Any, NamedTuple
+
+import msgspec
 
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.reading import read_corpus
@@ -40,7 +43,9 @@ def read_corrections(*sources: Any, rejected_column: str | None = None, **option
         return [label for labels in split for label in labels or ()]
 
     documents, rejected, seen = [], {}, Counter[str]()
-    for document in corpus:
+    taken = {document.id for document in corpus}
+    for original in corpus:
+        document = msgspec.structs.replace(original, metadata=dict(original.metadata))
         accepted, refused = cells(document, acceptances), cells(document, rejections)
         if accepted or refused:
             document.labels = tuple(accepted) or document.labels or None
@@ -49,7 +54,9 @@ def read_corrections(*sources: Any, rejected_column: str | None = None, **option
         # Rejections go by id, so each row needs its own.
         seen[document.id] += 1
         if seen[document.id] > 1:
-            document.id = f"{document.id} ({seen[document.id]})"
+            names = (f"{original.id} ({number})" for number in count(seen[document.id]))
+            document.id = next(name for name in names if name not in taken)
+            taken.add(document.id)
         documents.append(document)
         if refused:
             rejected[document.id] = refused
