@@ -11,7 +11,7 @@ import rubrika
 from rubrika import Document, Rubric, Scheme
 from rubrika.experts.expert import Ground, Grounds
 from rubrika.experts.svm import Svm
-from rubrika.model import accounts, reasons
+from rubrika.model import accounts, word_table
 from rubrika.scheme.revision import revise
 from tests.samples import TOPICS, sample_corpus, sample_scheme
 
@@ -61,7 +61,7 @@ def test_removing_the_cited_words_lowers_the_score_more_than_removing_others(mod
 
 
 def test_a_lone_experts_weights_are_its_real_log_odds(monkeypatch):
-    monkeypatch.setattr(reasons, "_LEAST_SHARE", 0)
+    monkeypatch.setattr(word_table, "_LEAST_SHARE", 0)
     settings = {"experts.svm.features.pairs": 0, "experts.svm.features.lead": 0}
     model = rubrika.train(sample_corpus(150), recipe="svm", settings=settings, language="en")
     sums, scores = [], []

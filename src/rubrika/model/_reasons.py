@@ -1,4 +1,4 @@
-"""Kernels of `reasons.py`."""
+"""Kernels of the reasons: of `accounts.py` and `quotations.py`."""
 
 import numpy as np
 
