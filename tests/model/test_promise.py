@@ -8,7 +8,8 @@ import rubrika
 from rubrika.executor import Executor
 from rubrika.kernels.rows import Rows
 from rubrika.model.bounds import allowing_for_change, effective_sizes, lower_bound, ratio_interval
-from rubrika.model.promise import NEVER, filing_curve, make_promise
+from rubrika.model.filing_curve import filing_curve
+from rubrika.model.promise import NEVER, make_promise
 from rubrika.model.recipe_files import read_recipe
 from rubrika.model.track_record import TrackRecord
 from rubrika.model.training import fit
@@ -102,8 +103,8 @@ def test_a_stricter_promise_files_less():
     promises = [make_promise(record, target, None, 0.2, NONE)[0] for target in (0.9, 0.95, 0.98, 0.9999)]
     shares = [promise.share_filed for promise in promises]
     assert shares[0] > shares[1] > shares[2] > shares[3] == 0
-    assert [promise.in_reach for promise in promises] == [True, True, True, False]
-    assert make_promise(record, promises[3].best_precision, None, 0.2, NONE)[0].in_reach
+    assert ["out of reach" in promise.lines()[0] for promise in promises] == [False, False, False, True]
+    assert make_promise(record, promises[3].best_precision, None, 0.2, NONE)[0].share_filed > 0
 
 
 def test_a_few_faultless_documents_are_too_little_evidence():
@@ -122,7 +123,7 @@ def test_a_document_that_may_lack_a_rubric_goes_to_review_first():
 
 def test_the_curve_ends_with_every_assignment():
     model, held_out, _ = fit(sample_corpus(200), None, read_recipe("default"), "en", Executor(1))
-    curve = filing_curve(held_out)
+    curve = filing_curve(TrackRecord.of(held_out))
     assert (np.diff(curve.share_filed) > 0).all()
     assert (curve.lower_bound < curve.precision).all()
     assert curve.precision[-1] == pytest.approx(model.summary.estimate.precision)
@@ -131,7 +132,7 @@ def test_the_curve_ends_with_every_assignment():
 def test_scores_that_were_not_held_out_promise_nothing():
     settings = {"validation.method": "resubstitution", "policy.precision": 0.8}
     model = rubrika.train(sample_corpus(200), language="en", settings=settings)
-    assert not model.promise.in_reach
+    assert model.promise.share_filed == 0
     assert "flatters" in model.summary.estimate.line()
 
 

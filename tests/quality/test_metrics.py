@@ -20,7 +20,7 @@ def sample(seed, documents=80, rubrics=12):
 
 
 def ranked(scores):
-    return Rankings.from_shortlist(np.indices(scores.shape)[1], scores, scores.shape[1])
+    return Rankings.from_pairs(*np.indices(scores.shape).reshape(2, -1), scores.ravel(), scores.shape)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -78,11 +78,6 @@ def test_short_rankings_and_documents_without_rubrics():
     assert ranked_metrics.precision_at(truth, rankings, 3) == pytest.approx(1 / 6)
     assert ranked_metrics.ndcg_at(truth, rankings, 3) == pytest.approx(1 / (1 + 1 / np.log2(3)) / 2)
     assert ranked_metrics.f1_at(truth, rankings, 3) == pytest.approx(0.25)
-
-
-def test_padding_is_not_ranked():
-    rankings = Rankings.from_shortlist(np.array([[1, -1], [-1, -1]]), np.ones((2, 2)), 3)
-    assert rankings.top(2).toarray().tolist() == [[0, 1, 0], [0, 0, 0]]
 
 
 def test_break_even_and_best_cut_lie_on_the_precision_recall_curve():

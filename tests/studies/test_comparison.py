@@ -104,6 +104,13 @@ def test_annif_gets_its_best_cut_unless_one_is_given(tmp_path, limit, threshold)
     assert ("flatters" in comparison.notes[0]) == (None in (limit, threshold))
 
 
+def test_annif_gets_its_best_cut_where_ids_repeat(tmp_path):
+    path = annif_file(tmp_path / "annif.jsonl", ids=False)
+    repeating = Corpus([Document("same", document.text, document.labels) for document in TEST])
+    first, second = (compare(test=test, results=path).entries[0].evaluation for test in (TEST, repeating))
+    assert second.micro_f1 == first.micro_f1
+
+
 def test_annif_results_without_ids_and_in_a_folder(tmp_path):
     for document in TEST:
         rows = [f"<{id_}>\t{TOPICS[id_][0]}\t{score:.4f}\n" for id_, score in ranked(document)]

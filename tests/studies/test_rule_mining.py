@@ -239,7 +239,7 @@ def test_the_command_reads_stop_words_and_keeps_names_as_text(cli, tmp_path):
     [
         (["--format", "rules"], "lead to a rubric"),
         (["--format", "xlsx"], "needs a file"),
-        (["-o", "rules.doc"], "names no format"),
+        (["-o", "rules.doc"], "implies no format"),
         (["--itemsets", "--negative"], "Only rules can be negative"),
         (["--among", "rubrics", "--multi-level"], "rubrics have parents"),
     ],
@@ -252,3 +252,12 @@ def test_the_command_refuses(cli, filed, options, cause):
 
 def test_the_command_never_overwrites_its_input(cli, filed):
     assert "would be overwritten" in cli("rules", filed, "-o", filed).err
+
+
+def test_labels_that_differ_only_in_case_are_one_rubric_as_in_training():
+    corpus = corpus_of(*[("a", ("wheat", "grain"))] * 3, ("a", ("Wheat", "grain")))
+    rules = mined(corpus, among="rubrics", min_support=0.1)
+    assert {text: rule.documents for text, rule in rules.items()} == {
+        "wheat => grain": 4,
+        "grain => wheat": 4,
+    }

@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 
 import pytest
 
@@ -6,6 +7,7 @@ import rubrika
 from rubrika import Corpus, Document, Result, RubrikaError
 from rubrika.model.results import Suggestion
 from rubrika.studies.selection import select, usefulness
+from rubrika.studies.sizes import training_sizes
 from tests.samples import sample_corpus, sample_scheme
 
 
@@ -83,3 +85,10 @@ def test_labels_and_threads_make_no_difference(lopsided):
 def test_a_model_of_names_alone_can_choose_the_first_documents():
     model = rubrika.train([], scheme=sample_scheme(), language="en")
     assert len(select(model, sample_corpus(100), 10)) == 10
+
+
+@pytest.mark.parametrize("method", ["hold_out", "resubstitution"])
+def test_a_rubric_is_weighed_by_all_its_examples_whatever_was_held_out(method):
+    corpus = sample_corpus(100)
+    model = rubrika.train(corpus, recipe="svm", settings={"validation.method": method}, language="en")
+    assert training_sizes(model) == Counter(corpus.labels())

@@ -37,14 +37,6 @@ class Rankings:
         documents = [document for document, row in enumerate(lists) for _ in row]
         return cls.from_pairs(documents, pairs[:, 0], pairs[:, 1], (len(lists), width))
 
-    @classmethod
-    def from_shortlist(
-        cls, rubrics: NDArray[np.integer], scores: NDArray[np.floating], width: int
-    ) -> "Rankings":
-        """Take (n, k) arrays in which a negative rubric is padding."""
-        real = rubrics >= 0
-        return cls.from_pairs(np.nonzero(real)[0], rubrics[real], scores[real], (len(rubrics), width))
-
     def places(self) -> NDArray[np.int64]:
         """Return each pair's place in its document, from 0."""
         return np.arange(len(self.documents)) - np.searchsorted(self.documents, self.documents)

@@ -20,11 +20,12 @@ from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import starts_of
 from rubrika.model.classifying import blocks_of
 from rubrika.model.results import Result
+from rubrika.studies.arguments import language_of
 from rubrika.studies.sentences import sentence_places
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 from rubrika.text.features import Features
-from rubrika.text.languages import detect_language, language_code
+from rubrika.text.languages import language_code
 from rubrika.text.stems import AnalyserSettings
 
 if TYPE_CHECKING:
@@ -92,11 +93,9 @@ def annotate(
     blocks = blocks_of([documents] if isinstance(documents, str | Document) else documents)
     if model is None:
         blocks = list(blocks)
-        texts = [document.full_text for block in blocks for document in block]
-        analyser = Analyser(
-            AnalyserSettings(), language_code(language) if language else detect_language(texts)
-        )
-        analyser.fit(texts, executor)
+        every = list(chain.from_iterable(blocks))
+        analyser = Analyser(AnalyserSettings(), language_of(every, language))
+        analyser.fit([document.full_text for document in every], executor)
         analyser.end_training()
     else:
         analyser = model.pipeline.analyser

@@ -16,7 +16,8 @@ from rubrika.model.summary import LEAST_FOR_ESTIMATE
 from rubrika.model.track_record import is_blind
 from rubrika.model.training import Trained, fit
 from rubrika.scheme.scheme import Scheme, counted
-from rubrika.studies.auditing.copies import Clash, find_clashes
+from rubrika.studies.arguments import as_corpus
+from rubrika.studies.auditing.clashes import Clash, find_clashes
 from rubrika.studies.auditing.findings import Finding, explain_suspects
 from rubrika.studies.auditing.rubrics import RubricPair, ThinRubric, find_pairs, find_thin_rubrics
 from rubrika.studies.auditing.suspects import find_suspects
@@ -84,10 +85,7 @@ def audit(
             f"Recipe {recipe.name} scores the documents that it learnt from, and cannot doubt their labels. "
             "Add --set validation.method=folds."
         )
-    if not isinstance(corpus, Corpus):
-        from rubrika.corpus.reading import read_corpus
-
-        corpus = read_corpus(corpus)
+    corpus = as_corpus(corpus)
     if not any(corpus.labels()):
         raise InputError(
             "No document has a label, so there is nothing to audit. Name their column with --label-column."

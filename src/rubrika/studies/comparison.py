@@ -13,12 +13,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rubrika.corpus.corpus import Corpus
-from rubrika.corpus.reading import read_corpus
 from rubrika.errors import InputError, RecipeError, RubrikaError
 from rubrika.executor import Executor
 from rubrika.experts.encoder import forget_vectors
 from rubrika.files import StrPath
-from rubrika.model.labelling import derive_scheme
+from rubrika.model.labelling import scheme_for
 from rubrika.model.recipe import Recipe
 from rubrika.model.recipe_files import read_recipe
 from rubrika.model.results import Result
@@ -27,10 +26,11 @@ from rubrika.progress import track, watching
 from rubrika.quality.folds import assign_folds
 from rubrika.quality.intervals import Intervals, difference_intervals
 from rubrika.scheme.scheme import Scheme, counted
+from rubrika.studies.arguments import as_corpus, language_of
 from rubrika.studies.copies import groups_of
 from rubrika.studies.evaluation import RANKED, Evaluation, score_results
+from rubrika.studies.plots import save_plot
 from rubrika.studies.result_files import read_results
-from rubrika.text.languages import detect_language, language_code
 
 RecipeSource = Recipe | StrPath | Mapping[str, Any]
 
@@ -86,9 +86,9 @@ class Comparison:
 
     def plot(self, path: StrPath) -> None:
         """Draw it as PNG, SVG or PDF."""
-        from rubrika.studies.comparison_plot import plot_comparison
+        from rubrika.studies.comparison_plot import draw_comparison
 
-        plot_comparison(self, path)
+        save_plot(draw_comparison(self), path)
 
 
 def compare(
@@ -121,13 +121,10 @@ def compare(
         raise InputError("Results are scored on the documents they were made for. Name those with --test.")
     if not named and not paths:
         raise RecipeError("There is nothing to compare. Name a recipe or a file of results.")
-    corpus = _as_corpus(corpus).filed()
-    scheme = next((given for given in (scheme, corpus.scheme) if given is not None), None) or derive_scheme(
-        corpus
-    )
-    samples = [document.full_text for document in corpus.documents[:: len(corpus) // 1000 + 1]]
-    language = language_code(language) if language else detect_language(samples or [r.name() for r in scheme])
-    scored = corpus if test is None else _as_corpus(test)
+    corpus = as_corpus(corpus).filed()
+    scheme = scheme_for(corpus, scheme)
+    language = language_of(corpus.documents, language, scheme)
+    scored = corpus if test is None else as_corpus(test)
     if not len(scored.filed()):
         raise InputError("No document has labels to compare with. Name their column with --label-column.")
     if test is None:
@@ -161,10 +158,6 @@ def compare(
 class _Split(NamedTuple):
     training: Corpus
     scored_rows: list[int]
-
-
-def _as_corpus(source: Corpus | Any) -> Corpus:
-    return source if isinstance(source, Corpus) else read_corpus(source)
 
 
 def _named(recipes: Any) -> dict[str, Recipe]:

@@ -1,22 +1,13 @@
 """The picture of a comparison."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rubrika.files import StrPath, atomic_path
 from rubrika.studies.comparison import Comparison, Cost
-from rubrika.studies.experiment_plot import check_plot_path
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _COST_TITLES = ("Training, s", "Documents a second", "Size, MB")
-
-
-def plot_comparison(comparison: Comparison, path: StrPath) -> None:
-    check_plot_path(path)
-    with atomic_path(path) as draft:
-        draw_comparison(comparison).savefig(draft, format=Path(path).suffix[1:].lower(), dpi=120)
 
 
 def draw_comparison(comparison: Comparison) -> "Figure":

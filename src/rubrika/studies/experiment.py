@@ -1,7 +1,6 @@
 """Sychra's experiments: train Winnow on some files, test it on others, and report one line."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -10,24 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from rubrika.corpus.corpus import Document
-from rubrika.corpus.reading import read_corpus
-from rubrika.errors import InputError
 from rubrika.executor import Executor
-from rubrika.experts.training_set import TrainingSet
 from rubrika.experts.winnow import Winnow
-from rubrika.inputs.decoding import decode
-from rubrika.inputs.opening import read_bytes
 from rubrika.kernels.jit import Array
-from rubrika.kernels.rows import Rows
-from rubrika.quality.folds import NEVER_HELD_OUT
 from rubrika.quality.metrics import Counts
 from rubrika.quality.ranked_metrics import Rankings, break_even
-from rubrika.scheme.scheme import Rubric, Scheme
 from rubrika.studies.experiment_config import Setup
-from rubrika.text.analysed import Analysed
-from rubrika.text.analyser import Analyser
-from rubrika.text.stems import AnalyserSettings
+from rubrika.studies.experiment_sides import Sides, analyse_sides, read_side, read_stop_words
 
 FIELDS = (
     *("rounds", "trainingPrecision", "trainingDocuments", "testDocuments", "categories"),
@@ -36,7 +24,6 @@ FIELDS = (
     *("microP", "microR", "macroP", "macroR"),
     *("largeMicroP", "largeMicroR", "largeMacroP", "largeMacroR"),
 )
-_NOT_LETTERS = re.compile(r"[^\w\s]+|[\d_]+")
 
 
 class Figures(NamedTuple):
@@ -107,24 +94,18 @@ class Outcome:
         ]
 
 
-class _Sides(NamedTuple):
-    training: TrainingSet
-    test: Analysed
-    truth: Array
-
-
 def run_experiments(setups: Iterable[Setup], executor: Executor | None = None) -> Iterator[Outcome]:
     """Yield each run's outcome. Runs share the reading and analysis of their files."""
-    executor, read = executor or Executor(), cache(_read)
+    executor, read = executor or Executor(), cache(read_side)
 
     @lru_cache(maxsize=8)
     def prepare(
         train: tuple[Path, ...], test: tuple[Path, ...], stop_lists: tuple[Path, ...], split: str, length: int
-    ) -> _Sides:
+    ) -> Sides:
         if split != "none":
             train = test = tuple(dict.fromkeys(train + test))
         sides = [read(train, split, "train"), read(test, split, "test")]
-        return _analyse(sides, _stop_words(stop_lists), length, executor)
+        return analyse_sides(sides, read_stop_words(stop_lists), length, executor)
 
     for setup in setups:
         given = setup.variables
@@ -134,68 +115,11 @@ def run_experiments(setups: Iterable[Setup], executor: Executor | None = None) -
         yield _run(setup, sides)
 
 
-def _read(paths: tuple[Path, ...], split: str, side: str) -> list[Document]:
-    """A named split keeps its stories without topics, as negatives. Otherwise only labelled ones count."""
-    corpus = read_corpus(*paths) if split == "none" else read_corpus(*paths, split=split, side=side)
-    return [
-        Document(document.id, _NOT_LETTERS.sub("", document.full_text), document.labels)
-        for document in corpus
-        if document.labels or split != "none"
-    ]
-
-
-def _stop_words(paths: Sequence[Path]) -> tuple[str, ...]:
-    lines = (line for path in paths for line in decode(read_bytes(path), str(path)).splitlines())
-    words = (word for line in lines for word in re.split(r"[\s,]+", re.split("[#;|]", line)[0]))
-    return tuple(_NOT_LETTERS.sub("", word) for word in words)
-
-
-def _analyse(
-    sides: list[list[Document]], stop_words: tuple[str, ...], length: int, executor: Executor
-) -> _Sides:
-    settings = AnalyserSettings(stemmer="porter", stop_words=stop_words)
-    kept = []
-    for name, documents in zip(("training", "test"), sides, strict=True):
-        if not documents:
-            raise InputError(f"The {name} files have no labelled document. Check the lists and splitUsed.")
-        lengths = Analyser(settings, "en").fit([document.text for document in documents], executor).lengths
-        kept.append([documents[row] for row in np.flatnonzero(lengths >= length)])
-        if not kept[-1]:
-            raise InputError(f"No {name} document has {length} words or more. Lower minDocumentLength.")
-    train, test = kept
-    scheme = Scheme(map(Rubric, {label for document in train for label in document.labels or ()}))
-    if not len(scheme):
-        raise InputError("No training document has a label. Check the lists and splitUsed.")
-    train_labels, test_labels = (
-        Rows.from_lists(
-            [
-                sorted({scheme.positions[id_] for id_ in doc.labels or () if id_ in scheme})
-                for doc in documents
-            ],
-            len(scheme),
-        )
-        for documents in kept
-    )
-    analyser = Analyser(settings, "en")
-    training = TrainingSet(
-        analyser.fit([document.text for document in train], executor),
-        train_labels,
-        scheme,
-        np.array([document.id for document in train], object),
-        np.full(len(train), NEVER_HELD_OUT, np.int32),
-        executor,
-    )
-    return _Sides(
-        training, analyser.analyse([doc.text for doc in test]), test_labels.scipy().astype(bool).toarray()
-    )
-
-
-def _run(setup: Setup, sides: _Sides) -> Outcome:
+def _run(setup: Setup, sides: Sides) -> Outcome:
     training, test, truth = sides
     winnow = Winnow(setup.variables.winnow()).fit(training)
-    scores = winnow.score(test, np.tile(np.arange(training.rubric_count, dtype=np.int32), (len(test), 1)))[
-        ..., 0
-    ]
+    every_rubric = np.tile(np.arange(training.rubric_count, dtype=np.int32), (len(test), 1))
+    scores = winnow.score(test, every_rubric)[..., 0]
     accepted = scores > np.float32(setup.variables.theta)
     counts = np.array([(accepted & truth).sum(0), accepted.sum(0), truth.sum(0)])
     large = training.sizes >= setup.variables.min_documents

@@ -1,18 +1,17 @@
 """The picture of a sweep."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rubrika.errors import InputError
-from rubrika.files import StrPath, atomic_path
+from rubrika.files import StrPath
 from rubrika.studies.experiment import Outcome
+from rubrika.studies.plots import check_plot_path as check_plot_path
+from rubrika.studies.plots import save_plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_FORMATS = (".png", ".svg", ".pdf")
 _PANELS: dict[str, Callable[[Outcome], float]] = {
     "Micro (P+R)/2, %": lambda outcome: outcome.overall.micro_mean,
     "Macro (P+R)/2, %": lambda outcome: outcome.overall.macro_mean,
@@ -20,15 +19,8 @@ _PANELS: dict[str, Callable[[Outcome], float]] = {
 }
 
 
-def check_plot_path(path: StrPath) -> None:
-    if Path(path).suffix.lower() not in _FORMATS:
-        raise InputError(f"{path}: not a name for a picture. End it in one of: {', '.join(_FORMATS)}.")
-
-
 def plot_sweep(outcomes: Sequence[Outcome], path: StrPath) -> None:
-    check_plot_path(path)
-    with atomic_path(path) as draft:
-        draw_sweep(outcomes).savefig(draft, format=Path(path).suffix[1:].lower(), dpi=120)
+    save_plot(draw_sweep(outcomes), path)
 
 
 def draw_sweep(outcomes: Sequence[Outcome]) -> "Figure":

@@ -161,12 +161,9 @@ def _best_cut(
 ) -> tuple[int, float]:
     """Return the limit and the threshold with the highest micro-F1, keeping whichever is given."""
     outcomes = match_results(results, test, scheme, language)
-    truth, listed = outcomes.truth, {result.id: result.rubrics for result in results}
-    cells = []
-    for row, document in enumerate(outcomes.corpus):
-        true = {outcomes.rubric_ids[c] for c in truth.indices[truth.indptr[row] : truth.indptr[row + 1]]}
-        cells += [(each.score, rank, each.id in true) for rank, each in enumerate(listed[document.id])]
-    table = np.array(sorted(cells, reverse=True), float).reshape(-1, 3)
+    truth, rankings = outcomes.truth, outcomes.rankings
+    table = np.column_stack([rankings.scores, rankings.places(), rankings.among(truth)])
+    table = table[np.argsort(-rankings.scores, kind="stable")]
     table = table if threshold is None else table[table[:, 0] >= threshold]
     best = 0.0, limit or 1, threshold or 0.0
     for most in [limit] if limit else range(1, min(int(table[:, 1].max(initial=0)) + 1, _LONGEST_LIMIT) + 1):

@@ -15,6 +15,7 @@ from rubrika.executor import Executor
 from rubrika.model.classifying import blocks_of
 from rubrika.model.results import Result
 from rubrika.progress import track
+from rubrika.studies.sizes import training_sizes
 from rubrika.text.analyser import Analyser
 from rubrika.text.features import Features
 
@@ -74,7 +75,7 @@ def _scored(
     model: "Model", documents: Iterable[Document], executor: Executor, passed_over: Counter[str]
 ) -> Iterator[Choice]:
     """A rubric's doubt is the standard deviation of its label, and counts less the more examples it has."""
-    sizes = dict(zip(model.scheme.ids, model.policy.record.labels.column_counts().tolist(), strict=False))
+    sizes = training_sizes(model)
     documents, copies = tee(documents)
     for result, document in zip(
         model.stream(documents, _BEST_RUBRICS, executor=executor), copies, strict=True

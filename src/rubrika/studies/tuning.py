@@ -14,13 +14,13 @@ from scipy.sparse import csr_array
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import RecipeError
 from rubrika.executor import Executor
-from rubrika.model.labelling import derive_scheme, label_corpus
+from rubrika.model.labelling import label_corpus, scheme_for
 from rubrika.model.recipe import Recipe
 from rubrika.model.recipe_files import read_recipe
 from rubrika.quality import metrics
 from rubrika.quality.intervals import Interval, difference_intervals
 from rubrika.scheme.scheme import Scheme, counted
-from rubrika.studies.search import Search, TimeUpError
+from rubrika.studies.tuning_search import Search, TimeUpError
 from rubrika.text.languages import language_code
 
 _LEAST_DOCUMENTS = 40
@@ -84,9 +84,7 @@ def tune(
     if not 0 < seconds < math.inf:
         raise RecipeError(f"The time for tuning must be a number of seconds above 0, not {seconds:g}.")
     started, recipe = time.monotonic(), read_recipe(recipe)
-    scheme = next((given for given in (scheme, corpus.scheme) if given is not None), None) or derive_scheme(
-        corpus
-    )
+    scheme = scheme_for(corpus, scheme)
     language = language and language_code(language)
     if len(corpus.filed()) >= _LEAST_DOCUMENTS:
         corpus = label_corpus(corpus, scheme, language).corpus

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array, triu
 from rubrika.model.training import Trained
 from rubrika.scheme.labels import fold
 from rubrika.studies.confusions import confusions
+from rubrika.studies.sizes import training_sizes
 
 ENOUGH_EXAMPLES = 5
 _LEAST_TOGETHER = 0.9
@@ -36,11 +37,10 @@ class ThinRubric(msgspec.Struct, frozen=True):
 
 def find_thin_rubrics(trained: Trained) -> list[ThinRubric]:
     """Return the rubrics with too few examples. An unused rubric with children only groups them."""
-    scheme, training = trained.model.scheme, trained.held_out.training
-    sizes = (training.parent[0] if training.parent else training).sizes
+    scheme, sizes = trained.model.scheme, training_sizes(trained.model)
     thin = [
         ThinRubric(rubric.id, rubric.name(trained.model.language), size)
-        for rubric, size in zip(scheme, sizes.tolist(), strict=True)
+        for rubric, size in zip(scheme, sizes.values(), strict=True)
         if size < ENOUGH_EXAMPLES and not rubric.retired and (size or not scheme.children(rubric.id))
     ]
     return sorted(thin, key=lambda rubric: (not rubric.examples, rubric.examples))

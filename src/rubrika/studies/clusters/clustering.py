@@ -1,29 +1,24 @@
 """From documents to described clusters."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rubrika.corpus.corpus import Corpus, Document
 from rubrika.errors import InputError
 from rubrika.executor import Executor
-from rubrika.kernels.jit import Array
-from rubrika.kernels.rows import Rows
-from rubrika.mining.bisecting import bisect
 from rubrika.mining.centres import Centres, term_vectors
-from rubrika.mining.itemset_clusters import itemset_clusters
-from rubrika.mining.kmeans import kmeans, refine
-from rubrika.mining.scad import scad
 from rubrika.progress import track
 from rubrika.scheme.scheme import Scheme, counted
+from rubrika.studies.arguments import as_corpus, language_of
 from rubrika.studies.clusters.description import distinct, keyword_columns, spell_as_in
 from rubrika.studies.clusters.findings import Cluster, Clustering, Fit, Typical
 from rubrika.studies.clusters.naming import Namer
 from rubrika.studies.clusters.options import ClusterOptions
+from rubrika.studies.clusters.partition import divide, fit_of, tidied
 from rubrika.studies.excerpts import excerpt
 from rubrika.text.analyser import Analyser
-from rubrika.text.languages import detect_language, language_code
 from rubrika.text.stems import AnalyserSettings
 
 if TYPE_CHECKING:
@@ -33,13 +28,6 @@ LEAST_PROPOSED = 3
 """How many documents a proposed rubric must have."""
 _USUAL_CLUSTERS = (2, 20)
 _BACKGROUND_DOCUMENTS = 2000
-
-
-class _Partition(NamedTuple):
-    labels: Array
-    paths: list[tuple[int, ...]] | None = None
-    weights: Array | None = None
-    itemsets: Array | None = None
 
 
 def find_clusters(
@@ -62,7 +50,7 @@ def find_clusters(
     chosen, documents = ClusterOptions.parse(options | {"clusters": clusters}), _documents_of(corpus)
     if len(documents) < (least := max(clusters or 0, 2)):
         raise InputError(f"This needs at least {least:,} documents, and there are {len(documents):,}.")
-    code = language_code(language) if language else detect_language([one.full_text for one in documents])
+    code = language_of(documents, language)
     found = _cluster(documents, [], chosen, code, Executor(threads), None)
     if not found.clusters:
         raise InputError("No two documents have a word in common. Name the column that holds the text.")
@@ -99,11 +87,7 @@ def propose_rubrics(
 def _documents_of(corpus: Corpus | Any) -> list[Document]:
     if isinstance(corpus, list) and corpus and all(isinstance(text, str) for text in corpus):
         return [Document(str(number), text) for number, text in enumerate(corpus, 1)]
-    if not isinstance(corpus, Corpus):
-        from rubrika.corpus.reading import read_corpus
-
-        corpus = read_corpus(corpus)
-    return corpus.documents
+    return as_corpus(corpus).documents
 
 
 def _cluster(
@@ -128,8 +112,8 @@ def _cluster(
         return found
     vectors = every if len(rows) == len(every) else every.take(rows)
     asked = options.clusters or int(np.clip(round(np.sqrt(len(rows) / 2)), *_USUAL_CLUSTERS))
-    partition = _partition(vectors, min(asked, len(rows)), options, executor)
-    partition = _tidied(partition, 1 if base is None else LEAST_PROPOSED)
+    partition = divide(vectors, min(asked, len(rows)), options, executor)
+    partition = tidied(partition, 1 if base is None else LEAST_PROPOSED)
     labels = partition.labels
     sizes = np.bincount(labels[labels >= 0])
     if base is not None and (labels < 0).any():
@@ -141,7 +125,7 @@ def _cluster(
         return found
 
     sums = Centres.sums(vectors, labels, len(sizes))
-    for whole, part in zip(fit, _fit(vectors, labels, sums), strict=True):
+    for whole, part in zip(fit, fit_of(vectors, labels, sums), strict=True):
         whole[rows] = part
     rest = every.take(slice(len(documents), None))
     outside = np.bincount(rest.columns, rest.values, every.width), len(rest)
@@ -166,50 +150,3 @@ def _cluster(
     centres = sums.unit().columns
     tree = namer.tree(found.clusters, partition.paths or [()] * len(sizes))
     return replace(found, tree=tree, resemblances=centres.T @ centres)
-
-
-def _partition(vectors: Rows, count: int, options: ClusterOptions, executor: Executor) -> _Partition:
-    search = options.restarts, options.seed, executor
-    if options.method == "itemsets":
-        labels, itemsets = itemset_clusters(vectors, count, options.seed, executor)
-        return _Partition(labels, itemsets=itemsets)
-    if options.method == "bisecting":
-        labels, paths = bisect(vectors, count, options.split_by, options.max_distance, *search)
-        return _Partition(
-            refine(vectors, labels, len(paths), "Refining") if options.refine else labels, paths
-        )
-    labels = kmeans(vectors, count, *search, stage="Clustering")
-    if options.method == "scad":
-        labels, weights = scad(vectors, labels, count, options.evenness)
-        return _Partition(labels, weights=weights)
-    return _Partition(labels)
-
-
-def _tidied(partition: _Partition, least: int) -> _Partition:
-    """Drop the clusters of fewer than `least` documents, and put the largest first unless there is a tree."""
-    labels, paths, weights, itemsets = partition
-    sizes = np.bincount(labels)
-    kept = np.arange(len(sizes)) if paths else np.argsort(-sizes, kind="stable")
-    kept = kept[sizes[kept] >= least]
-    numbers = np.full(len(sizes), -1, np.int32)
-    numbers[kept] = np.arange(len(kept))
-    return _Partition(
-        numbers[labels],
-        paths and [paths[label] for label in kept],
-        None if weights is None else weights[:, kept],
-        None if itemsets is None else itemsets[kept],
-    )
-
-
-def _fit(vectors: Rows, labels: Array, sums: Centres) -> Fit:
-    lengths = sums.lengths().astype(np.float32)
-    fit = Fit(labels, np.empty(len(labels)), np.empty(len(labels), int), np.empty(len(labels)))
-    for span, products in sums.blocks_of_products(vectors):
-        cells = np.arange(len(products)), labels[span]
-        own = products[cells]
-        rests = np.sqrt(np.maximum(lengths[labels[span]] ** 2 - 2 * own + 1, 0.01))
-        fit.similarities[span] = np.clip((own - 1) / rests, 0, 1)
-        cosines = products / lengths
-        cosines[cells] = -1
-        fit.rivals[span], fit.rival_similarities[span] = cosines.argmax(1), np.maximum(cosines.max(1), 0)
-    return fit

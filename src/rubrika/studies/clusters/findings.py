@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os import PathLike
 from typing import IO, Any, NamedTuple
 
 import msgspec
 import numpy as np
 
 from rubrika.corpus.corpus import Corpus, Document
-from rubrika.errors import InputError, offer_choices
+from rubrika.errors import InputError
 from rubrika.export.destinations import open_destination
-from rubrika.export.documents import format_by_name
 from rubrika.export.records import RECORD_FORMATS, write_records
 from rubrika.files import StrPath
 from rubrika.kernels.jit import Array
 from rubrika.scheme.scheme import Rubric, Scheme, counted
 from rubrika.studies.clusters.options import ClusterOptions
+from rubrika.studies.formats import choose_format
 
 DRAFT_SHARE = 0.8
 _SYNONYMS = 3
@@ -108,11 +107,7 @@ class Clustering:
 
     def write(self, destination: StrPath | IO[Any], format: str | None = None) -> None:
         """Write each document's id and cluster as JSON Lines or a table; a file's name tells which."""
-        if format is None:
-            is_named = isinstance(destination, str | PathLike)
-            format = format_by_name(str(destination), RECORD_FORMATS) if is_named else "jsonl"
-        if format not in RECORD_FORMATS:
-            raise InputError(f"Unknown format {format!r}. {offer_choices(format, RECORD_FORMATS)}")
+        format = choose_format(destination, format, RECORD_FORMATS)
         records = map(Membership, (document.id for document in self.documents), self.numbers)
         with open_destination(destination) as file:
             write_records(file, format, {"id": str, "cluster": int}, records)

@@ -4,16 +4,15 @@ import numpy as np
 
 from rubrika.files import StrPath
 from rubrika.kernels.rows import Rows, starts_of
+from rubrika.model.filing_curve import FilingCurve, filing_curve
 from rubrika.model.model import Model
-from rubrika.model.promise import FilingCurve, trace
 from rubrika.model.track_record import TrackRecord
 from rubrika.scheme.scheme import counted
 from rubrika.studies.evaluation import Evaluation
 from rubrika.studies.outcomes import Outcomes
 from rubrika.studies.reports.page import Figure, interval, write_page
 from rubrika.studies.reports.quality import describe_quality
-
-_CURVE_POINTS = 200
+from rubrika.studies.sizes import training_sizes
 
 
 def write_evaluation_report(evaluation: Evaluation, path: StrPath, model: Model | None = None) -> None:
@@ -43,7 +42,7 @@ def write_evaluation_report(evaluation: Evaluation, path: StrPath, model: Model 
     quality = describe_quality(
         evaluation.outcomes,
         _filing_curve(evaluation.outcomes),
-        _training_sizes(model) if model else None,
+        training_sizes(model) if model else None,
         model.language if model else None,
         model.recipe.policy.precision if model else None,
     )
@@ -58,14 +57,6 @@ def write_evaluation_report(evaluation: Evaluation, path: StrPath, model: Model 
     )
 
 
-def _training_sizes(model: Model) -> dict[str, int] | None:
-    """A model's record of a very large corpus is a sample, which would understate them."""
-    labels = model.policy.record.labels
-    if len(labels) < model.summary.documents:
-        return None
-    return dict(zip(model.scheme.ids, labels.column_counts().tolist(), strict=False))
-
-
 def _filing_curve(outcomes: Outcomes) -> FilingCurve | None:
     rankings, (documents, width) = outcomes.rankings, outcomes.rankings.shape
     if not outcomes.assigned.nnz or rankings.scores.min() < 0 or rankings.scores.max() > 1:
@@ -77,6 +68,4 @@ def _filing_curve(outcomes: Outcomes) -> FilingCurve | None:
         Rows.from_scipy(outcomes.truth),
         np.arange(documents),
     )
-    curve = trace(record, record.count(record.assigned) > 0)
-    step = len(curve.share_filed) // _CURVE_POINTS + 1
-    return FilingCurve(*(column[::-step][::-1] for column in curve))
+    return filing_curve(record)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rubrika.model.promise import FilingCurve
+from rubrika.model.filing_curve import FilingCurve
 from rubrika.quality import ranked_metrics
 from rubrika.scheme.scheme import counted
 from rubrika.studies.evaluation import RubricQuality, quality_by_rubric

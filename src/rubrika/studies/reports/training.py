@@ -6,7 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rubrika.files import StrPath
-from rubrika.model.promise import filing_curve
+from rubrika.model.filing_curve import filing_curve
+from rubrika.model.track_record import TrackRecord
 from rubrika.model.training import Trained
 from rubrika.quality.ranked_metrics import Rankings
 from rubrika.scheme.scheme import counted
@@ -14,6 +15,7 @@ from rubrika.studies.evaluation import RANKED
 from rubrika.studies.outcomes import Outcomes
 from rubrika.studies.reports.page import Figure, interval, write_page
 from rubrika.studies.reports.quality import describe_quality
+from rubrika.studies.sizes import training_sizes
 
 
 def write_training_report(trained: Trained, path: StrPath) -> None:
@@ -52,14 +54,13 @@ def write_training_report(trained: Trained, path: StrPath) -> None:
 
 def held_out_quality(trained: Trained) -> dict[str, Any] | None:
     """Return what quality.html shows of a training, or None if the documents are too few."""
-    model, training = trained.model, trained.held_out.training
+    model = trained.model
     if (estimate := model.summary.estimate) is None:
         return None
-    sizes = (training.parent[0] if training.parent else training).sizes
     return describe_quality(
         _held_out_outcomes(trained),
-        filing_curve(trained.held_out) if estimate.held_out else None,
-        dict(zip(model.scheme.ids, sizes.tolist(), strict=True)),
+        filing_curve(TrackRecord.of(trained.held_out)) if estimate.held_out else None,
+        training_sizes(model),
         model.language,
         model.recipe.policy.precision,
     )

@@ -3,14 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import IO, Any, ClassVar, Generic, TypeVar
 
 import msgspec
 import numpy as np
 
-from rubrika.errors import InputError, offer_choices
+from rubrika.errors import InputError
 from rubrika.executor import spans
 from rubrika.export.destinations import open_destination
 from rubrika.files import StrPath
@@ -18,6 +16,7 @@ from rubrika.kernels.jit import Array
 from rubrika.mining.transactions import Transactions
 from rubrika.progress import track
 from rubrika.spreadsheets import SHEET_FORMATS, write_sheet
+from rubrika.studies.formats import choose_format
 from rubrika.studies.rules.items import Item
 from rubrika.studies.rules.options import MiningOptions
 
@@ -56,13 +55,8 @@ class Rule(msgspec.Struct, gc=False):
 R = TypeVar("R", Itemset, Rule)
 
 
-def format_for(destination: StrPath, format: str | None = None) -> str:
-    """Check a format, or tell it by a file's name."""
-    suffix = Path(str(destination).lower().removesuffix(".gz")).suffix[1:]
-    if (format or suffix) not in FORMATS:
-        subject = f"Unknown format {format!r}." if format else f"{destination}: its ending names no format."
-        raise InputError(f"{subject} {offer_choices(format or suffix, FORMATS)}")
-    return format or suffix
+def format_for(destination: StrPath | IO[Any], format: str | None = None) -> str:
+    return choose_format(destination, format, FORMATS)
 
 
 def check_queries(among: str, are_rules: bool) -> None:
@@ -99,7 +93,7 @@ class _Findings(Generic[R]):
         self, destination: StrPath | IO[Any], format: str | None = None, top: int | None = None
     ) -> None:
         """Write the best `top` records, or all, in one of `FORMATS`; by default, the name's ending."""
-        format = format_for(destination if isinstance(destination, str | PathLike) else "The stream", format)
+        format = format_for(destination, format)
         text = self.queries(top) if format == "rules" else ""
         blocks = spans(min(len(self), len(self) if top is None else top), _RECORDS_AT_ONCE)
         parts = map(self._records, track(blocks, "Writing", len(blocks)))

@@ -20,8 +20,8 @@ from rubrika.progress import track, watching
 from rubrika.quality.intervals import difference_intervals
 from rubrika.scheme.scheme import Scheme
 from rubrika.studies.copies import groups_of
-from rubrika.studies.moves import Move, moves_of
 from rubrika.studies.outcomes import match_results
+from rubrika.studies.tuning_moves import Move, moves_of
 
 T = TypeVar("T")
 
