@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from rubrika import Rubric, Scheme
 from rubrika.errors import RecipeError
-from rubrika.experts.negatives import Negatives, check_chain
+from rubrika.experts.negative_chain import parse_chain
+from rubrika.experts.negatives import Negatives
 from rubrika.model.recipe_files import read_recipe
 from rubrika.text.features import Features
 from tests.experts.training_sets import corpus_set, training_set
@@ -164,6 +165,6 @@ def test_spaces_and_empty_brackets_are_allowed():
 )
 def test_a_bad_step_is_refused_with_its_remedy(step, message):
     with pytest.raises(RecipeError, match=message):
-        check_chain((step,))
+        parse_chain((step,))
     with pytest.raises(RecipeError, match=r"negatives\.chain"):
         read_recipe("svm", {"negatives.chain": [step]})

@@ -15,12 +15,11 @@ from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.mining.transactions import Transactions
 from rubrika.settings import Count, Natural, NonNegative, Settings
-from rubrika.text.features import Features
+from rubrika.text.features import PRESENCE, Features
 
 _RUBRICS_AT_ONCE = 16
 _LEADING_TERMS = 4
 _LOOKALIKES_PER_EXAMPLE = 8
-_PRESENCE = Features(strength="binary", idf=0, norm="none")
 
 
 class GeneticSettings(Settings, frozen=True):
@@ -57,7 +56,7 @@ class Genetic(LinearExpert):
 
     @property
     def features(self) -> Features:
-        return _PRESENCE
+        return PRESENCE
 
     def _fit(self, training: TrainingSet) -> None:
         transactions = Transactions.of_terms(training.documents)

@@ -11,20 +11,15 @@ from rubrika.experts.negative_chain import parse_chain
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
-from rubrika.text.features import Features
+from rubrika.text.features import PRESENCE, Features
 
 SHORTLISTED = ("shortlisted",)
 """The chain that keeps the documents whose shortlist has the rubric."""
 
-_PRESENCE = Features(strength="binary", idf=0.0, norm="none")
 _ROUNDING = 1e-5
 
 _Test = Callable[[Array], Array]
 """Says which of these rows stay, each on its own merits."""
-
-
-def check_chain(chain: tuple[str, ...]) -> None:
-    parse_chain(chain)
 
 
 class Negatives:
@@ -44,7 +39,7 @@ class Negatives:
             rows = cells.columns // np.uint32(training.shortlist.shape[1])
             self._shortlisted = Rows(cells.starts, rows, cells.values, len(training))
         if used & {"common", "near", "far"}:
-            self._terms = training.features(_PRESENCE)
+            self._terms = training.features(PRESENCE)
         if used & {"dsim", "rsim"}:
             # Sorting a row's columns puts its commonest terms first.
             self._vectors = training.features(Features()).transposed().transposed()

@@ -22,14 +22,14 @@ from rubrika.kernels.rows import Rows
 from rubrika.settings import Count, NonNegative, Settings, Share
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
-from rubrika.text.features import Features
+from rubrika.text.features import PRESENCE, Features
 
 _PORTRAYED = 200
 _NEVER = 1.0
 
 
 class SleepingSettings(Settings, frozen=True):
-    features: Features = Features(strength="binary", idf=0, norm="none")
+    features: Features = PRESENCE
     """With `pairs = 1`, phrases of two words vote too. A vote is multiplied by its feature's strength."""
     demotion: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.5
     rounds: Count = 1

@@ -10,7 +10,7 @@ from rubrika.combiners.combiner import Combiner
 from rubrika.combiners.registry import COMBINERS
 from rubrika.errors import RecipeError, offer_choices
 from rubrika.experts.expert import Expert, can_propose
-from rubrika.experts.negatives import check_chain
+from rubrika.experts.negative_chain import parse_chain
 from rubrika.experts.registry import EXPERTS
 from rubrika.experts.shortlist import ShortlistSettings
 from rubrika.model.cuts import CutSettings
@@ -140,7 +140,7 @@ class Recipe:
                 raise RecipeError(
                     f"shortlist.proposers: {key!r} cannot propose rubrics. Remove it from there."
                 )
-        check_chain(self.negatives.chain)
+        parse_chain(self.negatives.chain)
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

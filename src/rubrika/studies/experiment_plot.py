@@ -3,10 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from rubrika.files import StrPath
 from rubrika.studies.experiment import Outcome
-from rubrika.studies.plots import check_plot_path as check_plot_path
-from rubrika.studies.plots import save_plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,10 +14,6 @@ _PANELS: dict[str, Callable[[Outcome], float]] = {
     "Macro (P+R)/2, %": lambda outcome: outcome.overall.macro_mean,
     "Rounds": lambda outcome: len(outcome.precisions),
 }
-
-
-def plot_sweep(outcomes: Sequence[Outcome], path: StrPath) -> None:
-    save_plot(draw_sweep(outcomes), path)
 
 
 def draw_sweep(outcomes: Sequence[Outcome]) -> "Figure":

@@ -52,6 +52,8 @@ class Features(Settings, frozen=True):
             raise ValueError("one of stems, pairs and lead must be above 0")
 
 
+PRESENCE = Features(strength="binary", idf=0.0, norm="none")
+"""1 for each term that a document has."""
 ALL_VIEWS = Features(pairs=0.6, lead=0.8, limit=400)
 """What the SVM and the neighbours share."""
 

@@ -61,7 +61,7 @@ def command(
       rubrika compare train.tsv --test test.tsv --scheme yso.ttl --results test.annif.jsonl
     """
     from rubrika.studies.comparison import compare
-    from rubrika.studies.experiment_plot import check_plot_path
+    from rubrika.studies.plots import check_plot_path
 
     if plot:
         check_plot_path(plot)

@@ -44,7 +44,8 @@ def command(
     from rubrika.executor import Executor
     from rubrika.studies.experiment import FIELDS, run_experiments
     from rubrika.studies.experiment_config import read_config
-    from rubrika.studies.experiment_plot import check_plot_path, plot_sweep
+    from rubrika.studies.experiment_plot import draw_sweep
+    from rubrika.studies.plots import check_plot_path, save_plot
 
     config, assignments = _DEFAULT_CONFIG, arguments or []
     if assignments and ("=" not in assignments[0] or Path(assignments[0]).is_file()):
@@ -67,5 +68,5 @@ def command(
         show(outcome.line())
         outcomes.append(outcome)
     if plot:
-        plot_sweep(outcomes, plot)
+        save_plot(draw_sweep(outcomes), plot)
         say(f"Saved {plot}.")

@@ -7,13 +7,11 @@ import numpy as np
 from rubrika.experts.mixtures.mixture import Components, Mixture, MixtureSettings
 from rubrika.kernels.jit import Array
 from rubrika.settings import Count, Positive
-from rubrika.text.features import Features
-
-_PRESENCE = Features(strength="binary", idf=0.0, norm="none")
+from rubrika.text.features import PRESENCE, Features
 
 
 class BernoulliSettings(MixtureSettings, frozen=True):
-    features: Features = _PRESENCE
+    features: Features = PRESENCE
     terms: Count = 20
     smoothing: Positive = 0.1
 
