@@ -10,17 +10,19 @@ from rubrika.desk.errors import DeskError
 from rubrika.desk.store import accounts, database
 from rubrika.desk.store.database import Database
 
-FIXTURE = Path(__file__).parent / "fixtures" / "format-1.sqlite.gz"
+FIXTURES = Path(__file__).parent / "fixtures"
 
 
-def test_a_desk_of_format_1_opens_whole(open_desk, cli, tmp_path):
-    """The fixture is never made again. Its models' own bytes are left out, so the model file takes over."""
+@pytest.mark.parametrize("number", range(1, len(database.MIGRATIONS) + 1))
+def test_a_desk_of_each_format_opens_whole(open_desk, cli, tmp_path, number):
+    """A fixture is never made again. Its models' own bytes are left out, so the model file takes over."""
     path = tmp_path / "desk.sqlite"
-    path.write_bytes(gzip.decompress(FIXTURE.read_bytes()))
+    path.write_bytes(gzip.decompress((FIXTURES / f"format-{number}.sqlite.gz").read_bytes()))
     exported = {
         line["id"]: line for line in map(json.loads, cli("export", "--database", path).out.splitlines())
     }
     assert [each["name"] for each in exported["007"]["rubrics"]] == ["Maize"]
+    assert ("Novák, Jan" in cli("export", "--database", path, "--format", "marcxml").out) == (number >= 2)
     client = open_desk()
     assert accounts.check_password(client.desk.database, "cataloguer", "the fixture's password").edits
     client.headers["authorization"] = f"Bearer {accounts.issue_token(client.desk.database, 'cataloguer')}"

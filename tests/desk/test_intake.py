@@ -37,6 +37,51 @@ def test_two_files_that_number_their_rows_lose_nothing(client):
     assert texts == ["bank lending", "crude oil", "natural gas", "wheat flour"]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_file_without_ids_comes_in_once_however_it_is_named(cli, client, tmp_path, monkeypatch, order):
+    (folder := tmp_path / "in").mkdir()
+    (folder / "rows.csv").write_text("text\nwheat flour\ncrude oil\nwheat flour\n")
+    (folder / "note.txt").write_text("natural gas")
+    (tmp_path / "more.csv").write_text("text\nbank lending\n")
+    monkeypatch.chdir(tmp_path)
+    ways = [
+        ["more.csv"],
+        ["in/rows.csv"],
+        ["in/rows.csv", "more.csv"],
+        [folder / "rows.csv", folder / "note.txt"],
+        ["in"],
+        ["in", "more.csv", "--overwrite"],
+        [f"../{tmp_path.name}/in/note.txt"],
+    ]
+    for paths in ways[::order]:
+        assert cli("import", *paths, "--database", "desk.sqlite").status == 0
+    assert upload(client, "rows.csv", (folder / "rows.csv").read_bytes()).counts == {"present": 3}
+    texts = sorted(each["text"] for each in client.call("/documents")["documents"])
+    assert texts == ["bank lending", "crude oil", "natural gas", "wheat flour", "wheat flour"]
+
+
+def test_equal_texts_that_are_other_documents_are_kept(cli, client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("wheat", "maize"):
+        (tmp_path / "in" / folder).mkdir(parents=True)
+        (tmp_path / "in" / folder / "a.txt").write_text("Harvest")
+        cli("import", "in", "--database", "desk.sqlite")
+    upload(client, "own.csv", "id,text\n12,Judgment\n")
+    upload(client, "own.csv", "id,text\n2021/12,Judgment\nx:12,Judgment\n13,Judgment\n")
+    upload(client, "first.csv", "text\nwheat flour\ncrude oil\n")
+    upload(client, "second.csv", "text,year\nAnnual report,2024\nAnnual report,2025\n")
+    stored = client.call("/documents")["documents"]
+    counts = Counter(each["text"] for each in stored)
+    assert [counts[text] for text in ("Harvest", "Judgment", "Annual report")] == [2, 4, 2]
+
+
+def test_an_unreadable_row_is_not_taken_for_the_stored_one_with_its_number(client):
+    upload(client, "first.jsonl", '{"text": "wheat"}\n{"text": "oil"}\n')
+    job = upload(client, "second.jsonl", '{"text": "wheat"}\n{"text": \n')
+    assert job.counts == {"present": 1, "unreadable": 1}
+    assert client.call("/documents/2")["text"] == "oil"
+
+
 def test_labels_become_decisions_and_unknown_ones_are_told(client):
     rows = "id;text;labels\n007;chléb wheat;Wheat|nope\n2;crude oil barrel;nope\n3;natural gas;\n"
     job = upload(client, "../../filed.csv", rows.encode("utf-16"))
@@ -123,6 +168,7 @@ def test_commands_work_without_a_server(cli, model_path, tmp_path, monkeypatch):
     assert "--model" in cli("import", "filed.jsonl").err
     assert cli("import", "filed.jsonl", "--model", model_path).out.split() == ["12", "filed", "by", "people"]
     assert "12  already here" in cli("import", "filed.jsonl").out
+    assert cli("import", "filed.jsonl", "--model", model_path, "--project", "law").status == 2
     assert len(cli("export").out.splitlines()) == 12
     assert cli("export", "--since", "2999-01-01").out == ""
     assert cli("export", "--format", "csv", "-o", "rubrika.sqlite").status == 2

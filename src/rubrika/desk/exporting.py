@@ -6,14 +6,16 @@ from datetime import UTC, datetime
 from itertools import tee
 from typing import IO, Any
 
+from rubrika.corpus.corpus import Document
 from rubrika.desk.errors import DeskError
+from rubrika.desk.headings import apply_decision
 from rubrika.desk.rubrics import Rubrics
-from rubrika.desk.store import documents
+from rubrika.desk.store import decisions, documents, records
 from rubrika.desk.store.database import as_json, timestamp
 from rubrika.desk.store.documents import STATUSES, Stored
 from rubrika.desk.store.project import Project
 from rubrika.errors import offer_choices
-from rubrika.export.writing import NEED_DOCUMENTS, choose_format, write_results
+from rubrika.export.writing import FORMATS, NEED_DOCUMENTS, choose_format, write_results
 from rubrika.files import StrPath
 from rubrika.model.results import Result, Suggestion
 
@@ -44,17 +46,15 @@ def export(
         characters=None if needs_texts else 0,
     )
     streams = tee(selected, 2 if needs_texts else 1)
-    originals = (
-        stored.document(rubrics.current(stored.rubrics) if stored.status == "decided" else None)
-        for stored in streams[-1]
-    )
+    as_marc = FORMATS[format][0] == "marc"
+    originals = (_original(project, stored, rubrics, as_marc) for stored in streams[-1])
     decided: set[str] = set()
 
     def results() -> Iterator[Result]:
         for stored in streams[0]:
             if stored.status == "decided":
                 decided.add(stored.id)
-            yield as_result(stored, rubrics)
+            yield _result(stored, rubrics)
 
     return write_results(
         results(),
@@ -68,7 +68,15 @@ def export(
     )
 
 
-def as_result(stored: Stored, rubrics: Rubrics) -> Result:
+def _original(project: Project, stored: Stored, rubrics: Rubrics, with_record: bool) -> Document:
+    document = stored.document(rubrics.current(stored.rubrics) if stored.status == "decided" else None)
+    document.record = records.find(project, stored.key) if with_record else None
+    if document.record is not None and stored.decision is not None:
+        apply_decision(document.record, decisions.find(project, stored.decision), rubrics)
+    return document
+
+
+def _result(stored: Stored, rubrics: Rubrics) -> Result:
     """A decided document is `filed`, and each of a person's rubrics has the score 1."""
     if stored.status == "decided":
         accepted = rubrics.current(stored.rubrics)

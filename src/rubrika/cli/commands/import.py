@@ -54,6 +54,8 @@ def command(
         raise InputError(
             f"{database}: no such desk. Name its file with --database, or start one with --model."
         )
+    if model and project_id not in (None, model.stem):
+        raise InputError(f"{model} is the project {model.stem!r}, not {project_id!r}. Leave out one of them.")
     person = accounts.local_account().name
     if model is None:
         project = Project.named(Database(database), project_id)

@@ -16,20 +16,20 @@ from rubrika.progress import track
 
 # Small enough that a reviewer's decision never waits long for the write lock.
 _BATCH_DOCUMENTS, _BATCH_CHARACTERS = 400, 1_000_000
-_QUICK_TO_COUNT = ("jsonl", "json", "table", "annif", "fasttext", "lines")
+_QUICK_TO_COUNT = ("json", "table", "annif", "fasttext", "lines")
 _STAGE = "Importing"
 
 
 def import_files(work: Work) -> None:
     """After a restart the files are read from their start; what is already stored costs little."""
     request, counts = work.request, Counter(work.job.counts)
-    intake = Intake(work.project, work.job.person, overwrite=request.overwrite)
     paths = [Path(path) for path in request.paths]
+    intake = Intake(work.project, work.job.person, overwrite=request.overwrite, sources=paths)
     done, counted = 0, counts.total()
     with chdir(request.folder):
         work.advance(_STAGE, counted, None)
         total = _count(paths, work)
-        stream = read_documents(*paths, notes=work.notes, **request.read_options)
+        stream = read_documents(*paths, notes=work.notes, keep_records=True, **request.read_options)
         for batch in _batches(track(stream, _STAGE, total)):
             prepared = intake.prepare(batch)
             with work.project.database.writing():

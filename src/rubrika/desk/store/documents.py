@@ -141,7 +141,8 @@ def remove(project: Project, id_: str) -> None:
     with project.database.writing():
         key = find(project, id_).key
         _erase_text(project, key)
-        project.database.run("DELETE FROM findings WHERE document = ?", key)
+        for table in ("findings", "records"):
+            project.database.run(f"DELETE FROM {table} WHERE document = ?", key)
         project.database.run(
             "UPDATE documents SET id = NULL, digest = '', status = 'removed', rubrics = '[]', "
             "metadata = '{}', suggestions = '[]', decision = NULL, error = NULL, "

@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
+from sqlite3 import Row
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from rubrika.corpus.corpus import Document
-from rubrika.desk.store import decisions, documents
+from rubrika.desk.store import decisions, documents, records
 from rubrika.desk.store.database import as_json
 from rubrika.desk.store.project import Project
+from rubrika.desk.store.twins import Twins
 from rubrika.executor import Executor
 from rubrika.model.results import Result
 from rubrika.scheme.labels import resolve_labels
@@ -52,13 +55,17 @@ class Intake:
     """A document is known by its id and text together, so nothing comes in twice and nothing is lost.
 
     Another text under a known id is kept beside it under a longer id, unless `overwrite` is set.
+    `sources` are the files and folders that the documents are read from.
     """
 
-    def __init__(self, project: Project, person: str, *, overwrite: bool = False) -> None:
+    def __init__(
+        self, project: Project, person: str, *, overwrite: bool = False, sources: Sequence[Path] = ()
+    ) -> None:
         self.project = project
         self.person = person
         self.overwrite = overwrite
         self.renamed = 0
+        self._twins = Twins(project, sources)
         self._warnings: list[str] = []
         self._doubtful_labels: Counter[str] = Counter()
         self._resolved: dict[str, list[str]] = {}
@@ -118,32 +125,49 @@ class Intake:
         return list(dict.fromkeys(ids)) if ids or not document.labels else None
 
     def _place(self, document: Document) -> _Place:
-        database, project, digest = self.project.database, self.project.key, documents.digest(document)
-        select = "SELECT key, id, digest, decision, error FROM documents WHERE project = ? AND"
-        holder = database.row(f"{select} id = ?", project, document.id)
+        digest = documents.digest(document)
+        holder = self._holder(document.id)
+        if holder and holder["digest"] == digest:
+            return _Place(document.id, holder["key"], False, holder["decision"])
+        if twin := self._twin(self._twins.in_same_place(document, digest), digest):
+            return twin
         if holder is None:
             return _Place(document.id)
-        if holder["digest"] == digest or (document.error and not holder["error"]):
+        if document.error and not holder["error"]:
             return _Place(document.id, holder["key"], False, holder["decision"])
         if self.overwrite or holder["error"]:
             return _Place(document.id, holder["key"], True, holder["decision"])
         # Files without ids number their rows, so the same id often means another document.
         longer = f"{document.id}~{digest[:8]}"
-        twin = database.row(f"{select} digest = ? LIMIT 1", project, digest)
-        twin = twin or database.row(f"{select} id = ?", project, longer)
-        return _Place(twin["id"], twin["key"], False, twin["decision"]) if twin else _Place(longer)
+        if taken := self._holder(longer):
+            return _Place(longer, taken["key"], False, taken["decision"])
+        return self._twin(self._twins.anywhere(document, digest), digest) or _Place(longer)
+
+    def _holder(self, id_: str) -> Row | None:
+        sql = "SELECT key, digest, decision, error FROM documents WHERE project = ? AND id = ?"
+        return self.project.database.row(sql, self.project.key, id_)
+
+    def _twin(self, id_: str | None, digest: str) -> _Place | None:
+        """It may have been removed or overwritten since it was found."""
+        if id_ and (holder := self._holder(id_)) and holder["digest"] == digest:
+            return _Place(id_, holder["key"], False, holder["decision"])
+        return None
 
     def _store(
         self, document: Document, accepted: list[str] | None, result: Result | None, model: int, revision: int
     ) -> Receipt:
         project, place = self.project, self._place(document)
-        key, outcome = place.key, "present"
+        key, outcome = place.key, "unreadable" if document.error else "present"
         if key is None:
             self.renamed += place.id != document.id
             key, outcome = documents.insert(project, replace(document, id=place.id), revision), "review"
         elif place.rewrite or (self.overwrite and self._has_other_metadata(key, document)):
             documents.rewrite(project, key, document, revision)
             outcome = "updated"
+        if document.record is not None and records.keep(
+            project, key, document.record, overwrite=self.overwrite
+        ):
+            outcome = "updated" if outcome == "present" else outcome
         if accepted is not None:
             earlier = None if place.decision is None else decisions.find(project, place.decision)
             if earlier and set(project.current.rubrics.current(earlier.accepted)) == set(accepted):
