@@ -8,7 +8,7 @@ import io
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ from rubrika.executor import Executor, spans
 from rubrika.inputs import limits
 from rubrika.inputs.decoding import utf8_lines
 from rubrika.inputs.opening import Input, open_input, wrap_stream
-from rubrika.inputs.sheets import cell_text
+from rubrika.inputs.sheets import cell_text, scan_parquet
 
 PARTITION_BYTES = 16 * limits.MEGABYTE
 PARTITION_ROWS = 16_384
@@ -91,9 +91,11 @@ def cut(source: Any, options: ReadOptions) -> list[Partition]:
         with open_input(source) as file:
             format_ = format_of(file, options)
             if format_ == "table" and file.path and file.head.startswith(b"PAR1"):
-                with _parquet(path, name) as frame:
-                    count = frame.select(_polars().len()).collect().item()
-                return [Partition(name, path, stamp, True, span) for span in spans(count, PARTITION_ROWS)]
+                import polars as pl
+
+                with scan_parquet(file.path, name) as frame:
+                    rows = frame.select(pl.len()).collect().item()
+                return [Partition(name, path, stamp, True, span) for span in spans(rows, PARTITION_ROWS)]
             if format_ != "json" or b"\0" in file.head or json_lines(file, options.encoding)[1]:
                 return []
             if file.path is None:
@@ -138,27 +140,39 @@ def _survey(options: ReadOptions, partition: Partition) -> _Survey | None:
         if partition.span is None or partition.span.start == 0:
             list(_documents(iter(()), partition, Reading(options, backlog=True)))  # checks the columns
         if partition.is_parquet:
-            return _Survey(0, sum(1 for _ in _rows(partition)), ())
-        lines = count = 0
-        keys: dict[str, Any] = {}
-        for line in _lines(partition):
-            # Another encoding is guessed from the first accents of the whole file, so it cannot be cut.
-            line.isascii() or line.decode()
-            lines += 1
-            for _, fields in line_records([line], partition.name):
-                count += 1
-                if isinstance(fields, dict):
-                    keys |= fields
-        return _Survey(lines, count, tuple(keys))
+            return _Survey(0, _count_filled(_table(partition)), ())
+        lines, records, keys = count(), 0, dict[str, Any]()
+        checked = (_in_utf8(line) for line, _ in zip(_lines(partition), lines, strict=False))
+        for _, fields in line_records(checked, partition.name):
+            records += 1
+            if isinstance(fields, dict):
+                keys |= fields
+        return _Survey(next(lines), records, tuple(keys))
     except (InputError, UnicodeDecodeError):
         return None
+
+
+def _in_utf8(line: bytes) -> bytes:
+    """Another encoding is guessed from the first accents of the whole file, so such a file cannot be cut."""
+    if not line.isascii():
+        line.decode()
+    return line
+
+
+def _count_filled(table: Any) -> int:
+    """Count the rows that `_rows` yields. The first column mostly settles it."""
+    blank = list(range(len(table)))
+    for column in table.iter_columns():
+        cells = column.gather(blank).to_list() if blank else []
+        blank = [row for row, cell in zip(blank, cells, strict=True) if not cell_text(cell).strip()]
+    return len(table) - len(blank)
 
 
 def _documents(records: Iterator[Record], partition: Partition, reading: Reading) -> Iterator[Document]:
     name, header = partition.name, None
     if partition.is_parquet:
         sample = list(islice(_rows(partition._replace(span=slice(0, 10 * SAMPLE_RECORDS))), SAMPLE_RECORDS))
-        with _parquet(partition.path, name) as frame:
+        with scan_parquet(Path(partition.path), name) as frame:
             header = distinct_names(frame.collect_schema().names())
     else:
         with open_input(partition.path) as file:
@@ -196,27 +210,16 @@ def _opened(partition: Partition) -> Iterator[Input | None]:
     yield wrap_stream(io.BytesIO(data), partition.name) if data else None
 
 
+def _table(partition: Partition) -> Any:
+    assert partition.span is not None
+    with scan_parquet(Path(partition.path), partition.name) as frame:
+        return frame.slice(partition.span.start, partition.span.stop - partition.span.start).collect()
+
+
 def _rows(partition: Partition) -> Iterator[Record]:
     assert partition.span is not None
-    start, stop = partition.span.start, partition.span.stop
-    with _parquet(partition.path, partition.name) as frame:
-        table = frame.slice(start, stop - start).collect()
+    table = _table(partition)
     header = distinct_names(table.columns)
-    for number, values in enumerate(table.iter_rows(), start + 1):
+    for number, values in enumerate(table.iter_rows(), partition.span.start + 1):
         if any(map(str.strip, cells := list(map(cell_text, values)))):
             yield number, dict(zip(header, cells, strict=True))
-
-
-@contextmanager
-def _parquet(path: str, name: str) -> Iterator[Any]:
-    polars = _polars()
-    try:
-        yield polars.scan_parquet(path, glob=False)
-    except (polars.exceptions.PolarsError, polars.exceptions.PanicException, OSError):
-        raise InputError(f"{name}: the Parquet data is cut off or damaged. Export it again.") from None
-
-
-def _polars() -> Any:
-    import polars
-
-    return polars

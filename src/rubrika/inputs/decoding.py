@@ -93,8 +93,10 @@ def _whole_lines(chunks: Iterator[bytes], name: str, any_length: bool) -> Iterat
     """Regroup chunks so that each ends with a line, and make every line end a newline."""
 
     def joined() -> bytes:
+        if b"\r" not in (block := b"".join(pending)):
+            return block
         # Splitting at one byte is several times as fast as replacing a pair.
-        first, *rest = b"".join(pending).split(b"\r")
+        first, *rest = block.split(b"\r")
         return b"\n".join([first, *(part.removeprefix(b"\n") for part in rest)])
 
     pending: list[bytes] = []

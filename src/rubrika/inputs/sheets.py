@@ -1,7 +1,9 @@
 """Rows of strings from the typed formats: Excel, OpenDocument and Parquet."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, time
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -56,15 +58,19 @@ def workbook_sheets(file: Input, wanted: str | None) -> Iterator[tuple[str, list
 
 def parquet_rows(file: Input) -> Iterator[Row]:
     """Yield the names of the columns as row 0, then the rows, a batch at a time."""
+    with scan_parquet(file.path or file.stream.read(), file.name) as frame:
+        yield Row(0, frame.collect_schema().names())
+        batches = frame.collect_batches(chunk_size=_BATCH_ROWS)
+        for number, values in enumerate((row for batch in batches for row in batch.iter_rows()), 1):
+            yield Row(number, list(map(cell_text, values)))
+
+
+@contextmanager
+def scan_parquet(source: Path | bytes, name: str) -> Iterator[Any]:
+    """Yield a lazy Polars frame. Damage that shows inside the block is an error that names the file."""
     import polars as pl
 
     try:
-        frame = pl.scan_parquet(file.path.resolve() if file.path else file.stream.read(), glob=False)
-        yield Row(0, frame.collect_schema().names())
-        number = 0
-        for batch in frame.collect_batches(chunk_size=_BATCH_ROWS):
-            for values in batch.iter_rows():
-                number += 1
-                yield Row(number, [cell_text(value) for value in values])
+        yield pl.scan_parquet(source.resolve() if isinstance(source, Path) else source, glob=False)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        raise InputError(f"{file.name}: the Parquet data is cut off or damaged. Export it again.") from None
+        raise InputError(f"{name}: the Parquet data is cut off or damaged. Export it again.") from None

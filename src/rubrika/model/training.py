@@ -29,6 +29,8 @@ from rubrika.scheme.scheme import Scheme
 from rubrika.text.near_copies import find_near_copies, group_near_copies
 
 _LEAST_FOR_PERIODS = 200
+_ENOUGH_WITHOUT_UNFILED = 100
+"""From this many filed documents on, unfiled ones add nothing."""
 
 
 class Trained(NamedTuple):
@@ -85,6 +87,9 @@ def fit_examples(examples: Examples, recipe: Recipe, executor: Executor) -> tupl
     folds = _folds(documents.groups, recipe.validation) if periods is None else periods
     if periods is not None:
         notes.append("The documents have dates, so whole periods were held out.")
+    unfiled = examples.unfiled if "names" in experts and len(labels) < _ENOUGH_WITHOUT_UNFILED else []
+    if unfiled:
+        notes.append(f"Unfiled documents that showed how common the rubrics' names are: {len(unfiled):,}.")
     learnt_labels = Hierarchy(recipe.hierarchy, scheme).training_labels(labels)
     training = TrainingSet(
         documents,
@@ -95,6 +100,7 @@ def fit_examples(examples: Examples, recipe: Recipe, executor: Executor) -> tupl
         executor,
         recipe.negatives.chain,
         by_date=periods is not None,
+        unfiled=unfiled,
     )
     _check_memory(experts, training)
 
