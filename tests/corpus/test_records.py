@@ -87,7 +87,7 @@ def test_not_yet_filed_is_kept_apart_from_no_rubric(file):
     assert labels_of(path) == [(), None, None]
     table = file("a.csv", "text,labels\na,x\nb,\n")
     assert labels_of(table) == [("x",), None]
-    assert "left out of training: 1 document without labels" in " ".join(read_corpus(table).notes)
+    assert "not among the examples: 1 document without labels" in " ".join(read_corpus(table).notes)
     assert labels_of(table, empty_labels="none") == [("x",), ()]
 
 

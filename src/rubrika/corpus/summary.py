@@ -20,7 +20,7 @@ def summarise_reading(corpus: Corpus, blank: int) -> list[str]:
     notes = [f"Read {counted(len(corpus), 'document')}."]
     if 0 < unfiled < len(corpus):
         notes.append(
-            f"Not yet filed, and so left out of training: {counted(unfiled, 'document')} without labels. "
+            f"Not yet filed, and so not among the examples: {counted(unfiled, 'document')} without labels. "
             "If no rubric applies to such documents, give --empty-labels none."
         )
     if without:

@@ -1,5 +1,6 @@
 """Lexical matching: a document that uses a rubric's name or synonym may belong under it."""
 
+from collections.abc import Sequence
 from copy import copy
 
 import numpy as np
@@ -14,10 +15,14 @@ from rubrika.scheme.scheme import Scheme
 from rubrika.settings import Count, Settings, Share
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
+from rubrika.text.split import text_blocks
 
 _PRIOR_MATCHES = 3.0
 _PRIOR_PRECISION = 0.3
 _TERMS_PER_CANDIDATE = 10
+_CROWDED = 3.0
+"""Trust halves where a rubric's mean score in unfiled texts, times the sum of all those means, is this."""
+_PRIOR_UNFILED = 20
 
 
 class NameSettings(Settings, frozen=True):
@@ -51,6 +56,8 @@ class Names(Expert):
     candidates_: int
     record_: Array
     """By rubric: the training documents that matched, those of them filed under it, and all filed there."""
+    discounts_: Array | None = None
+    """By rubric: the share of the trust in its names that is left after seeing unfiled texts."""
     _records_by_fold: Array
 
     def _fit(self, training: TrainingSet) -> None:
@@ -59,6 +66,9 @@ class Names(Expert):
         most = 8 * self.settings.candidates
         wanted = len(documents.terms) // len(documents) // _TERMS_PER_CANDIDATE if len(documents) else most
         self.candidates_ = int(np.clip(wanted, self.settings.candidates, most))
+        self.record_, self.discounts_ = np.zeros((3, labels.width), np.float32), None
+        if training.unfiled:
+            self.discounts_ = self._discounts(training)
         matched = Rows.stack(training.executor.map(_matched_rubrics, documents.blocks(), self))
         right = matched.where(labels.locate_cells(matched.starts, matched.columns) >= 0)
         self._records_by_fold = np.zeros((training.folds.max(initial=0) + 2, 3, labels.width), np.float32)
@@ -75,7 +85,10 @@ class Names(Expert):
     def with_scheme(self, scheme: Scheme, analyser: Analyser) -> Expert:
         expert = copy(self)
         expert._read(scheme, analyser)
-        expert.record_ = np.pad(self.record_, ((0, 0), (0, len(scheme) - self.rubric_count_)))
+        added = 0, len(scheme) - self.rubric_count_
+        expert.record_ = np.pad(self.record_, ((0, 0), added))
+        if self.discounts_ is not None:
+            expert.discounts_ = np.pad(self.discounts_, added, constant_values=1)
         return expert
 
     def threshold(self, scores: Array, shortlist: Array) -> float:
@@ -129,8 +142,20 @@ class Names(Expert):
         )
         self.rubric_count_ = len(scheme)
 
+    def _discounts(self, training: TrainingSet) -> Array:
+        """Distrust a name that most texts have, as far as they have more names than they can be about.
+
+        In a small scheme, a name that matches often is simply that of a common subject, and keeps its trust.
+        """
+        blocks, analyser = list(text_blocks(training.unfiled)), training.documents.analyser
+        totals = training.executor.map(_total_scores, blocks, self, analyser, stage="Reading the unfiled")
+        usual = sum(totals, np.zeros(self.rubric_count_)) / (len(training.unfiled) + _PRIOR_UNFILED)
+        return (1 / (1 + usual * usual.sum() / _CROWDED)).astype(np.float32)
+
     def _precision(self, measures: Array, rubrics: Array) -> Array:
         prior = np.float32(_PRIOR_MATCHES * _PRIOR_PRECISION) * self.trust_[_variant(measures)]
+        if self.discounts_ is not None:
+            prior *= self.discounts_.take(rubrics)
         return (self.record_[1].take(rubrics) + prior) / (self.record_[0].take(rubrics) + _PRIOR_MATCHES)
 
     def _strength(self, measures: Array, rubrics: Array) -> Array:
@@ -162,6 +187,11 @@ def _variant(measures: Array) -> Array:
 
 def _earliness(measures: Array) -> Array:
     return (measures[:, _names.FIRST] > 0) / np.log(measures[:, _names.FIRST] + 2)
+
+
+def _total_scores(expert: Names, analyser: Analyser, texts: Sequence[str]) -> Array:
+    scores = expert.propose(analyser.analyse(texts))
+    return np.bincount(scores.columns, scores.values, expert.rubric_count_)
 
 
 def _matched_rubrics(expert: Names, documents: Analysed) -> Rows:

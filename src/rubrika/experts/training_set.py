@@ -1,5 +1,6 @@
 """What an expert learns from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -33,6 +34,8 @@ class TrainingSet:
     """Each document's held-out shortlist, best first, once the proposing experts have made it."""
     by_date: bool = False
     """Whether the folds are periods."""
+    unfiled: Sequence[str] = ()
+    """Texts that nobody has filed, which show what is usual. They are given only while examples are few."""
     parent: tuple["TrainingSet", Array] | None = None
     """The set that this one was taken from, and the rows taken."""
 
@@ -40,7 +43,7 @@ class TrainingSet:
         return len(self.labels)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "executor": Executor(1), "parent": None}
+        return {**self.__dict__, "executor": Executor(1), "parent": None, "unfiled": ()}
 
     @property
     def rubric_count(self) -> int:
