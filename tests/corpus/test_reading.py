@@ -123,9 +123,8 @@ def test_a_command_takes_every_reading_option(file):
     result = CliRunner().invoke(app, [path, "--text-column", "x", "--text-column", "y", "--top", "2"])
     assert json.loads(result.stdout) == [2, {"text_columns": ["x", "y"]}, "one\ntwo"]
     assert "text from 'x', 'y'" in result.stderr
-    assert {option.name for option in typer.main.get_command(app).params} >= set(
-        ReadOptions.__struct_fields__
-    )
+    typed = set(ReadOptions.__struct_fields__) - {"keep_records"}  # that one serves only programs
+    assert {option.name for option in typer.main.get_command(app).params} >= typed
 
 
 def test_annifs_own_corpus(shared):

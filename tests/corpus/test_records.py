@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rubrika import Corpus, Document, Rubric, Scheme, read_corpus, read_documents
-from rubrika.corpus.tabular import read_source_table
+from rubrika.corpus.tabular import open_source_table
 from rubrika.corpus.values import as_date, as_labels
 from rubrika.errors import InputError
 
@@ -216,9 +216,10 @@ def test_annif_tsv_has_no_quoting_and_may_lack_subjects(file):
 
 def test_the_source_table_pairs_with_its_documents(file):
     path = file("a.csv", 'Export\nid,text,shelf\n1,"a\nb",x\n\n2,too,many,cells\n3,c,y\n')
-    table, documents = read_source_table(path), list(read_documents(path))
+    documents = list(read_documents(path))
+    with open_source_table(path) as (table, rows):
+        assert [row.cells[0] for row in rows] == ["1", "2", "3"]
     assert table.header == ["id", "text", "shelf"]
-    assert [row[0] for row in table.rows] == ["1", "2", "3"]
     assert [(d.text, bool(d.error)) for d in documents] == [("a\nb", False), ("", True), ("c", False)]
 
 

@@ -16,3 +16,14 @@ DOCUMENTS = [
 def test_a_written_corpus_reads_back_the_same(ending, tmp_path):
     write_corpus(DOCUMENTS, tmp_path / f"copy.{ending}")
     assert read_corpus(tmp_path / f"copy.{ending}").documents == DOCUMENTS
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv"])
+@pytest.mark.parametrize(
+    "field", ["labels", "subject_uris", "description", "text", "document_id", "headline"]
+)
+def test_metadata_does_not_come_back_as_text_or_labels(tmp_path, field, suffix):
+    metadata = {field: "other", "tags": "kept", "author": "Ann"}
+    write_corpus([Document("1", "Wheat", ("grain",), metadata=metadata)], path := tmp_path / f"a.{suffix}")
+    expected = {f"metadata.{field}": "other", "tags": "kept", "author": "Ann"}
+    assert read_corpus(path).documents == [Document("1", "Wheat", ("grain",), metadata=expected)]

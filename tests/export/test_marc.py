@@ -137,3 +137,15 @@ def test_a_persons_headings_are_not_marked_as_a_machines(tmp_path):
     assert first[2:] == [rf"=650  \7$aPšenice$0{URI}$2stw"]
     assert second[-1].startswith("=883")
     assert [document.labels for document in read_documents(output)] == [(URI,), None]
+
+
+def test_a_kept_record_is_written_whole_and_left_as_it_was(tmp_path):
+    source = save(tmp_path / "in.mrc", record("1", field("500", "  ", "aA note")))
+    [document] = read_documents(source, keep_records=True)
+    before = document.record.as_marc()
+    results = [Result("1", "filed", [Suggestion("wheat", "Wheat", 0.9, True)])]
+    write_results(results, output := tmp_path / "out.mrc", documents=[document])
+    assert b"A note" in output.read_bytes()
+    assert b"Wheat" in output.read_bytes()
+    assert document.record.as_marc() == before
+    assert next(read_documents(source)).record is None

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from rubrika.errors import InputError
 from rubrika.inputs import limits
 from rubrika.inputs.delimited import split_rows
-from rubrika.inputs.tables import read_table
+from rubrika.inputs.tables import column_key, read_table
 from tests.corpus.writers import write_sheets
 
 ROWS = [["007", "Wheat, durum", "01.50"], ["8", "Oil", ""]]
@@ -54,7 +54,7 @@ def test_without_a_header(tmp_path):
 
 
 def test_columns_are_found_whatever_their_spelling(tmp_path):
-    assert table_of(tmp_path, "x;NÁZEV_DÍLA \n1;2\n").find("title", "nazev dila") == 1
+    assert column_key("NÁZEV_DÍLA ") == column_key("nazev dila")
 
 
 def test_commas_in_a_lone_column_are_text(tmp_path):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rubrika.corpus.options import ReadOptions
 from rubrika.inputs.tables import column_key
+from rubrika.scheme.scheme import some
 
 
 def _keys(names: str) -> dict[str, int]:
@@ -131,5 +132,4 @@ def _is_mail(keys: set[str], labels_named: bool) -> bool:
 
 def listed(names: Sequence[str], most: int = 12) -> str:
     """Quote some names for a message, briefly."""
-    shown = ", ".join(repr(name if len(name) <= 60 else f"{name[:57]}...") for name in names[:most])
-    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+    return some((repr(name if len(name) <= 60 else f"{name[:57]}...") for name in names), most)

@@ -11,6 +11,7 @@ from rubrika.corpus.options import Reading, ReadOptions
 from rubrika.errors import InputError, offer_choices
 from rubrika.inputs.decoding import decode
 from rubrika.inputs.opening import Input, suffix_of
+from rubrika.inputs.sheets import PARQUET_START, XLS_START, ZIP_START
 from rubrika.inputs.tables import TABLE_SUFFIXES
 
 
@@ -40,7 +41,7 @@ _ALIASES = {suffix[1:]: name for suffix, name in _BY_SUFFIX.items()} | {"excel":
 
 _BY_BYTES = {
     "pdf": rb"%PDF-",
-    "table": rb"PAR1\x15",
+    "table": PARQUET_START + b"\x15|" + XLS_START,
     "marc": rb"\d{5}[a-z ].{6}\d{5}.{7}\d{12}",
     "reuters": rb"(?s:.{257}ustar[\0 ])",
 }
@@ -57,7 +58,7 @@ _BY_TEXT = {
 }
 _SAMPLE_LINES = 50
 _HEADER_LINES = 5
-_UNREAD = {".doc": "DOCX", ".rtf": "DOCX", ".msg": "EML", ".mrk": "MARC 21 or MARCXML"}
+_UNREAD = {".doc": "DOCX", ".rtf": "DOCX", ".ppt": "PDF", ".msg": "EML", ".mrk": "MARC 21 or MARCXML"}
 
 
 def is_collection(name: str) -> bool:
@@ -83,7 +84,7 @@ def format_of(file: Input, options: ReadOptions) -> str:
         return known
     if suffix in _UNREAD:
         raise InputError(f"{file.name}: Rubrika does not read {suffix} files. Save it as {_UNREAD[suffix]}.")
-    if file.head.startswith(b"PK\x03\x04"):
+    if file.head.startswith(ZIP_START):
         return _zipped_format(file)
     if found := next((name for name, start in _BY_BYTES.items() if re.match(start, file.head)), None):
         return found

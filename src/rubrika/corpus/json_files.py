@@ -11,6 +11,7 @@ from rubrika.corpus.columns import TEXTS, TITLES, base_key
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.options import Reading
 from rubrika.corpus.records import Fields, Record, flattened, read_records, unreadable
+from rubrika.corpus.values import decode_json
 from rubrika.errors import InputError
 from rubrika.inputs import limits
 from rubrika.inputs.decoding import BAD_BYTES, utf8_lines
@@ -18,8 +19,6 @@ from rubrika.inputs.opening import Input
 
 # White space and byte-order marks, in any encoding.
 _BEFORE_TEXT = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
-# A notation such as 54.10 must not become 54.1.
-_decode = msgspec.json.Decoder(float_hook=str).decode
 
 
 def read_json(file: Input, reading: Reading) -> Iterator[Document]:
@@ -94,13 +93,13 @@ def _fields(value: Any, place: Callable[[int], str], number: int) -> Fields | Do
 def _parse(data: bytes, name: str, line: int) -> Any:
     try:
         try:
-            return _decode(data)
+            return decode_json(data)
         except msgspec.DecodeError:
             # Python's own parser names the line, and takes the NaN and half emoji that Python writes.
             value = json.loads(
                 data.decode().rstrip(), parse_float=str, parse_constant=lambda _: None, strict=False
             )
-            return _decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+            return decode_json(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except json.JSONDecodeError as error:
         raise InputError(
             f"{name}, line {line + error.lineno - 1}: broken JSON at column {error.colno} "

@@ -23,7 +23,7 @@ from rubrika.executor import Executor, spans
 from rubrika.inputs import limits
 from rubrika.inputs.decoding import utf8_lines
 from rubrika.inputs.opening import Input, open_input, wrap_stream
-from rubrika.inputs.sheets import cell_text, scan_parquet
+from rubrika.inputs.sheets import PARQUET_START, cell_text, scan_parquet
 
 PARTITION_BYTES = 16 * limits.MEGABYTE
 PARTITION_ROWS = 16_384
@@ -90,7 +90,7 @@ def cut(source: Any, options: ReadOptions) -> list[Partition]:
     try:
         with open_input(source) as file:
             format_ = format_of(file, options)
-            if format_ == "table" and file.path and file.head.startswith(b"PAR1"):
+            if format_ == "table" and file.path and file.head.startswith(PARQUET_START):
                 import polars as pl
 
                 with scan_parquet(file.path, name) as frame:

@@ -20,18 +20,12 @@ from rubrika.spreadsheets import unguard
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 
 
-def read_source_table(path: StrPath, **options: Any) -> Table:
-    """Return a corpus table with its own columns: `rows[i]` is the i-th document read with these options.
+@contextmanager
+def open_source_table(path: StrPath, **options: Any) -> Iterator[tuple[Table, Iterator[Row]]]:
+    """Yield a corpus table's own header, and a row for each document that is read with these options.
 
     The row of an unreadable document is there too, with the cells that could be made out.
     """
-    with open_source_table(path, **options) as (table, rows):
-        return table.filled(rows)
-
-
-@contextmanager
-def open_source_table(path: StrPath, **options: Any) -> Iterator[tuple[Table, Iterator[Row]]]:
-    """Like `read_source_table`, but the table stays empty and its rows come as a stream."""
     settings = ReadOptions.parse(options)
     with open_input(path) as file:
         yield (_open_annif if format_of(file, settings) == "annif" else _open)(file, settings)

@@ -22,7 +22,8 @@ _PLACEHOLDERS = {"-", "–", "—", "n/a", "N/A", "#N/A", "NULL", "null", "NaN",
 _INVISIBLE = dict.fromkeys(map(ord, "\0\xad\u200b\u200e\u200f\u2060\ufeff"))
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DATE = re.compile(r"(\d{1,4})([-./ ]) ?(\d{1,2}|[a-z]{3,9})\2 ?(\d{1,4})\b", re.IGNORECASE)
-_decode_json = msgspec.json.Decoder(float_hook=str).decode
+# A notation such as 54.10 must not become 54.1.
+decode_json = msgspec.json.Decoder(float_hook=str).decode
 
 
 def as_text(value: Any, between: str = "\n", depth: int = 0) -> str:
@@ -69,7 +70,7 @@ def _spelt_list(cell: str) -> list[Any] | None:
     if not _LIST.fullmatch(cell):
         return None
     try:
-        return list(_decode_json(cell))
+        return list(decode_json(cell))
     except msgspec.DecodeError:
         if _QUOTED.sub("", cell).strip("[], \n"):
             return None

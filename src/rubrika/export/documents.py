@@ -7,8 +7,9 @@ from typing import IO, Any
 
 import msgspec
 
-from rubrika.corpus.columns import distinct_names
+from rubrika.corpus.columns import Columns, distinct_names
 from rubrika.corpus.corpus import Document
+from rubrika.corpus.options import ReadOptions
 from rubrika.errors import InputError
 from rubrika.export.destinations import open_destination
 from rubrika.files import StrPath
@@ -37,7 +38,7 @@ def write_corpus(documents: Sequence[Document], destination: StrPath) -> None:
 def write_documents(file: IO[bytes], format_: str, documents: Sequence[Document]) -> None:
     fields = list(dict.fromkeys(field for document in documents for field in document.metadata))
     own = ["id", *(["title"] if any(document.title for document in documents) else []), "text", "labels"]
-    header = distinct_names([*own, *fields])
+    header = distinct_names([*own, *(_metadata_column(field, own) for field in fields)])
 
     def row(document: Document) -> list[Any]:
         labels = document.labels if format_ == "jsonl" else _label_cell(document.labels)
@@ -50,6 +51,12 @@ def write_documents(file: IO[bytes], format_: str, documents: Sequence[Document]
     for cells in map(row, documents):
         record = {name: cell for name, cell in zip(header, cells, strict=True) if cell is not None}
         file.write(msgspec.json.encode(record) + b"\n")
+
+
+def _metadata_column(field: str, own: list[str]) -> str:
+    """Rename a field that the reader would take for the id, the title, the text or the labels."""
+    header = distinct_names([*own, field])
+    return f"metadata.{field}" if header[-1] in Columns(header, ReadOptions()).used else field
 
 
 def _label_cell(labels: tuple[str, ...] | None) -> str | None:

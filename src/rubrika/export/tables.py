@@ -1,6 +1,7 @@
 """Results as a table: a row for each suggestion, or the user's own rows with columns added."""
 
 import re
+from codecs import BOM_UTF8, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -11,6 +12,7 @@ import msgspec
 
 from rubrika.export.job import Job
 from rubrika.export.reasons import reason_lines
+from rubrika.inputs.sheets import PARQUET_START, XLS_START, ZIP_START
 from rubrika.model.results import Result
 from rubrika.spreadsheets import unguard, write_csv, write_parquet, write_sheet
 
@@ -91,7 +93,7 @@ def _write_source_table(job: Job, table: "Table", own_rows: Iterator["Row"], fil
     pairs = job.beside((row.line, row.cells) for row in own_rows)
     with Path(job.sources[0]).open("rb") as source:
         start = source.read(4)
-    if job.format == "parquet" and start == b"PAR1":
+    if job.format == "parquet" and start == PARQUET_START:
         _join_parquet(
             Path(job.sources[0]), ([line, *_added_cells(result)] for result, (line, _) in pairs), file
         )
@@ -103,8 +105,10 @@ def _write_source_table(job: Job, table: "Table", own_rows: Iterator["Row"], fil
     rows = ([*(restore(cells[at]) for at in kept), *_added_cells(result)] for result, (_, cells) in pairs)
     if job.format == "csv":
         # A table that came from Excel opens there again only with its delimiter and a byte-order mark.
-        from_excel = table.delimiter == ";" or start.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"PK"))
-        file.write("\ufeff".encode() if from_excel else b"")
+        from_excel = table.delimiter == ";" or start.startswith(
+            (BOM_UTF8, BOM_UTF16_LE, ZIP_START, XLS_START)
+        )
+        file.write(BOM_UTF8 if from_excel else b"")
         write_csv(file, header, rows, ";" if table.delimiter == ";" else ",")
     else:
         write_sheet(file, job.format, dict.fromkeys(distinct_names(header), str), rows)

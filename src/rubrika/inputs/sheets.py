@@ -12,6 +12,9 @@ from rubrika.errors import InputError, offer_choices
 from rubrika.inputs.delimited import Row
 from rubrika.inputs.opening import Input, open_zip
 
+PARQUET_START = b"PAR1"
+ZIP_START = b"PK\x03\x04"
+XLS_START = b"\xd0\xcf\x11\xe0"
 _BATCH_ROWS = 4096
 
 
@@ -37,7 +40,7 @@ def workbook_sheets(file: Input, wanted: str | None) -> Iterator[tuple[str, list
     import fastexcel
 
     data = file.stream.read()
-    if data.startswith(b"PK"):
+    if data.startswith(ZIP_START):
         open_zip(data, file.name)
     try:
         book = fastexcel.read_excel(data)
@@ -50,7 +53,10 @@ def workbook_sheets(file: Input, wanted: str | None) -> Iterator[tuple[str, list
             if sheet.width and (wanted or sheet.visible == "visible"):
                 rows = sheet.to_polars().fill_null("").iter_rows()
                 yield name, [Row(number, list(cells)) for number, cells in enumerate(rows, 1)]
-    except fastexcel.FastExcelError:
+    except BaseException as error:
+        # An XLS that is cut off makes the Rust parser panic, and that exception's class cannot be imported.
+        if not isinstance(error, fastexcel.FastExcelError) and type(error).__name__ != "PanicException":
+            raise
         raise InputError(
             f"{file.name}: the workbook is damaged or protected by a password. Save it again as XLSX."
         ) from None

@@ -11,11 +11,12 @@ from rubrika.files import StrPath
 from rubrika.inputs.decoding import text_lines
 from rubrika.inputs.delimited import DELIMITERS, TOP_ROWS, Row, delimited_rows
 from rubrika.inputs.opening import Input, open_input
-from rubrika.inputs.sheets import parquet_rows, workbook_sheets
+from rubrika.inputs.sheets import PARQUET_START, XLS_START, ZIP_START, parquet_rows, workbook_sheets
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", *WORKBOOK_SUFFIXES)
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", *_WORKBOOK_SUFFIXES)
 _LONGEST_NAME = 100
+_MARKUP_START = re.compile(rb"\W*<(?:\?xml|!doctype|html|head|meta|style|table)", re.IGNORECASE)
 
 
 @dataclass
@@ -33,15 +34,6 @@ class Table:
     delimiter: str = ""
     notes: list[str] = field(default_factory=list)
 
-    def filled(self, rows: Iterator[Row]) -> "Table":
-        """Take in the rows that `open_table` streams."""
-        for row in rows:
-            self.rows.append(row.cells)
-            self.lines.append(row.line)
-        for cells in self.rows:
-            cells += [""] * (len(self.header) - len(cells))
-        return self
-
     def widen(self, width: int) -> None:
         """Number further columns of a table that has no header."""
         self.header += map(str, range(len(self.header) + 1, width + 1))
@@ -52,11 +44,6 @@ class Table:
 
     def place_of_line(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}"
-
-    def find(self, *names: str) -> int | None:
-        """Return the position of the first of these columns that exists, whatever its case or accents."""
-        keys = [column_key(name) for name in self.header]
-        return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
 
 
 def column_key(name: str) -> str:
@@ -76,20 +63,17 @@ def read_table(
 
     `names` are column names to expect. They help to find the delimiter, the sheet, and a header that
     stands under a title. With `header=None`, the table has a header only if a row holds one of them.
-
-    To pair rows with documents, use `rubrika.corpus.tabular.read_source_table`, which finds the header
-    as the corpus reader does: its `rows[i]` is the i-th document read from that file.
     """
     with open_input(path) as file:
         table, rows = open_table(file, header=header, names=names, encoding=encoding, sheet=sheet)
-        return table.filled(_sound(rows, table))
-
-
-def _sound(rows: Iterator[Row], table: Table) -> Iterator[Row]:
-    for row in rows:
-        if row.fault:
-            raise InputError(f"{table.place_of_line(row.line)}: {row.fault}")
-        yield row
+        for row in rows:
+            if row.fault:
+                raise InputError(f"{table.place_of_line(row.line)}: {row.fault}")
+            table.rows.append(row.cells)
+            table.lines.append(row.line)
+    for cells in table.rows:
+        cells += [""] * (len(table.header) - len(cells))
+    return table
 
 
 def open_table(
@@ -108,12 +92,16 @@ def open_table(
 
     table = Table(file.name, [], unit="row", notes=file.notes)
     rows: Iterator[Row]
-    if file.head.startswith(b"PAR1"):
+    if file.head.startswith(PARQUET_START):
         rows = parquet_rows(file)
         table.header = next(rows).cells
         return table, (row for row in rows if _is_filled(row))
-    if file.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if file.head.startswith((ZIP_START, XLS_START)):
         rows = _best_sheet(file, sheet, count_names, table)
+    elif file.suffix in _WORKBOOK_SUFFIXES and _MARKUP_START.match(file.head):
+        raise InputError(
+            f"{file.name}: this is HTML or XML under a workbook's name. Open it in Excel and save it as XLSX."
+        )
     else:
         usual = "\t" if file.suffix in (".tsv", ".tab", ".txt") else ","
         table.unit = "line"

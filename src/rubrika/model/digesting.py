@@ -72,7 +72,8 @@ def _work(sources: Sequence[Any], files: list[list[Partition]], readings: list[R
 
 def _digest(digest: Callable[[list[Document]], Any], template: Reading, work: _Work) -> _Done:
     reading, documents = template.fresh(), work.documents
-    entries, blank, digests = [], 0, []
+    entries: list[Document] = []
+    blank, digests = 0, []
     stream = documents if isinstance(documents, list) else read_partition(documents, reading)
     for block in blocks_of(refuse_unreadable(stream)):
         entries += map(_entry, block)

@@ -15,7 +15,7 @@ from rubrika.files import atomic_path
 def command(
     corpus_paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="CORPUS...", help="Filed documents. With --scheme there may be none."),
+        typer.Argument(metavar="CORPUS...", help="Documents. With --scheme, none need be filed."),
     ] = None,
     *,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
