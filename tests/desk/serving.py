@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -29,12 +30,14 @@ class Server(NamedTuple):
 def running(*arguments, cwd=None):
     """Run a command that serves, such as `serve MODEL`, on a free port."""
     command = [sys.executable, "-m", "rubrika", *map(str, arguments), "--port", "0"]
-    with tempfile.NamedTemporaryFile("r") as log, open(log.name, "a") as sink:  # noqa: PTH123
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        Path(folder, "log").open("a") as sink,
+    ):
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=sink, cwd=cwd)
 
         def said():
-            log.seek(0)
-            return log.read()
+            return Path(sink.name).read_text(errors="replace")
 
         try:
             wait_for(lambda: "Ctrl-C" in said() or process.poll() is not None)

@@ -1,6 +1,7 @@
 import gzip
 import json
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,14 @@ def test_foreign_files_are_refused_and_left_alone(tmp_path):
         with pytest.raises(DeskError, match="not a desk"):
             Database(path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_threads_connection_closes_when_the_thread_ends(tmp_path):
+    desk = Database(tmp_path / "desk.sqlite")
+    with ThreadPoolExecutor(1) as pool:
+        connection = pool.submit(lambda: desk.connection).result()
+    with pytest.raises(sqlite3.ProgrammingError, match="closed"):
+        connection.execute("SELECT 1")
 
 
 def test_a_mistyped_model_leaves_no_database(cli, tmp_path):

@@ -1,4 +1,5 @@
 import io
+import os
 import re
 import sqlite3
 
@@ -185,4 +186,4 @@ def test_the_account_command(cli, tmp_path, monkeypatch):
     assert cli("account", "list").out.split()[3:] == ["cataloguer", "editor", "1"]
     cli("account", "revoke", "cataloguer")
     assert accounts.token_holder(database, token) is None
-    assert database.path.stat().st_mode & 0o077 == 0
+    assert os.name == "nt" or database.path.stat().st_mode & 0o077 == 0

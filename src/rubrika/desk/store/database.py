@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
@@ -35,6 +36,21 @@ def as_json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 
 
+class _Link:
+    """Closes a thread's connection when the thread, the `Database` or the program ends.
+
+    A connection refers to itself, so left alone it would keep its files until the garbage collector came.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.connection = sqlite3.connect(
+            path, _SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
+        )
+        weakref.finalize(self, self.connection.close)
+        self.connection.row_factory = sqlite3.Row
+        self.connection.executescript(_SETUP)
+
+
 class Database:
     """Each thread has its own connection. A transaction that has ended is on the disk."""
 
@@ -60,12 +76,9 @@ class Database:
 
     @property
     def connection(self) -> sqlite3.Connection:
-        if not hasattr(self._local, "connection"):
-            connection = sqlite3.connect(self.path, _SECONDS_TO_WAIT, isolation_level=None)
-            connection.row_factory = sqlite3.Row
-            connection.executescript(_SETUP)
-            self._local.connection = connection
-        return self._local.connection
+        if not hasattr(self._local, "link"):
+            self._local.link = _Link(self.path)
+        return self._local.link.connection
 
     def run(self, sql: str, *values: Any) -> sqlite3.Cursor:
         return self.connection.execute(sql, values)
@@ -108,7 +121,10 @@ class Database:
         """Copy the desk as it is at one moment, while others go on using it."""
         with atomic_path(destination) as draft, closing(sqlite3.connect(draft, isolation_level=None)) as copy:
             draft.chmod(0o600)
-            self.connection.backup(copy)
+            try:
+                self.connection.backup(copy)
+            except sqlite3.OperationalError as error:
+                raise DeskError(f"The backup failed ({error}). Check that its disk has room.") from None
             copy.executescript("PRAGMA journal_mode = DELETE; PRAGMA secure_delete = ON")
             if not accounts:
                 copy.executescript(

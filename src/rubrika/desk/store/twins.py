@@ -7,7 +7,7 @@ one row is `7`, `rows.csv:7` or `2026/rows.csv:7`.
 import os
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,12 +32,11 @@ class Twins:
     """Only documents that were there before count, so equal rows of one import are all kept."""
 
     def __init__(self, project: Project, sources: Sequence[Path]) -> None:
-        self._project = project
         self._lone_source = sources[0] if len(sources) == 1 else None
         self._reads_files = bool(sources)
-        self._last_key = project.database.value("SELECT ifnull(max(key), 0) FROM documents")
+        last_key = project.database.value("SELECT ifnull(max(key), 0) FROM documents")
         # Thousands of documents may share one text, such as "Annual report".
-        self._stored = lru_cache(_TEXTS_REMEMBERED)(self._look_up)
+        self._stored = lru_cache(_TEXTS_REMEMBERED)(partial(_look_up, project, last_key))
 
     def anywhere(self, document: Document, digest: str) -> str | None:
         """Return the id of a document with the same text and metadata."""
@@ -64,15 +63,16 @@ class Twins:
             return f"{source}/{id_}"
         return f"{source}:{id_}" if source and id_.isdigit() else id_
 
-    def _look_up(self, digest: str) -> dict[str, _Ids]:
-        sql = "SELECT id, metadata FROM documents WHERE project = ? AND digest = ? AND key <= ?"
-        by_metadata: dict[str, _Ids] = {}
-        for id_, metadata in self._project.database.rows(sql, self._project.key, digest, self._last_key):
-            ids = by_metadata.setdefault(metadata, _Ids({}, {}))
-            endings = _endings(_LONGER_ID.sub("", id_))
-            ids.by_place[endings[0]] = id_
-            ids.by_ending.update(dict.fromkeys(endings, id_))
-        return by_metadata
+
+def _look_up(project: Project, last_key: int, digest: str) -> dict[str, _Ids]:
+    sql = "SELECT id, metadata FROM documents WHERE project = ? AND digest = ? AND key <= ?"
+    by_metadata: dict[str, _Ids] = {}
+    for id_, metadata in project.database.rows(sql, project.key, digest, last_key):
+        ids = by_metadata.setdefault(metadata, _Ids({}, {}))
+        endings = _endings(_LONGER_ID.sub("", id_))
+        ids.by_place[endings[0]] = id_
+        ids.by_ending.update(dict.fromkeys(endings, id_))
+    return by_metadata
 
 
 def _endings(place: str) -> list[str]:

@@ -5,9 +5,8 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Any
 
-import msgspec
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -17,17 +16,19 @@ from rubrika.desk.desk import Served
 from rubrika.desk.errors import DeskError, ForbiddenError
 from rubrika.desk.options import ANNIF_BATCH, BATCH
 from rubrika.desk.store import documents
+from rubrika.desk.web.annif_shapes import (
+    AnnifBatch,
+    AnnifBatchResults,
+    AnnifForm,
+    AnnifLesson,
+    AnnifResults,
+    AnnifSuggestion,
+    LanguageQuestion,
+)
 from rubrika.desk.web.batching import Batcher
 from rubrika.desk.web.description import described
-from rubrika.desk.web.replies import (
-    URLENCODED,
-    ServedProject,
-    account_of,
-    desk_of,
-    read_form,
-    read_json,
-    reply,
-)
+from rubrika.desk.web.replies import reply
+from rubrika.desk.web.requests import URLENCODED, ServedProject, account_of, desk_of, read_form, read_json
 from rubrika.errors import RubrikaError
 from rubrika.text.languages import language_code
 
@@ -39,58 +40,6 @@ _DETECTED_CHARACTERS = 20_000
 
 class LearningForbiddenError(ForbiddenError):
     title = "Learning not allowed"
-
-
-class AnnifForm(msgspec.Struct):
-    """A field `metadata_NAME` adds metadata."""
-
-    text: str
-    limit: int = 10
-    threshold: float = 0
-    language: str = ""
-
-
-class AnnifDocument(msgspec.Struct):
-    text: str
-    document_id: str | None = None
-    metadata: dict[str, str] = {}
-
-
-class AnnifBatch(msgspec.Struct):
-    documents: list[AnnifDocument]
-
-
-class AnnifSubject(msgspec.Struct):
-    uri: str
-
-
-class AnnifLesson(msgspec.Struct):
-    text: str | None = None
-    subjects: list[AnnifSubject] | None = None
-    metadata: dict[str, str] = {}
-
-
-class AnnifSuggestion(msgspec.Struct, gc=False):
-    uri: str
-    label: str
-    notation: str | None
-    score: float
-
-
-class AnnifResults(msgspec.Struct):
-    results: list[AnnifSuggestion]
-
-
-class AnnifBatchResults(AnnifResults):
-    document_id: str | None
-
-
-class LanguageQuestion(msgspec.Struct):
-    text: str
-    languages: Annotated[
-        list[Annotated[str, msgspec.Meta(min_length=2, max_length=3)]],
-        msgspec.Meta(min_length=1, max_length=5),
-    ]
 
 
 @router.get("", **described(dict))

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 import msgspec
-from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
@@ -20,25 +20,23 @@ from rubrika.desk.store.intake import Intake
 from rubrika.desk.web import api_shapes as shapes
 from rubrika.desk.web import transfers
 from rubrika.desk.web.description import described
-from rubrika.desk.web.replies import (
-    LARGEST_NUMBER,
+from rubrika.desk.web.replies import reply
+from rubrika.desk.web.requests import (
+    Limit,
+    Many,
+    Number,
+    Offset,
     ServedProject,
     account_of,
     desk_of,
     read_form,
     read_json,
-    reply,
 )
 from rubrika.executor import Executor
 from rubrika.model.results import Result
 
 top = APIRouter(tags=["Rubrika"])
 router = APIRouter(prefix="/api/projects/{project}", tags=["Rubrika"])
-
-Number = Annotated[int, Path(ge=0, le=LARGEST_NUMBER)]
-Limit = Annotated[int, Query(ge=0, le=BATCH)]
-Offset = Annotated[int, Query(ge=0, le=LARGEST_NUMBER)]
-Many = Annotated[list[str], Query(default_factory=list)]
 
 
 def _body(shape: type) -> Any:

@@ -1,6 +1,7 @@
 """The application: the guard, then the shortcut for suggestions, then FastAPI."""
 
 import logging
+import mimetypes
 import sqlite3
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -21,7 +22,8 @@ from rubrika.desk.web import annif, api
 from rubrika.desk.web.guard import Guard
 from rubrika.desk.web.pages import importing, library, models, quality, reference, review, sign_in, trying
 from rubrika.desk.web.pages.visit import Visit
-from rubrika.desk.web.replies import is_api, problem
+from rubrika.desk.web.replies import problem
+from rubrika.desk.web.requests import is_api
 from rubrika.errors import RubrikaError
 
 _REFUSALS = (RubrikaError, HTTPException, RequestValidationError, MultiPartException, ClientDisconnect)
@@ -49,6 +51,8 @@ def create_app(desk: Desk) -> ASGIApp:
         app.include_router(router)
     for page in (trying, importing, review, library, quality, models, reference, sign_in):
         app.include_router(page.router, include_in_schema=False)
+    # Windows' registry may call scripts plain text, which a browser then refuses to run.
+    mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     guarded = Guard(annif.Shortcut(app, _refuse), desk, _refuse)
     if not desk.options.origins:

@@ -20,6 +20,8 @@ _LONGEST_PAUSE = 0.005
 _MOST_DOCUMENTS = 16
 _CALL_CHARACTERS, _DOCUMENT_CHARACTERS = 8000, 500
 """What a call and a document cost in themselves, as so many characters."""
+_BEST_PACE = 2e-8
+"""Windows counts a thread's time in steps of 16 ms, so there most calls seem to take none."""
 _ONE_THREAD = Executor(1)
 
 
@@ -61,6 +63,8 @@ class Batcher:
             loop.call_soon(self._start)
         start = len(batch.documents)
         batch.documents.extend(documents)
+        # Others may join during one turn of the loop. A lone batch is done by then, and needs no waking.
+        await asyncio.sleep(0)
         return (await asyncio.shield(batch.results))[start : start + len(documents)]
 
     def _seconds(self, model: Model, documents: list[Document]) -> float:
@@ -94,7 +98,7 @@ class Batcher:
     def _timed(self, order: _Order, documents: list[Document]) -> list[Result]:
         start = time.thread_time()
         results = order.model.classify(documents, order.top, language=order.language, executor=_ONE_THREAD)
-        self._pace[order.model] = (time.thread_time() - start) / _size(documents)
+        self._pace[order.model] = max((time.thread_time() - start) / _size(documents), _BEST_PACE)
         return results
 
 

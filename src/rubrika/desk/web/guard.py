@@ -17,7 +17,7 @@ from rubrika.desk.errors import DeskError, ForbiddenError, SignInError, TooLarge
 from rubrika.desk.options import host_name, is_address, is_loopback
 from rubrika.desk.store import accounts
 from rubrika.desk.store.accounts import Account
-from rubrika.desk.web.replies import is_api
+from rubrika.desk.web.requests import is_api
 from rubrika.inputs.limits import MEGABYTE
 
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")

@@ -1,5 +1,6 @@
 """Files on their way in and out. They wait beside the database, where a restart finds them."""
 
+import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
@@ -17,6 +18,7 @@ from rubrika.desk.errors import DeskError
 from rubrika.desk.exporting import export
 from rubrika.desk.store import jobs
 from rubrika.desk.store.project import Project
+from rubrika.desk.web.requests import field, fields, uploads
 from rubrika.errors import offer_choices
 from rubrika.export.writing import FORMATS
 
@@ -30,18 +32,7 @@ _ONE_VALUE = (
     "sheet",
 )
 _NAME_BYTES = 200
-
-
-def field(form: FormData, name: str) -> str:
-    return next(iter(fields(form, name)), "")
-
-
-def fields(form: FormData, name: str) -> list[str]:
-    return [value for value in form.getlist(name) if isinstance(value, str) and value]
-
-
-def uploads(form: FormData) -> list[UploadFile]:
-    return [each for each in form.getlist("file") if isinstance(each, UploadFile) and each.filename]
+_NOT_IN_A_NAME = re.compile(r"(?s).*[/\\]|[\x00-\x1f:]" + ('|[*?"<>|]' if os.name == "nt" else ""))
 
 
 @contextmanager
@@ -57,7 +48,7 @@ def transfer_folder(project: Project) -> Iterator[Path]:
 
 def save(upload: UploadFile, folder: Path) -> Path:
     """Keep the last part of the file's name: it tells the format, and may become a document's id."""
-    name = re.sub(r"(?s).*[/\\]|[\x00-\x1f:]", "", upload.filename or "")
+    name = _NOT_IN_A_NAME.sub("", upload.filename or "")
     name = name.encode(errors="replace")[-_NAME_BYTES:].decode(errors="ignore")
     path = folder / (name if name.strip(".-") else "upload")
     if path.exists():

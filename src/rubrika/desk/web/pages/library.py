@@ -7,9 +7,9 @@ from fastapi import APIRouter, Query, Response
 from rubrika.desk.library.browsing import Filter, Selection
 from rubrika.desk.library.full_text import Query as TextQuery
 from rubrika.desk.store import documents
-from rubrika.desk.web.api import Many
 from rubrika.desk.web.pages.reading import Stretch, stretches
 from rubrika.desk.web.pages.visit import ThisVisit, Visit
+from rubrika.desk.web.requests import Many
 
 router = APIRouter(prefix="/p/{project}")
 

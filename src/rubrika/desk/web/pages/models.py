@@ -4,8 +4,8 @@ from fastapi import APIRouter, Response
 
 from rubrika.desk.store import documents, jobs, versions
 from rubrika.desk.web import transfers
-from rubrika.desk.web.api import Offset
 from rubrika.desk.web.pages.visit import ThisVisit
+from rubrika.desk.web.requests import Offset
 
 router = APIRouter(prefix="/p/{project}")
 

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Response
 
 from rubrika.desk.quality import measure
 from rubrika.desk.store import documents, findings, versions
-from rubrika.desk.web.api import Offset
 from rubrika.desk.web.pages.review import undoable
 from rubrika.desk.web.pages.visit import ThisVisit
+from rubrika.desk.web.requests import Offset
 
 router = APIRouter(prefix="/p/{project}")
 

@@ -8,10 +8,9 @@ from rubrika.desk.exporting import suggestions_of
 from rubrika.desk.library.likeness import similar
 from rubrika.desk.store import decisions, documents
 from rubrika.desk.store.documents import Stored
-from rubrika.desk.web.api import Offset
 from rubrika.desk.web.pages import reading
 from rubrika.desk.web.pages.visit import ThisVisit, Visit
-from rubrika.desk.web.transfers import fields
+from rubrika.desk.web.requests import Offset, fields
 
 router = APIRouter(prefix="/p/{project}")
 

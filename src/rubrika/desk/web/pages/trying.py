@@ -13,6 +13,7 @@ from rubrika.desk.store.project import Project
 from rubrika.desk.web import transfers
 from rubrika.desk.web.pages import reading
 from rubrika.desk.web.pages.visit import ThisVisit
+from rubrika.desk.web.requests import uploads
 from rubrika.errors import RubrikaError
 
 router = APIRouter()
@@ -32,7 +33,7 @@ def blank(visit: ThisVisit) -> Response:
 @router.post("/p/{project}/try")
 def classify(visit: ThisVisit) -> Response:
     document, note = Document("text", visit.field("text").replace("\r\n", "\n")), ""
-    if files := transfers.uploads(visit.form):
+    if files := uploads(visit.form):
         try:
             document, note = _first_document(visit.project, files[0])
         except RubrikaError as error:

@@ -18,8 +18,7 @@ from rubrika.desk.store.intake import OUTCOMES
 from rubrika.desk.store.project import Project
 from rubrika.desk.web.description import type_name
 from rubrika.desk.web.guard import cookie_name
-from rubrika.desk.web.replies import account_of, desk_of, read_form
-from rubrika.desk.web.transfers import field
+from rubrika.desk.web.requests import account_of, desk_of, field, read_form
 from rubrika.scheme.scheme import counted
 
 STATUS_NAMES = {
