@@ -39,6 +39,11 @@ Threads = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
 ]
+ModelOutput = Annotated[
+    Path | None, typer.Option("-o", "--output", metavar="MODEL", help="Write here. Default: in place.")
+]
+StopWords = Annotated[Path | None, typer.Option(metavar="FILE", help="Leave out these words.")]
+Numbers = Annotated[bool, typer.Option("--numbers", help="Count numbers as words.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
@@ -69,3 +74,13 @@ def load_recipe(name: str, assignments: list[str] | None, **settings: Any) -> "R
 
     given = {key: value for key, value in settings.items() if value is not None}
     return read_recipe(name, parse_assignments(assignments or []) | given)
+
+
+def study_options(kind: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Return those of a command's arguments that are fields of `kind`, checked, with the stop words read."""
+    options = {name: arguments[name] for name in kind.__struct_fields__ if arguments[name] is not None}
+    if path := options.get("stop_words"):
+        recipe = load_recipe("default", None, **{"analyser.stop_words_file": str(path)})
+        options["stop_words"] = recipe.analyser.stop_words
+    kind.parse(options)
+    return options

@@ -1,5 +1,6 @@
 """The `rubrika` program: finds the command, runs it, and turns errors into messages."""
 
+import atexit
 import gc
 import os
 import pkgutil
@@ -13,7 +14,9 @@ from rubrika.cli import commands
 from rubrika.cli.terminal import say
 from rubrika.errors import RubrikaError
 
+FAULT = 1
 BAD_INPUT = 2
+INTERRUPTED = 130
 CLOSED_PIPE = 141
 
 
@@ -70,10 +73,18 @@ def run(arguments: list[str]) -> int:
         build_app([name for name in names if [name] == arguments[:1]] or names)(arguments, "rubrika")
     except SystemExit as stop:
         return int(stop.code or 0)
-    except RubrikaError as error:
+    except (RubrikaError, OSError) as error:
+        return _report(error)
+    return 0
+
+
+def _report(error: Exception) -> int:
+    if isinstance(error, BrokenPipeError):
+        return CLOSED_PIPE
+    if isinstance(error, OSError) and error.filename:
+        say(f"Error: {error.filename}: {error.strerror}.")
+    else:
         say(f"Error: {error}")
-    except OSError as error:
-        say(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
     return BAD_INPUT
 
 
@@ -82,13 +93,14 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     # Importing and reading make many objects and next to no cycles, so cycles are seldom looked for.
     gc.set_threshold(200_000)
+    status = FAULT
+    # This runs after the libraries' own handlers, and spares the interpreter taking every module apart.
+    atexit.register(lambda: os._exit(status))
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt:
-        status = 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = CLOSED_PIPE
-    gc.freeze()  # spares the interpreter a last search for cycles as it exits
+        status = INTERRUPTED
+    except OSError as error:
+        status = BAD_INPUT if status == BAD_INPUT else _report(error)
     sys.exit(status)

@@ -53,8 +53,8 @@ def command(
     doubtful: Annotated[bool, Option("--doubtful", help="And for what it sends to review.")] = False,
     keywords: Annotated[int | None, Option(metavar="N", help="Keywords of a cluster. Default: 8.")] = None,
     typical: Annotated[int | None, Option(metavar="N", help="Its typical documents. Default: 3.")] = None,
-    stop_words: Annotated[Path | None, Option(metavar="FILE", help="Leave out these words.")] = None,
-    numbers: Annotated[bool, Option("--numbers", help="Count numbers as words.")] = False,
+    stop_words: common.StopWords = None,
+    numbers: common.Numbers = False,
     restarts: Annotated[int | None, Option(metavar="N", help="Random starts to try. Default: 8.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Another seed gives other starts.")] = None,
     split_by: Annotated[
@@ -99,11 +99,7 @@ def command(
         raise InputError("--doubtful is about what a model sends to review. Name one with --model.")
     if language and model_path:
         raise InputError("With --model the language is the model's. Leave out --language.")
-    options = {name: given[name] for name in ClusterOptions.__struct_fields__ if given[name] is not None}
-    if stop_words:
-        recipe = common.load_recipe("default", None, **{"analyser.stop_words_file": str(stop_words)})
-        options["stop_words"] = recipe.analyser.stop_words
-    ClusterOptions.parse(options)
+    options = common.study_options(ClusterOptions, given)
     if model_path:
         from rubrika.model.model import load
 

@@ -115,6 +115,8 @@ def _show_sentences(model: "Model") -> None:
 
 
 def _next_commands(files: "DemoFolder") -> list[str]:
+    import subprocess
+
     commands: list[list[object]] = [
         ["classify", files.model, "--text", "Parse the headers of an email message", "--explain"],
         ["classify", files.model, files.backlog],
@@ -122,7 +124,8 @@ def _next_commands(files: "DemoFolder") -> list[str]:
         ["train", files.train, "--scheme", files.scheme, "-o", files.path / "mine.rubrika"],
         ["info", files.model],
     ]
-    return [f"  {shlex.join([*_program(), *map(str, command)])}" for command in commands]
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return [f"  {join([*_program(), *map(str, command)])}" for command in commands]
 
 
 def _program() -> list[str]:

@@ -1,3 +1,5 @@
+"""`rubrika experiment`."""
+
 from pathlib import Path
 from typing import Annotated
 

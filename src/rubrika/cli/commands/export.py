@@ -51,8 +51,7 @@ def command(
     from rubrika.scheme.scheme import counted
 
     project = Project.named(Database(database, create=False), project_id)
-    if output:
-        check_outputs([output], project.database.files)
+    check_outputs([output], project.database.files)
     format_ = format_ or (None if output or texts else "jsonl")
     counts = export(project, output or sys.stdout, format_, since=since, only=only or (), texts=texts)
     say(f"Exported {counted(counts.total(), 'document')}.")

@@ -24,9 +24,7 @@ def command(
         list[Path],
         typer.Argument(metavar="CORRECTIONS...", help="Documents with accepted and rejected rubrics."),
     ],
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="MODEL", help="Write here. Default: in place.")
-    ] = None,
+    output: common.ModelOutput = None,
     scheme_paths: Annotated[
         list[Path] | None, typer.Option("--scheme", metavar="FILE", help="A later version of the scheme.")
     ] = None,

@@ -1,6 +1,5 @@
 """`rubrika policy`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -31,9 +30,7 @@ def command(
         list[str] | None, _rubrics("--always-review", "Send to review whatever is assigned this rubric.")
     ] = None,
     allow: Annotated[list[str] | None, _rubrics("--allow", "Treat this rubric as any other again.")] = None,
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="MODEL", help="Write here. Default: in place.")
-    ] = None,
+    output: common.ModelOutput = None,
     as_json: common.AsJson = False,
 ) -> None:
     """Show or change a model's promise and what is set for single rubrics, without retraining.
@@ -48,8 +45,7 @@ def command(
 
     from rubrika.model.model import load
 
-    if output:
-        check_outputs([output], [])
+    check_outputs([output], [])
     model = original = load(model_path)
     changes: dict[str, Any] = {"precision": None, "recall": None} if no_promise else {}
     changes |= {

@@ -1,3 +1,5 @@
+"""`rubrika rules`."""
+
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,6 +10,7 @@ from rubrika.cli import common
 from rubrika.cli.corpus_options import load_corpus, with_read_options
 from rubrika.cli.outputs import check_outputs
 from rubrika.cli.terminal import progress_shown, say, show_table
+from rubrika.errors import InputError
 
 _SHOWN = 30
 _MEASURES = ("documents", "support", "confidence", "lift", "all_confidence", "bond")
@@ -54,8 +57,8 @@ def command(
     max_share: Annotated[
         float | None, Option(metavar="SHARE", help="Leave out words that more documents have. Default: 0.25.")
     ] = None,
-    stop_words: Annotated[Path | None, Option(metavar="FILE", help="Leave out these words.")] = None,
-    numbers: Annotated[bool, Option("--numbers", help="Count numbers as words.")] = False,
+    stop_words: common.StopWords = None,
+    numbers: common.Numbers = False,
     sort: Annotated[
         str | None,
         Option(metavar="MEASURE", help="bond, support, confidence, lift, leverage or all-confidence."),
@@ -85,7 +88,6 @@ def command(
       rubrika rules filed.csv --among terms-to-rubrics --per-rubric -o mined.rules
     """
     given = dict(locals())
-    from rubrika.errors import InputError
     from rubrika.scheme.scheme import counted
     from rubrika.studies.rules.findings import check_queries, format_for
     from rubrika.studies.rules.mining import mine_itemsets, mine_rules
@@ -100,11 +102,7 @@ def command(
         check_outputs([output], [*corpus_paths, *(scheme_paths or []), *filter(None, [taxonomy, stop_words])])
     elif format_ in ("xlsx", "parquet"):
         raise InputError(f"The format {format_} needs a file. Name one with -o.")
-    options = {name: given[name] for name in MiningOptions.__struct_fields__ if given[name] is not None}
-    if stop_words:
-        recipe = common.load_recipe("itemsets", None, **{"analyser.stop_words_file": str(stop_words)})
-        options["stop_words"] = recipe.analyser.stop_words
-    MiningOptions.parse(options)
+    options = common.study_options(MiningOptions, given)
     scheme, concepts = common.load_scheme(scheme_paths), common.load_scheme([taxonomy] if taxonomy else None)
     corpus = load_corpus(corpus_paths, read_options)
     mine = mine_itemsets if itemsets else mine_rules

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from rubrika.cli.common import AsJson, ModelPath, load_scheme
+from rubrika.cli.common import AsJson, ModelOutput, ModelPath, load_scheme
 from rubrika.cli.outputs import check_outputs
 from rubrika.cli.terminal import say, show, show_json, show_table
 from rubrika.errors import SchemeError
@@ -153,9 +153,7 @@ def compare(
 def apply(
     model_path: ModelPath,
     files: Files,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Where to write the revised model.")
-    ] = None,
+    output: ModelOutput = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the changes and write nothing.")] = False,
     language: Language = None,
     everything: Everything = False,

@@ -1,5 +1,6 @@
 """`rubrika summarise`."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing, nullcontext
 from pathlib import Path
@@ -44,8 +45,6 @@ def command(
       rubrika summarise letters/
       rubrika summarise backlog.jsonl --model news.rubrika --sentences 3 -o summaries.csv
     """
-    import sys
-
     from rubrika.corpus.reading import read_documents
     from rubrika.executor import Executor
     from rubrika.export.destinations import open_destination
