@@ -11,7 +11,7 @@ from rubrika.text.analyser import Analyser
 from rubrika.text.features import Features
 
 _FEW_DOCUMENTS = 48
-_PORTRAYED = 200
+PORTRAYED = 200
 
 
 class LinearExpert(Expert):
@@ -43,13 +43,13 @@ class LinearExpert(Expert):
 
     def explain(self, document: Analysed, rubric: int) -> Grounds:
         columns, values = document.features(self.features).row(0)
-        deviations = self.deviations_.take(slice(rubric, rubric + 1)).at(columns.astype(np.int32)[None])[0]
+        deviations = weights_at(self.deviations_, rubric, columns)
         return feature_grounds(
             document.analyser, self.features, columns, values * (self.defaults_[rubric] + deviations)
         )
 
     def portray(self, analyser: Analyser, rubric: int) -> Grounds:
-        strongest = self.deviations_.take(slice(rubric, rubric + 1)).largest(_PORTRAYED)
+        strongest = self.deviations_.take(slice(rubric, rubric + 1)).largest(PORTRAYED)
         return feature_grounds(
             analyser, self.features, strongest.columns, strongest.values + self.defaults_[rubric]
         )
@@ -68,6 +68,11 @@ def products_at(documents: Rows, weights: Rows, shortlist: Array) -> Array:
             documents.arrays, weights.arrays, cells.arrays[:2], shortlist.shape[1], dense, out
         )
     return out.reshape(shortlist.shape)
+
+
+def weights_at(weights: Rows, rubric: int, columns: Array) -> Array:
+    """Return one rubric's weights for these features."""
+    return weights.take(slice(rubric, rubric + 1)).at(columns.astype(np.int32)[None])[0]
 
 
 def cells_by_rubric(shortlist: Array, rubric_count: int) -> Rows:

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from rubrika.experts.expert import Grounds
-from rubrika.experts.linear import LinearExpert, feature_grounds
+from rubrika.experts.linear import PORTRAYED, LinearExpert, feature_grounds, weights_at
 from rubrika.experts.rubric_blocks import RubricBlock, feature_totals, fit_blocks, no_rows, sums_of
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
@@ -14,8 +14,6 @@ from rubrika.settings import Positive, Settings
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 from rubrika.text.features import Features
-
-_PORTRAYED = 200
 
 
 class NaiveBayesSettings(Settings, frozen=True):
@@ -66,14 +64,14 @@ class NaiveBayes(LinearExpert):
     def portray(self, analyser: Analyser, rubric: int) -> Grounds:
         columns = self.deviations_.row(rubric)[0]
         weights = self._weights(rubric, columns)
-        strongest = np.argsort(-np.abs(weights), kind="stable")[:_PORTRAYED]
+        strongest = np.argsort(-np.abs(weights), kind="stable")[:PORTRAYED]
         return feature_grounds(analyser, self.features, columns[strongest], weights[strongest])
 
     def _has_examples(self, rubrics: Array | int) -> Array:
         return self.biases_[rubrics] != self.unlearnt_score
 
     def _weights(self, rubric: int, columns: Array) -> Array:
-        deviations = self.deviations_.take(slice(rubric, rubric + 1)).at(columns.astype(np.int32)[None])[0]
+        deviations = weights_at(self.deviations_, rubric, columns)
         return self.defaults_[rubric] + deviations + self.shared_[columns] * self._has_examples(rubric)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rubrika.experts import _sleeping_experts
 from rubrika.experts.expert import Expert, Grounds
-from rubrika.experts.linear import feature_grounds, products_at
+from rubrika.experts.linear import PORTRAYED, feature_grounds, products_at, weights_at
 from rubrika.experts.rubric_blocks import (
     RubricBlock,
     fit_blocks,
@@ -24,7 +24,6 @@ from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 from rubrika.text.features import PRESENCE, Features
 
-_PORTRAYED = 200
 _NEVER = 1.0
 
 
@@ -100,12 +99,11 @@ class SleepingExperts(Expert):
         columns = self.yes_.row(rubric)[0]
         weights = self._weights(rubric, columns)
         surplus = weights[:, 0] - self.cuts_[rubric] * weights.sum(1)
-        strongest = np.argsort(-surplus, kind="stable")[:_PORTRAYED]
+        strongest = np.argsort(-surplus, kind="stable")[:PORTRAYED]
         return feature_grounds(analyser, self.settings.features, columns[strongest], surplus[strongest])
 
     def _weights(self, rubric: int, columns: Array) -> Array:
-        row, wanted = slice(rubric, rubric + 1), columns.astype(np.int32)[None]
-        sides = [side.take(row).at(wanted)[0] for side in (self.yes_, self.yes_.with_values(self.no_))]
+        sides = [weights_at(side, rubric, columns) for side in (self.yes_, self.yes_.with_values(self.no_))]
         return self.background_[columns] + np.stack(sides, 1)
 
 

@@ -72,7 +72,7 @@ class Pipeline:
         return Hierarchy(self.recipe.hierarchy, self.scheme)
 
     @cached_property
-    def _successors(self) -> Rows | None:
+    def successors(self) -> Rows | None:
         scheme = self.scheme
         if not any(rubric.retired for rubric in scheme):
             return None
@@ -82,14 +82,14 @@ class Pipeline:
 
     def _pass_to_successors(self, decisions: Decisions) -> Decisions:
         """A merged rubric applies unless none of those merged into it does."""
-        if self._successors is None:
+        if self.successors is None:
             return decisions
         count, room = len(self.scheme), 2 * decisions.rubrics.shape[1]
         rows = decisions.probability_rows(count)
         surprise = rows.with_values(-np.log1p(-np.minimum(rows.values, _MOST))).top_product(
-            self._successors, room
+            self.successors, room
         )
-        assigned = decisions.assigned_rows(count).top_product(self._successors, room)
+        assigned = decisions.assigned_rows(count).top_product(self.successors, room)
         return Decisions.from_rows(surprise.with_values(-np.expm1(-surprise.values)), assigned)
 
     def with_scheme(self, scheme: Scheme) -> "Pipeline":

@@ -45,7 +45,7 @@ def explain(
 
 def _judged_as(pipeline: Pipeline, evidence: Evidence, pairs: Pairs) -> Array:
     """A rubric that replaces retired ones has their scores, so the likeliest of them gives the reason."""
-    successors = pipeline._successors
+    successors = pipeline.successors
     if successors is None:
         return pairs.rubrics
     shortlists = evidence.shortlist[pairs.rows]
