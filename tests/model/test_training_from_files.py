@@ -129,7 +129,9 @@ def test_the_first_fault_is_told_in_the_same_words(tmp_path, contents, options, 
 
 def test_the_samples_do_not_depend_on_the_cuts(tmp_path, monkeypatch):
     samples = []
-    monkeypatch.setattr("rubrika.model.examples.detect_language", lambda texts: samples.append(texts) or "en")
+    monkeypatch.setattr(
+        "rubrika.model.examples.detect_languages", lambda texts: samples.append(texts) or ["en"]
+    )
     monkeypatch.setattr("rubrika.model.examples._UNFILED_TEXTS", 50)
     (path := tmp_path / "filed.jsonl").write_text(lines_of(untidy_records(3)))
     examples, _ = from_files([path], sample_scheme(), None)

@@ -8,9 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rubrika import Document, Executor
-from rubrika.errors import RecipeError
 from rubrika.text.analyser import Analyser
-from rubrika.text.languages import STEMMERS, detect_language, language_code
 from rubrika.text.stems import AnalyserSettings
 from tests.samples import sample_corpus
 
@@ -24,8 +22,8 @@ def words_of(text, **settings):
     return [text[start:end] for start, end in places]
 
 
-def same_terms(first, second, language):
-    documents = fitted([first], language)
+def same_terms(first, second, language, **settings):
+    documents = fitted([first], language, **settings)
     return documents.terms.tolist() == documents.analyser.analyse([second]).terms.tolist()
 
 
@@ -111,20 +109,32 @@ def test_an_author_is_one_word_and_other_metadata_is_not_read():
     assert text.split() == ["Title", "Text", "crude", "oil", "authorNovakJ", "authorSmithA"]
 
 
-def test_every_snowball_language_has_a_code():
-    assert set(STEMMERS.values()) <= set(Stemmer.algorithms())
-    assert [language_code(given) for given in ("cs-CZ", "Czech", "cze", "EN", "ja")] == ["cs"] * 3 + [
-        "en",
-        "ja",
-    ]
-    with pytest.raises(RecipeError, match="Klingon"):
-        language_code("Klingon")
+def test_metadata_can_be_read_several_times():
+    analyser = Analyser(AnalyserSettings(field_repeats=2), "en")
+    text = analyser.text_of(Document("1", "Text", metadata={"keywords": "oil", "journal": "Nature"}))
+    assert text.split() == ["Text", *["oil", "journalNature"] * 2]
 
 
-def test_the_commonest_language_is_detected():
-    czech, english = (
-        "Vláda včera přijala nový zákon o veřejných knihovnách.",
-        "The cabinet passed a new law today.",
-    )
-    assert detect_language([english] * 8 + [czech] * 30) == "cs"
-    assert detect_language([english.upper()]) == "en"
+@given(st.text("ab1: \n", max_size=40) | st.just("a::" * 50))
+def test_a_double_colon_counts_only_inside_a_name(text):
+    assert words_of(text, double_colons=True) == re.findall(r"\w+|(?<=\w)::(?=\w)", text)
+    assert words_of(text) == re.findall(r"\w+", text)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "language", "settings", "same"),
+    [
+        ("knižnica kniha", "knižnicami knihou", "sk", {}, True),
+        ("бібліотека мова", "бібліотеками мовою", "uk", {}, True),
+        ("мова", "мовою", "uk", {"stemmer": "none"}, False),
+        ("authorNovak", "authorNemec", "sk", {}, False),
+        ("version1001", "version1002", "sk", {}, False),
+        ("documents général", "documenti generale", "en", {"other_languages": ("it",)}, True),
+        ("documents", "documenti", "en", {}, False),
+        ("documents", "documenti", "en", {"other_languages": ("ru",)}, False),
+        ("documents", "documenti", "en", {"other_languages": ("de",), "compounds": True}, False),
+    ],
+)
+def test_words_are_truncated_only_where_no_stemmer_fits(first, second, language, settings, same):
+    assert same_terms(first, second, language, truncate=7, **settings) == same
+    assert not same_terms(first, second, language, **settings)

@@ -1,9 +1,11 @@
 """From a corpus, in memory or in files, to what training learns from: term ids, labels, ids and dates."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from rubrika.corpus.corpus import Corpus, Document
@@ -18,7 +20,7 @@ from rubrika.model.recipe import Recipe
 from rubrika.scheme.scheme import Scheme
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
-from rubrika.text.languages import detect_language, language_code
+from rubrika.text.languages import detect_languages, language_code
 from rubrika.text.split import SplitTexts
 
 _OPENINGS, _OPENING_CHARACTERS = 239, 400
@@ -108,7 +110,13 @@ class _Gathering:
             )
         usable = np.zeros(len(filed), bool)
         usable[rows] = True
-        analyser = self.recipe.new_analyser(self.language or self._detect_language(usable, scheme))
+        language, *others = [self.language] if self.language else self._detect_languages(usable, scheme)
+        recipe = self.recipe
+        if others and not recipe.analyser.other_languages:
+            settings = msgspec.structs.replace(recipe.analyser, other_languages=tuple(others))
+            recipe = replace(recipe, analyser=settings)
+            notes.append(f"Besides {language}, many documents are in: {', '.join(others)}.")
+        analyser = recipe.new_analyser(language)
         documents = analyser.fit_split(self._blocks_of(usable), executor)
         if len(rows) and not len(documents.terms):
             raise InputError("No document has any words. Name the column that holds the text.")
@@ -119,11 +127,11 @@ class _Gathering:
             scheme, rows, documents, labels, ids, dates, list(self.unfiled.texts().values()), notes
         )
 
-    def _detect_language(self, usable: Array, scheme: Scheme) -> str:
+    def _detect_languages(self, usable: Array, scheme: Scheme) -> list[str]:
         openings = self.openings.texts()
         learnt = [text for row, text in openings.items() if usable[row]]
         others = [*openings.values(), *self.unfiled.texts().values()]
-        return detect_language(learnt or others or [rubric.name() for rubric in scheme])
+        return detect_languages(learnt or others or [rubric.name() for rubric in scheme])
 
     def _blocks_of(self, usable: Array) -> list[SplitTexts]:
         masks = np.split(usable, np.cumsum([len(block) for block in self.blocks], dtype=int))

@@ -3,7 +3,7 @@
 from typing import Any
 
 SETTINGS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
-    "analyser": {},
+    "analyser": {"field_repeats": 1, "compounds": False, "truncate": 0, "double_colons": False},
 }
 """By section or method: the settings added since, at the values that do what format 1 did."""
 

@@ -23,6 +23,8 @@ class Quoter:
 
     def __init__(self, block: list[Document], documents: Analysed) -> None:
         self._documents = documents
+        self.repeats_words = documents.analyser.splits_compounds
+        """Whether several terms may be quoted as one word."""
         texts = [documents.analyser.text_of(document) for document in block]
         self._text = "\n".join(texts)
         self._places = documents.analyser.places(self._text)[1]

@@ -1,6 +1,7 @@
 """Training: one pass of the pipeline in which every score is held out."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,6 +82,7 @@ def fit(
 def fit_examples(examples: Examples, recipe: Recipe, executor: Executor) -> tuple[Model, HeldOut]:
     scheme, documents, labels, notes = examples.scheme, examples.documents, examples.labels, [*examples.notes]
     analyser, experts = documents.analyser, recipe.new_experts()
+    recipe = replace(recipe, analyser=analyser.settings)  # with the languages that were detected
     copies = find_near_copies(documents, recipe.validation.near_copy, executor)
     documents.groups = group_near_copies(copies)
     periods = _periods(examples.dates, documents.groups, recipe.validation)

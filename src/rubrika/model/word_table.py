@@ -66,6 +66,8 @@ class WordTable:
         cues = list(map(Cue, map(texts.__getitem__, which), rounded, map(places.__getitem__, which)))
         counts = np.add.reduceat(kept, [0, _MOST_SUPPORTING], axis=1, dtype=np.int64)
         lists = runs(cues, starts_of(counts.ravel()))
+        if quoter.repeats_words:
+            lists = [side for both in zip(lists[::2], lists[1::2], strict=True) for side in _merged(*both)]
         return [lists[::2], lists[1::2]]
 
     def _key(self, ground: Ground) -> int:
@@ -89,3 +91,15 @@ class WordTable:
             for number, cue in zip(again, quoter.grounds(rows[again].tolist(), grounds), strict=True):
                 texts[number], places[number] = cue.text, cue.places
         return texts, places
+
+
+def _merged(supporting: list[Cue], opposing: list[Cue]) -> tuple[list[Cue], list[Cue]]:
+    """Each part of a compound is quoted as the whole word, which is then cited once, with their sum."""
+    cues: dict[str, Cue] = {}
+    for cue in supporting + opposing:
+        same = cues.get(cue.text, Cue(cue.text, 0.0))
+        cues[cue.text] = Cue(
+            cue.text, round(same.weight + cue.weight, 3), sorted({*same.places, *cue.places})
+        )
+    ranked = sorted(cues.values(), key=lambda cue: -abs(cue.weight))
+    return [cue for cue in ranked if cue.weight > 0], [cue for cue in ranked if cue.weight < 0]

@@ -5,7 +5,7 @@ import numpy as np
 from rubrika.kernels.jit import Array, between, kernel, subroutine
 
 GAP, LETTER, MARK, UNSPACED = 0, 1, 2, 3
-NEWLINE, PLUS, SHARP = 10, 43, 35
+NEWLINE, PLUS, SHARP, COLON = 10, 43, 35, 58
 
 EMPTY_KEY = np.uint64(0xCBF29CE484222325)
 _PRIME = np.uint64(0x100000001B3)
@@ -39,8 +39,17 @@ def _skip_marks(text: Array, at: np.uint64, kinds: Array) -> np.uint64:
         at = after
 
 
+@subroutine
+def _joins_names(text: Array, at: np.uint64, folded: Array) -> bool:
+    """Whether the colon at `at` is the first of two that stand between letters, as in std::map."""
+    second = at + _ONE
+    return (
+        at > 0 and text[second] == COLON and folded[text[at - _ONE]] > 0 and folded[text[second + _ONE]] > 0
+    )
+
+
 @kernel
-def split(text: Array, ends: Array, kinds: Array, folded: Array, out: tuple) -> None:
+def split(text: Array, ends: Array, kinds: Array, folded: Array, double_colons: bool, out: tuple) -> None:
     """Each text ends with a newline. `folded` has the small form of an ASCII letter or digit, else 0."""
     starts, first_lines, keys, begins, stops = out
     at, count = np.uint64(0), np.uint64(0)
@@ -52,6 +61,10 @@ def split(text: Array, ends: Array, kinds: Array, folded: Array, out: tuple) -> 
                 if byte == NEWLINE and first_line == 0:
                     first_line = np.int64(count) - starts[document]
                 at += _ONE
+                if byte == COLON and double_colons and _joins_names(text, begin, folded):
+                    at += _ONE
+                    keys[count], begins[count], stops[count] = _mix(_mix(key, COLON), COLON), begin, at
+                    count += _ONE
                 continue
             kind, after = (LETTER, at) if byte < 0x80 else _character(text, at, kinds)
             if kind == LETTER:

@@ -12,16 +12,18 @@ from rubrika.corpus.corpus import Document
 from rubrika.executor import Executor
 from rubrika.kernels.hashing import number_keys
 from rubrika.kernels.jit import Array
-from rubrika.kernels.rows import starts_of
+from rubrika.kernels.rows import starts_of, take_runs
 from rubrika.text.analysed import Analysed
+from rubrika.text.compounds import Compounds
 from rubrika.text.features import Features, Frequencies, Pairs, View, count_items, pair_keys
 from rubrika.text.split import SplitTexts, text_blocks
 from rubrika.text.stems import AnalyserSettings, Stems
 from rubrika.text.vocabulary import LEFT_OUT, Vocabulary
-from rubrika.text.words import hash_lines, split_words, take_lines
+from rubrika.text.words import Splitting, Words, hash_lines, split_words, take_lines
 
 _BLOCK_WORDS = 20_000
 _MOST_PAIRS = 3_000_000
+_LEAST_PART_COUNT = 2
 
 
 class Analyser:
@@ -31,6 +33,7 @@ class Analyser:
         self.settings, self.language, self._keeps_texts = settings, language, keeps_texts
         self.vocabulary = Vocabulary.empty()
         self._stems = Stems(settings, language)
+        self._compounds = Compounds() if self._stems.splits_compounds else None
         self._term_frequencies = Frequencies(np.empty(0, np.int32), 0)
         self._pairs: Pairs | None = None
         self._training: tuple[Analysed, Executor] | None = None
@@ -41,16 +44,17 @@ class Analyser:
     def fit(self, texts: Sequence[str], executor: Executor | None = None) -> Analysed:
         """Learn the texts' terms, commonest first, and return the texts analysed."""
         executor = executor or Executor()
-        blocks = executor.map(_split, list(text_blocks(texts)), self._keeps_texts, stage="Analysing")
+        how = self.settings.splitting, self._keeps_texts
+        blocks = executor.map(_split, list(text_blocks(texts)), how, stage="Analysing")
         return self.fit_split(list(blocks), executor)
 
     def split(self, texts: Sequence[str]) -> SplitTexts:
         """Do the part of `fit` that is the same in every language, wherever the texts are."""
-        return SplitTexts.of(texts, self._keeps_texts)
+        return SplitTexts.of(texts, self.settings.splitting, self._keeps_texts)
 
     def fit_split(self, blocks: Sequence[SplitTexts], executor: Executor) -> Analysed:
         """As `fit`, for texts that are already split. How they were cut into blocks does not matter."""
-        documents = self._add_terms(blocks or [self.split([])], executor)
+        documents = self._add_terms(blocks or [self.split([])], executor, _LEAST_PART_COUNT)
         counts = np.zeros(len(self.vocabulary), np.int32)
         for terms in executor.map(_distinct_terms, documents.blocks()):
             np.add.at(counts, terms, np.int32(1))
@@ -60,38 +64,41 @@ class Analyser:
 
     def add_terms(self, texts: Sequence[str]) -> Analysed:
         """Give ids to the texts' unknown stems, such as those of rubric names. They get no features."""
-        return self._add_terms([self.split(block) for block in text_blocks(texts)], Executor(1))
+        return self._add_terms([self.split(block) for block in text_blocks(texts)], Executor(1), 1)
 
     def copy(self) -> "Analyser":
         """Return an analyser to which terms can be added without changing this one."""
         return copy(self)
 
     def analyse(self, texts: Sequence[str]) -> Analysed:
-        words = split_words(texts)
-        terms = self.vocabulary.terms_of(words, self._stems)
-        kept = np.array(texts, object) if self._keeps_texts else None
-        return self._analysed(words.starts, terms, words.first_lines, kept)
+        words = split_words(texts, self.settings.splitting)
+        runs = _runs(words.starts, words.first_lines, *self._terms_of(words))
+        return Analysed(self, *runs, texts=np.array(texts, object) if self._keeps_texts else None)
 
     def places(self, text: str) -> tuple[Array, Array]:
-        """Return a text's terms, as `analyse` does, and the start and end of each in characters."""
-        words = split_words([text])
-        terms = self.vocabulary.terms_of(words, self._stems)
+        """Return a text's terms, as `analyse` does, and the span of each one's word in characters."""
+        words = split_words([text], self.settings.splitting)
+        terms, sizes = self._terms_of(words)
         places = np.stack([words.begins, words.stops], 1)
         if not text.isascii():
             places = starts_of((words.text & 0xC0) != 0x80)[places]
-        return terms[terms != LEFT_OUT], places[terms != LEFT_OUT]
+        return terms, places if sizes is None else np.repeat(places, sizes, 0)
 
     def text_of(self, document: Document) -> str:
         """Return the title, the text and then the metadata in use, in which a name counts as one word."""
         if not document.metadata:
             return document.full_text
-        lines = [document.full_text]
+        lines = []
         for field in self.settings.fields:
             value = document.metadata.get(field, "")
             if field != "keywords":
                 value = " ".join(re.sub(r"[\W_]", "", field + one) for one in re.split("[;|]", value) if one)
             lines.append(value)
-        return "\n".join(lines)
+        return "\n".join([document.full_text, *lines * self.settings.field_repeats])
+
+    @property
+    def splits_compounds(self) -> bool:
+        return self._compounds is not None
 
     def spell(self, terms: Sequence[int] | Array) -> list[str]:
         """Return the commonest word of each known term, for showing to people."""
@@ -135,6 +142,8 @@ class Analyser:
             "documents": self._term_frequencies.documents,
             "term_counts": self._term_frequencies.counts,
         }
+        if self._compounds is not None:
+            state["compounds"] = asdict(self._compounds)
         if self._pairs is not None:
             state |= {"pair_keys": self._pairs.keys, "pair_counts": self._pairs.frequencies.counts}
         return state
@@ -142,44 +151,76 @@ class Analyser:
     def restore(self, state: dict[str, Any]) -> None:
         self.vocabulary = Vocabulary(**state["vocabulary"])
         self._term_frequencies = Frequencies(state["term_counts"], state["documents"])
+        self._compounds = Compounds(**state["compounds"]) if "compounds" in state else None
         if "pair_keys" in state:
             self._pairs = Pairs(state["pair_keys"], Frequencies(state["pair_counts"], state["documents"]))
 
-    def _add_terms(self, blocks: Sequence[SplitTexts], executor: Executor) -> Analysed:
+    def _terms_of(self, words: Words) -> tuple[Array, Array | None]:
+        terms, sizes = self.vocabulary.terms_of(words, self._stems), None
+        if self._compounds is not None:
+            terms, sizes = self._compounds.split_words(words, terms, self.settings.fields)
+        return _without_left_out(terms, sizes)
+
+    def _add_terms(self, blocks: Sequence[SplitTexts], executor: Executor, least_part_count: int) -> Analysed:
+        word_terms = self._add_words(blocks, executor, least_part_count)
+        ends = np.cumsum([len(block.words) for block in blocks])
+        words, first = np.empty(ends[-1], np.int32), 0
+        terms, sizes = (word_terms, None) if self._compounds is None else self._compounds.split(word_terms)
+        terms, sizes = _without_left_out(terms, sizes)
+        # Where each word is one term, the terms can be written at once.
+        items = terms if sizes is None else np.arange(len(word_terms), dtype=np.int32)
+        for block, end in zip(blocks, ends, strict=True):
+            words[end - len(block.words) : end] = items[first:][block.words]
+            first += len(block.keys)
+        if sizes is None:
+            terms = words
+        else:
+            terms, sizes = take_runs(starts_of(sizes), words, terms)[1], sizes[words]
+        starts = starts_of(np.concatenate([np.diff(block.starts) for block in blocks]))
+        runs = _runs(starts, np.concatenate([block.first_lines for block in blocks]), terms, sizes)
+        texts = [block.texts for block in blocks if block.texts is not None]
+        return Analysed(self, *runs, texts=np.concatenate(texts) if texts else None)
+
+    def _add_words(self, blocks: Sequence[SplitTexts], executor: Executor, least_part_count: int) -> Array:
+        """Extend the vocabulary, and return the term of each block's distinct words, block after block."""
         keys = np.concatenate([block.keys for block in blocks])
         numbers, firsts = number_keys(keys)
-        order = np.argsort(-np.bincount(numbers, np.concatenate([b.counts for b in blocks])), kind="stable")
+        counts = np.bincount(numbers, np.concatenate([block.counts for block in blocks]))
+        order = np.argsort(-counts, kind="stable")
         lines = take_lines(np.concatenate([block.lines for block in blocks]), firsts[order])
         line_ends = np.flatnonzero(lines == ord("\n"))[_BLOCK_WORDS::_BLOCK_WORDS] + 1
         stem_keys = np.concatenate(list(executor.map(_stem_keys, np.split(lines, line_ends), self._stems)))
-        word_terms = np.empty(len(order), np.int32)
-        self.vocabulary, word_terms[order] = self.vocabulary.extended(keys[firsts[order]], lines, stem_keys)
-        block_terms = np.split(
-            word_terms[numbers], np.cumsum([len(block.keys) for block in blocks[:-1]], dtype=int)
-        )
-        ends = np.cumsum([len(block.words) for block in blocks])
-        terms = np.empty(ends[-1], np.int32)
-        for block, its_terms, end in zip(blocks, block_terms, ends, strict=True):
-            terms[end - len(block.words) : end] = its_terms[block.words]
-        texts = [block.texts for block in blocks if block.texts is not None]
-        return self._analysed(
-            starts_of(np.concatenate([np.diff(block.starts) for block in blocks])),
-            terms,
-            np.concatenate([block.first_lines for block in blocks]),
-            np.concatenate(texts) if texts else None,
-        )
-
-    def _analysed(self, starts: Array, terms: Array, first_lines: Array, texts: Array | None) -> Analysed:
-        if terms.min(initial=0) == LEFT_OUT:
-            kept = terms != LEFT_OUT
-            before = starts_of(kept)
-            first_lines = (before[starts[:-1] + first_lines] - before[starts[:-1]]).astype(np.int32)
-            starts, terms = before[starts], terms[kept]
-        return Analysed(self, starts, terms, first_lines, texts=texts)
+        self.vocabulary, terms = self.vocabulary.extended(keys[firsts[order]], lines, stem_keys)
+        if self._compounds is not None:
+            kept = np.flatnonzero(terms != LEFT_OUT)
+            term_counts = np.bincount(terms[kept], counts[order[kept]])
+            parts = kept[term_counts[terms[kept]] >= least_part_count]
+            self._compounds = self._compounds.extended(
+                take_lines(lines, parts), terms[parts], self.vocabulary.spellings, self.settings.fields
+            )
+        word_terms = np.empty_like(terms)
+        word_terms[order] = terms
+        return word_terms[numbers]
 
 
-def _split(keep_texts: bool, texts: Sequence[str]) -> SplitTexts:
-    return SplitTexts.of(texts, keep_texts)
+def _without_left_out(terms: Array, sizes: Array | None) -> tuple[Array, Array | None]:
+    """Return the terms that count, and how many each word has. None says that each has one."""
+    if terms.min(initial=0) != LEFT_OUT:
+        return terms, sizes
+    kept = terms != LEFT_OUT
+    return terms[kept], kept if sizes is None else sizes * kept[starts_of(sizes)[:-1]]
+
+
+def _runs(starts: Array, first_lines: Array, terms: Array, sizes: Array | None) -> tuple[Array, Array, Array]:
+    """Count the texts' starts and first lines in terms instead of words."""
+    if sizes is None:
+        return starts, terms, first_lines
+    before = starts_of(sizes)
+    return before[starts], terms, (before[starts[:-1] + first_lines] - before[starts[:-1]]).astype(np.int32)
+
+
+def _split(how: tuple[Splitting, bool], texts: Sequence[str]) -> SplitTexts:
+    return SplitTexts.of(texts, *how)
 
 
 def _stem_keys(stems: Stems, lines: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from rubrika.kernels.hashing import number_keys
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import take_runs
-from rubrika.text.words import split_words, take_lines
+from rubrika.text.words import Splitting, split_words, take_lines
 
 _BLOCK_CHARACTERS = 1_000_000
 
@@ -29,8 +29,8 @@ class SplitTexts:
     """The original strings, kept only for an expert that needs them."""
 
     @classmethod
-    def of(cls, texts: Sequence[str], keep_texts: bool) -> "SplitTexts":
-        words = split_words(texts)
+    def of(cls, texts: Sequence[str], splitting: Splitting, keep_texts: bool) -> "SplitTexts":
+        words = split_words(texts, splitting)
         numbers, firsts = number_keys(words.keys)
         kept = np.array(texts, object) if keep_texts else None
         keys, lines = words.keys[firsts], words.spell(firsts)

@@ -8,17 +8,21 @@ import Stemmer
 
 from rubrika.errors import RecipeError, offer_choices
 from rubrika.kernels.jit import Array
-from rubrika.settings import Settings
-from rubrika.text.languages import STEMMERS
-from rubrika.text.words import INVISIBLE, pack_lines, split_words, unpack_lines
+from rubrika.settings import Count, Natural, Settings
+from rubrika.text.languages import COMPOUNDING, INFLECTED_WITHOUT_STEMMER, STEMMERS, language_code, scripts_of
+from rubrika.text.words import Splitting, pack_lines, plain_words, split_words, unpack_lines
 
-_UNSEEN = re.compile(f"[{INVISIBLE}\ufe00-\ufe0f]")
 _DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r"^\d+$", re.MULTILINE)
 _LONGEST_STEM = 48
-_SCRIPTS = {"english": re.compile("[a-z]"), "russian": re.compile("[а-я]"), "greek": re.compile("[α-ω]")}
-_CYRILLIC = {"be", "bg", "kk", "ky", "mk", "mn", "ru", "tg", "uk"}
-_OTHER_SCRIPTS = {"ar", "fa", "he", "hi", "hy", "ja", "ka", "ko", "ne", "ta", "th", "yi", "zh"}
+_GUESTS = {
+    "latin": ("english", re.compile("[a-z]")),
+    "cyrillic": ("russian", re.compile("[а-я]")),
+    "greek": ("greek", re.compile("[α-ω]")),
+}
+"""The stemmer for words in a script that is not the language's own. Each leaves other scripts alone."""
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_VOWELS, _SHORTEST_STEM = "aeiouyаеиоуыэюяієь", 3
 
 
 class AnalyserSettings(Settings, frozen=True):
@@ -30,20 +34,20 @@ class AnalyserSettings(Settings, frozen=True):
     """Words to leave out, in any inflected form. They take no place in a window or phrase."""
     fields: tuple[str, ...] = ("keywords", "author", "journal", "publisher")
     """The metadata that is read after the text."""
+    field_repeats: Count = 1
+    """How often the metadata is read, which gives it weight against the text."""
+    compounds: bool = False
+    """Split the compounds of German and the like, and read Korean in pairs of syllables."""
+    truncate: Natural = 0
+    """Where no one stemmer fits, drop accents and final vowels and keep this many letters; 0 never does."""
+    double_colons: bool = False
+    """Count the :: inside a name, such as std::map, as a word."""
+    other_languages: tuple[str, ...] = ()
+    """The further languages of a mixed collection. They are detected along with the main one."""
 
-
-def _own_scripts(language: str) -> set[str]:
-    """Return the keys of _SCRIPTS that the language itself is written in."""
-    if language in ("sr", "hr", "bs"):
-        return {"english", "russian"}
-    if language in _OTHER_SCRIPTS:
-        return set()
-    return {"russian" if language in _CYRILLIC else "greek" if language == "el" else "english"}
-
-
-def plain_words(lines: Array) -> str:
-    """Return the lines with each character in one form, and without invisible ones."""
-    return _UNSEEN.sub("", unicodedata.normalize("NFKC", str(lines.data, "utf-8", "ignore")))
+    @property
+    def splitting(self) -> Splitting:
+        return Splitting(self.double_colons, korean_pairs=self.compounds)
 
 
 class Stems:
@@ -54,17 +58,19 @@ class Stems:
         if settings.stemmer not in choices:
             offer = offer_choices(settings.stemmer, choices)
             raise RecipeError(f"analyser.stemmer: unknown stemmer {settings.stemmer!r}. {offer}")
-        self._algorithm = STEMMERS.get(language, "none") if settings.stemmer == "auto" else settings.stemmer
-        # In a mixed collection, a word's script tells its likely language. Each stemmer keeps to its own.
-        self._guests = (
-            []
-            if settings.stemmer != "auto"
-            else [name for name in _SCRIPTS if name not in _own_scripts(language)]
-        )
+        auto, scripts = settings.stemmer == "auto", scripts_of(language)
+        self._algorithm = STEMMERS.get(language, "none") if auto else settings.stemmer
+        self._guests = [guest for script, guest in _GUESTS.items() if auto and script not in scripts]
+        others = {language_code(other) for other in settings.other_languages} - {language}
+        self.splits_compounds = settings.compounds and not COMPOUNDING.isdisjoint({language, *others})
+        # A truncated compound would lose its last part.
+        mixed = not self.splits_compounds and any(scripts & scripts_of(other) for other in others)
+        self._letters = settings.truncate if auto and (mixed or language in INFLECTED_WITHOUT_STEMMER) else 0
+        self._fields = settings.fields
         self._numbers = settings.numbers
         self._stopped: set[str] = set()
         if settings.stop_words:
-            words = split_words(settings.stop_words)
+            words = split_words(settings.stop_words, settings.splitting)
             self._stopped = set(unpack_lines(self.of(words.spell(slice(None)))))
 
     def of(self, lines: Array) -> Array:
@@ -76,12 +82,24 @@ class Stems:
         stems = [word[:_LONGEST_STEM] for word in text.split("\n")[:-1]]
         guests = [
             name
-            for name in self._guests
-            if (name == "english" or not text.isascii()) and _SCRIPTS[name].search(text)
+            for name, letters in self._guests
+            if (name == "english" or not text.isascii()) and letters.search(text)
         ]
         for algorithm in [self._algorithm] * (self._algorithm != "none") + guests:
             # A stemmer is not safe to share between threads, and its cache only slows distinct words.
             stems = Stemmer.Stemmer(algorithm, 0).stemWords(stems)
+        if self._letters and stems:
+            stems = self._truncated(stems)
         if self._stopped:
             stems = ["" if stem in self._stopped else stem for stem in stems]
         return pack_lines(stems)
+
+    def _truncated(self, stems: list[str]) -> list[str]:
+        """Codes stay whole, and so do names from the metadata, which start with their field's."""
+        bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", "\n".join(stems))))
+        return [
+            stem[: max(len(stem.rstrip(_VOWELS)), _SHORTEST_STEM)][: self._letters]
+            if stem.isalpha() and not stem.startswith(self._fields)
+            else stem
+            for stem in bare.split("\n")
+        ]

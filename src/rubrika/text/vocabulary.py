@@ -8,8 +8,8 @@ import numpy as np
 from rubrika.kernels.hashing import KeyIndex, number_keys
 from rubrika.kernels.jit import Array
 from rubrika.text._words import EMPTY_KEY
-from rubrika.text.stems import Stems, plain_words
-from rubrika.text.words import Words, hash_lines, pack_lines, take_lines, unpack_lines
+from rubrika.text.stems import Stems
+from rubrika.text.words import Words, hash_lines, pack_lines, small_words, take_lines, unpack_lines
 
 LEFT_OUT = -1
 
@@ -60,7 +60,7 @@ class Vocabulary:
     def extended(self, keys: Array, lines: Array, stem_keys: Array) -> tuple["Vocabulary", Array]:
         """Add distinct words, given commonest first. Return the larger vocabulary and the words' terms."""
         terms, firsts = self._number_stems(stem_keys)
-        spellings = pack_lines(plain_words(take_lines(lines, firsts)).lower().split("\n")[:-1])
+        spellings = pack_lines(small_words(take_lines(lines, firsts)))
         fresh = self._word_index[0].find(keys) < 0
         parts = (
             (self.stem_keys, stem_keys[firsts]),

@@ -1,10 +1,12 @@
 """Finding the words in texts."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,8 +26,19 @@ _UNSPACED_BLOCKS = (
     (0xFF66, 0xFFA0),
     (0x20000, 0x20001),
 )
-INVISIBLE = "\u00ad\u200c\u200d\u2060"
+# Korean syllables, and the letters that start and that continue a decomposed one.
+_SYLLABLES, _FIRST_JAMO, _LATER_JAMO = slice(0xAC00, 0xD7A4), slice(0x1100, 0x1160), slice(0x1160, 0x1200)
+_INVISIBLE = "\u00ad\u200c\u200d\u2060"
 """Soft hyphens and joiners: they stand inside words and are no part of them."""
+_UNSEEN = re.compile(f"[{_INVISIBLE}\ufe00-\ufe0f]")
+
+
+class Splitting(NamedTuple):
+    double_colons: bool = False
+    korean_pairs: bool = False
+
+
+_PLAIN = Splitting()
 
 
 @dataclass(frozen=True)
@@ -48,14 +61,15 @@ class Words:
         return gather_lines(self.text, self.begins[words], self.stops[words])
 
 
-def split_words(texts: Sequence[str]) -> Words:
+def split_words(texts: Sequence[str], splitting: Splitting = _PLAIN) -> Words:
     encoded = [text.encode("utf-8", "replace") for text in texts]
     text = np.frombuffer(bytearray(b"\n").join([*encoded, b""]), np.uint8)
     ends = np.cumsum([len(one) + 1 for one in encoded], dtype=np.int64)
     starts, first_lines = np.zeros(len(texts) + 1, np.int64), np.empty(len(texts), np.int32)
-    most = len(text) // 2 + 1
+    most = 2 * len(text) // 3 + 1  # a::a::a
     found = np.empty(most, np.uint64), np.empty(most, np.int64), np.empty(most, np.int64)
-    _words.split(text, ends, *_character_tables(), (starts, first_lines, *found))
+    tables = _character_tables(splitting.korean_pairs)
+    _words.split(text, ends, *tables, splitting.double_colons, (starts, first_lines, *found))
     return Words(text, starts, first_lines, *(array[: starts[-1]] for array in found))
 
 
@@ -79,6 +93,15 @@ def unpack_lines(lines: Array) -> list[str]:
     return str(lines.data, "utf-8", "ignore").split("\n")[:-1]
 
 
+def plain_words(lines: Array) -> str:
+    """Return the lines with each character in one form, and without invisible ones."""
+    return _UNSEEN.sub("", unicodedata.normalize("NFKC", str(lines.data, "utf-8", "ignore")))
+
+
+def small_words(lines: Array) -> list[str]:
+    return plain_words(lines).lower().split("\n")[:-1]
+
+
 def hash_lines(lines: Array) -> Array:
     keys = np.empty(np.count_nonzero(lines == _words.NEWLINE), np.uint64)
     _words.hash_lines(lines, keys)
@@ -86,13 +109,16 @@ def hash_lines(lines: Array) -> Array:
 
 
 @cache
-def _character_tables() -> tuple[Array, Array]:
+def _character_tables(korean_pairs: bool) -> tuple[Array, Array]:
     characters = np.arange(0x20001, dtype=np.uint32).view("U1")
     kinds = np.strings.isalnum(characters).astype(np.uint8)
     for first, last in _UNSPACED_BLOCKS:
         kinds[first:last] *= _words.UNSPACED
     codes = chain.from_iterable(range(*block) for block in _BLOCKS_WITH_MARKS)
     kinds[[code for code in codes if unicodedata.category(chr(code))[0] == "M"]] = _words.MARK
-    kinds[[ord(character) for character in INVISIBLE]] = _words.MARK
+    kinds[[ord(character) for character in _INVISIBLE]] = _words.MARK
+    if korean_pairs:
+        kinds[_SYLLABLES] = kinds[_FIRST_JAMO] = _words.UNSPACED
+        kinds[_LATER_JAMO] = _words.MARK
     folded = [ord(chr(code).lower()) if code < 128 and chr(code).isalnum() else 0 for code in range(256)]
     return kinds, np.array(folded, np.uint8)

@@ -51,11 +51,6 @@ def command(
       rubrika train filed.jsonl.gz --scheme scheme.ttl --language cs -o news.rubrika
       rubrika train filed.csv --recipe fast --set experts.svm.cost=2 -o news.rubrika
     """
-    if language is None:
-        from rubrika.text.languages import prepare_detection
-
-        prepare_detection()
-
     import msgspec
 
     from rubrika.corpus.corpus import Corpus
