@@ -139,17 +139,18 @@ def summaries():
 
 
 def scheme():
-    """EuroVoc's names and synonyms, and no filed document."""
+    """EuroVoc's names and synonyms, alone, with unfiled documents, and with a few filed ones."""
     folder = corpus_folder("eurlex-eurovoc")
     eurovoc = rubrika.read_scheme(*scheme_files(folder))
     filed, test = (rubrika.read_corpus(folder / f"{side}.jsonl.gz") for side in ("train", "test"))
     table = []
-    for count in (0, 30, 100, 300):
-        some = filed.take(row * len(filed) // count for row in range(count))
+    unfiled = [rubrika.Document(document.id, document.full_text) for document in filed]
+    for count, texts in ((0, []), (0, unfiled), (30, []), (100, []), (300, [])):
+        some = rubrika.Corpus([*filed.take(row * len(filed) // count for row in range(count)), *texts])
         quality = rubrika.evaluate(rubrika.train(some, eurovoc, language="en"), test)
         shares = quality.micro_f1, quality.macro_f1, quality.precision_at[1], quality.precision_at[5]
-        table.append([count, *(f"{100 * share:.1f}" for share in shares)])
-    print_table(["filed documents", "micro-F1", "macro-F1", "precision at 1", "precision at 5"], table)
+        table.append([count, f"{len(texts):,}", *(f"{100 * share:.1f}" for share in shares)])
+    print_table(["filed", "unfiled", "micro-F1", "macro-F1", "precision at 1", "precision at 5"], table)
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ def test_a_common_subject_of_a_small_scheme_is_still_assigned():
 
 
 def test_unfiled_documents_change_nothing_once_enough_are_filed():
-    filed, texts = sample_corpus(100), [document.text for document in sample_corpus(20, seed=1)]
+    filed, texts = sample_corpus(10), [document.text for document in sample_corpus(20, seed=1)]
     mixed = Corpus([*filed, *(Document(f"u{number}", text) for number, text in enumerate(texts))])
     alone, both = (rubrika.train(corpus, sample_scheme(), language="en") for corpus in (filed, mixed))
     assert both.classify(texts, top=5) == alone.classify(texts, top=5)

@@ -30,7 +30,7 @@ from rubrika.scheme.scheme import Scheme
 from rubrika.text.near_copies import find_near_copies, group_near_copies
 
 _LEAST_FOR_PERIODS = 200
-_ENOUGH_WITHOUT_UNFILED = 100
+_ENOUGH_WITHOUT_UNFILED = 10
 """From this many filed documents on, unfiled ones add nothing."""
 
 
