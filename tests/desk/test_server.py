@@ -1,5 +1,6 @@
 """A real server on loopback: Annif's own client, many clients at once, and being killed."""
 
+import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,7 @@ def finished(http, job):
     return http.get(f"{API}/jobs/{job}").json()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_the_demo_opens_a_filled_desk_and_ctrl_c_ends_it(tmp_path):
     with running("demo", "--serve", cwd=tmp_path) as server:
         (project,) = httpx.get(f"{server.address}/api/projects", timeout=120).json()
@@ -106,5 +108,6 @@ def test_what_was_acknowledged_survives_a_kill_and_no_request_is_dropped(cli, mo
             list(asking)
         assert [reply.json()["number"] for reply in swaps] == [2, 1]
         assert cli("backup", tmp_path / "copy.sqlite", *serve[2:]).status == 0
-    assert not any(log.stat().st_size for log in tmp_path.glob("desk.sqlite-wal")), "the file alone is whole"
+    if os.name != "nt":  # where `terminate` kills
+        assert not any(log.stat().st_size for log in tmp_path.glob("*-wal")), "the file alone is whole"
     assert Database(tmp_path / "copy.sqlite").value("PRAGMA integrity_check") == "ok"

@@ -1,6 +1,7 @@
 """The `rubrika` program: finds the command, runs it, and turns errors into messages."""
 
 import atexit
+import errno
 import gc
 import os
 import pkgutil
@@ -18,6 +19,7 @@ FAULT = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 CLOSED_PIPE = 141
+_CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
 
 def command_names() -> list[str]:
@@ -79,10 +81,10 @@ def run(arguments: list[str]) -> int:
 
 
 def _report(error: Exception) -> int:
-    if isinstance(error, BrokenPipeError):
-        return CLOSED_PIPE
     if isinstance(error, OSError) and error.filename:
         say(f"Error: {error.filename}: {error.strerror}.")
+    elif isinstance(error, OSError) and error.errno in _CLOSED_PIPE_ERRORS:
+        return CLOSED_PIPE
     else:
         say(f"Error: {error}")
     return BAD_INPUT
