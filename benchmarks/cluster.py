@@ -1,4 +1,4 @@
-"""What a cluster costs: CPU time on the coordinator, the scheduler and the workers, beside threads.
+"""What a cluster costs: CPU time on the coordinator and the workers, beside threads.
 
 python -m benchmarks.cluster [CORPUS] [--documents N]
 
@@ -6,6 +6,7 @@ The cluster is local, so it shows costs and not a speed-up. The backlog repeats 
 """
 
 import argparse
+import math
 import os
 import tempfile
 import time
@@ -33,48 +34,71 @@ class Meter:
     def __init__(self, workers):
         self.workers, self.rows = workers, []
 
+    def now(self):
+        # Only Linux counts the bytes that a process reads from cached files.
+        counters = psutil.Process().io_counters() if psutil.LINUX else None
+        read = counters.read_chars / 1e6 if counters else math.nan
+        return time.perf_counter(), time.process_time(), cpu_seconds(self.workers), read
+
     @contextmanager
     def __call__(self, name):
-        def now():
-            return time.perf_counter(), time.process_time(), cpu_seconds(self.workers)
-
-        before = now()
+        before = self.now()
         yield
-        self.rows.append([name, *(f"{end - start:.1f}" for start, end in zip(before, now(), strict=True))])
+        self.rows.append(
+            [name, *(f"{end - start:.1f}" for start, end in zip(before, self.now(), strict=True))]
+        )
+
+
+def with_parquet(lines):
+    pl.read_ndjson(lines).write_parquet(table := lines.with_suffix(".parquet"), row_group_size=16_384)
+    return lines, table
 
 
 def measure(folder, count, work, cluster, meter):
-    corpus = rubrika.read_corpus(folder / "train.jsonl.gz")
     scheme = rubrika.read_scheme(*files) if (files := scheme_files(folder)) else None
-    rows = islice(cycle(read_rows(folder / "test.jsonl.gz")), count)
-    lines = write_rows(
-        work / "backlog.jsonl", ({"id": str(n), "text": r["text"]} for n, r in enumerate(rows))
-    )
-    pl.read_ndjson(lines).write_parquet(table := work / "backlog.parquet", row_group_size=16_384)
-    print(
-        f"{len(corpus):,} training documents; {count:,} to classify, {lines.stat().st_size / 1e6:.0f} MB.\n"
+    filed, filed_table = with_parquet(write_rows(work / "filed.jsonl", read_rows(folder / "train.jsonl.gz")))
+    rows = enumerate(islice(cycle(read_rows(folder / "test.jsonl.gz")), count))
+    backlog, backlog_table = with_parquet(
+        write_rows(work / "backlog.jsonl", ({"id": str(n), "text": row["text"]} for n, row in rows))
     )
     threads = rubrika.Executor(THREADS)
-    few = corpus.take(range(min(3000, len(corpus))))
+    few = list(islice(rubrika.read_documents(filed_table), 3000))
     for executor in (threads, cluster):  # loads the kernels everywhere
-        rubrika.train(few, scheme, executor=executor).classify(few.documents * 3, executor=executor)
-    with meter("train, threads"):
-        model = rubrika.train(corpus, scheme, executor=threads)
-    with meter("train, cluster"):
-        twin = rubrika.train(corpus, scheme, executor=cluster)
+        rubrika.train(few, scheme, executor=executor).classify(few * 3, executor=executor)
+
+    trainings = {
+        "threads, corpus in memory": (lambda: rubrika.read_corpus(filed), threads),
+        "threads, partitions of JSON Lines": (lambda: filed, threads),
+        "cluster, coordinator reads": (lambda: rubrika.read_corpus(filed), cluster),
+        "cluster, workers read JSON Lines": (lambda: filed, cluster),
+        "cluster, workers read Parquet": (lambda: filed_table, cluster),
+    }
+    fingerprints = set()
+    for name, (source, executor) in trainings.items():
+        with meter(f"train, {name}"):
+            model = rubrika.train(source(), scheme, executor=executor)
+        fingerprints.add(model.fingerprint)
+
     runs = {
-        "threads": lambda: model.stream(rubrika.read_documents(lines), executor=threads),
-        "cluster, coordinator reads": lambda: model.stream(rubrika.read_documents(lines), executor=cluster),
-        "cluster, workers read JSON Lines": lambda: classify_files(model, lines, executor=cluster),
-        "cluster, workers read Parquet": lambda: classify_files(model, table, executor=cluster),
+        "threads": lambda: model.stream(rubrika.read_documents(backlog), executor=threads),
+        "cluster, coordinator reads": lambda: model.stream(rubrika.read_documents(backlog), executor=cluster),
+        "cluster, workers read JSON Lines": lambda: classify_files(model, backlog, executor=cluster),
+        "cluster, workers read Parquet": lambda: classify_files(model, backlog_table, executor=cluster),
     }
     outputs = set()
     for name, run in runs.items():
         with meter(f"classify, {name}"):
             rubrika.write_results(run(), work / "results.jsonl")
         outputs.add((work / "results.jsonl").read_bytes())
-    print_table(["work", "seconds", "coordinator's CPU s", "workers' CPU s"], meter.rows)
-    print(f"The same model: {twin.fingerprint == model.fingerprint}. The same results: {len(outputs) == 1}.")
+
+    print(
+        f"{model.summary.documents:,} training documents, {filed.stat().st_size / 1e6:.0f} MB; "
+        f"{count:,} to classify, {backlog.stat().st_size / 1e6:.0f} MB.\n"
+    )
+    print_table(
+        ["work", "seconds", "coordinator's CPU s", "workers' CPU s", "coordinator read, MB"], meter.rows
+    )
+    print(f"The same model: {len(fingerprints) == 1}. The same results: {len(outputs) == 1}.")
 
 
 def main():

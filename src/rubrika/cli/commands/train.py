@@ -53,10 +53,12 @@ def command(
     """
     import msgspec
 
+    from rubrika.cli.allocator import return_freed_memory
     from rubrika.corpus.corpus import Corpus
     from rubrika.model.examples import read_examples
     from rubrika.model.training import fit, fit_examples
 
+    return_freed_memory()
     if not corpus_paths and not scheme_paths:
         raise InputError("Name the filed documents to learn from, or at least a --scheme.")
     tuned_path = None if seconds is None else output.with_suffix(".toml")
