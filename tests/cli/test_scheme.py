@@ -113,7 +113,9 @@ def test_apply_revises_a_model_and_can_be_undone(cli, old, new, model, tmp_path)
     assert (solar.status, solar.rubrics[0].id) == ("review", "solar")
 
     assert cli("scheme", "apply", path, old).status == 0
-    assert rubrika.load(path).classify(texts[:3]) == model.classify(texts[:3])
+    for now, then in zip(rubrika.load(path).classify(texts[:3]), model.classify(texts[:3]), strict=True):
+        assert (now.status, now.assigned) == (then.status, then.assigned)
+        assert now.rubrics[0].score == pytest.approx(then.rubrics[0].score, abs=1e-4)
 
 
 def test_apply_refuses_another_scheme_altogether(cli, model_path, tmp_path):

@@ -6,9 +6,17 @@ from rubrika.combiners.context import Context, scheme_links
 from rubrika.combiners.network import Network, NetworkSettings
 from rubrika.combiners.network_fitting import Examples, fit_networks
 from rubrika.experts.evidence import Evidence
+from rubrika.experts.expert import Precedents
 from rubrika.kernels.rows import Rows
 from rubrika.quality.calibration import sigmoid
 from tests.experts.training_sets import new_expert, random_set
+
+NO_LEADERS = np.empty(0, np.int32)
+
+
+def describe(context, shortlist, guesses, precedents=None):
+    evidence = Evidence(np.int32([shortlist]), {}, {}, np.ones(1), precedents)
+    return context.describe(evidence, np.float32([guesses]), np.arange(len(shortlist))[None])[0]
 
 
 def log_odds(network, inputs):
@@ -57,8 +65,30 @@ def test_relatives_as_worked_out_by_hand():
     scheme = Scheme(
         [Rubric("a"), Rubric("b", parents=("a",)), Rubric("c", parents=("a",)), Rubric("d", related=("b",))]
     )
-    context = Context.learnt(Rows.from_lists([[0]], 4), scheme_links(scheme))
-    columns = context.describe(np.int32([[0, 1, 2, 3]]), np.float32([[0.5, 0.4, 0.2, 0.1]]))
-    children, parents, siblings, related = (column.ravel() ** 2 for column in columns[-4:])
+    context = Context.learnt(Rows.from_lists([[0]], 4), scheme_links(scheme), NO_LEADERS)
+    inputs = describe(context, [0, 1, 2, 3], [0.5, 0.4, 0.2, 0.1])
     expected = [[0.6, 0, 0, 0], [0, 0.5, 0.5, 0], [0, 0.2, 0.4, 0], [0, 0.1, 0, 0]]
-    np.testing.assert_allclose([children, parents, siblings, related], expected, atol=1e-6)
+    np.testing.assert_allclose(inputs[:, 9:13].T ** 2, expected, atol=1e-6)
+
+
+def test_company_precedents_and_leaders_equal_numpy():
+    random = np.random.default_rng(0)
+    filed = random.random((50, 9)) < 0.3
+    labels = Rows.from_lists([np.flatnonzero(row) for row in filed], 9)
+    scheme = Scheme([Rubric(str(i)) for i in range(9)])
+    shortlist, guesses = [7, 2, 5, 0, 3], np.array([0.9, 0.6, 0.3, 0.1, 0.05])
+    near, cosines = [4, 11, 30, 42], np.array([0.5, 0.4, 0.2, 0.1])
+    precedents = Precedents(Rows.of([0, 4], near, cosines, 50), labels)
+    context = Context.learnt(labels, scheme_links(scheme), np.int32([2, 8]))
+    inputs = describe(context, shortlist, guesses, precedents)
+
+    together = (filed.T @ filed.astype(float) * (1 - np.eye(9)))[np.ix_(shortlist, shortlist)]
+    sizes, others = filed.sum(0)[shortlist], guesses.sum() - guesses + 0.1
+    np.testing.assert_allclose(inputs[:, 7] ** 2, guesses / (sizes + 2) @ together / others, rtol=2e-3)
+    np.testing.assert_allclose(inputs[:, 8] ** 2, guesses @ together / (sizes + 2) / others, rtol=2e-3)
+    np.testing.assert_allclose(inputs[:, -7:-3].T, [[0, 1, 0, 0, 0], [0.6] * 5, [0] * 5, [0] * 5], rtol=1e-6)
+    theirs = filed[near][:, shortlist]
+    agreements = 2 * theirs @ guesses / (filed[near].sum(1) + guesses.sum())
+    weights = cosines * agreements**2 / (cosines @ agreements**2)
+    np.testing.assert_allclose(inputs[:, -3], weights @ theirs, rtol=1e-5)
+    np.testing.assert_allclose(inputs[0, -2:], [weights @ agreements, weights @ cosines], rtol=1e-5)

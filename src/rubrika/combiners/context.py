@@ -1,4 +1,4 @@
-"""What a rubric's size, its relatives and the document's other likely rubrics say about a pair.
+"""The network's inputs: the experts' scores, and what the document's other likely rubrics say about a pair.
 
 How often a rubric was shortlisted in vain is no input. In training, a held-out document's label puts the
 rubric on its neighbours' shortlists, and the network would learn to read the label back from that.
@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rubrika.combiners import _context
+from rubrika.experts.evidence import Evidence, pick
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
 from rubrika.scheme.scheme import Scheme
 
 _COMPANIONS = 64
-_LIKELIEST = 12
 
 
 @dataclass(frozen=True)
@@ -26,56 +27,47 @@ class Context:
     """For rubrics a and b: how often a document filed under b is also filed under a."""
     parents: Rows
     related: Rows
+    leaders: Array
+    """The rubrics with so many examples that the network may learn about each by name."""
 
     @classmethod
-    def learnt(cls, labels: Rows, links: dict[str, Rows]) -> "Context":
+    def learnt(cls, labels: Rows, links: dict[str, Rows], leaders: Array) -> "Context":
         sizes = labels.column_counts().astype(np.float32)
         together = labels.transposed().top_product(labels, _COMPANIONS)
         together = together.where(together.columns != together.row_of_each_cell())
         implied_by = together.with_values(together.values / (sizes[together.columns] + 2))
-        return cls(sizes, together.scaled(1 / (sizes + 2)).rounded(), implied_by.rounded(), **links)
+        implies = together.scaled(1 / (sizes + 2))
+        return cls(sizes, implies.rounded(), implied_by.rounded(), **links, leaders=leaders)
 
     def for_scheme(self, scheme: Scheme) -> "Context":
         count, added = len(scheme), len(scheme) - len(self.sizes)
         sizes = np.pad(self.sizes, (0, added))
         company = self.implies.resized(count, count), self.implied_by.resized(count, count)
-        return Context(sizes, *company, **scheme_links(scheme))
+        return Context(sizes, *company, **scheme_links(scheme), leaders=self.leaders)
 
-    def describe(self, shortlist: Array, guesses: Array) -> list[Array]:
-        """Return (n, k, columns) inputs for a shortlist ordered by the guesses at its probabilities."""
-        likely = Rows.from_cells(shortlist[:, :_LIKELIEST], guesses[:, :_LIKELIEST], len(self.sizes))
-        mass = guesses.sum(1, keepdims=True)
-        others = mass - guesses + np.float32(0.1)
-        sizes = self.sizes[shortlist]
-        columns = [
-            np.log1p(sizes),
-            1 / (1 + sizes),
-            guesses,
-            np.log(mass + np.float32(0.01)),
-            guesses[:, :1],
-            guesses / (guesses[:, :1] + np.float32(1e-9)),
-            np.log(np.arange(1, shortlist.shape[1] + 1, dtype=np.float32))[None],
-            np.sqrt(likely.product_at(self.implies, shortlist) / others),
-            np.sqrt(likely.product_at(self.implied_by, shortlist) / others),
-            *self._relatives(shortlist, guesses),
-        ]
-        return [column[..., None] for column in columns]
-
-    def _relatives(self, shortlist: Array, guesses: Array) -> list[Array]:
-        """Return the summed guesses of each rubric's children, parents, siblings and related rubrics."""
-        if not len(self.parents.columns) and not len(self.related.columns):
-            return [np.zeros((1, 1), np.float32)] * 4
-        everyone = Rows.from_cells(shortlist, guesses, len(self.sizes))
-        families = everyone.top_product(self.parents, shortlist.shape[1])
-        parents = self.parents.take(shortlist.ravel())
-        asked = parents.starts[:: shortlist.shape[1]].copy(), parents.columns
-
-        def over_parents(source: Rows) -> Array:
-            return parents.with_values(source.at_cells(*asked)).sums().reshape(shortlist.shape)
-
-        own = guesses * parents.sums().reshape(shortlist.shape)
-        sums = families.at(shortlist), over_parents(everyone), np.maximum(over_parents(families) - own, 0)
-        return [np.sqrt(column) for column in (*sums, everyone.product_at(self.related, shortlist))]
+    def describe(self, evidence: Evidence, guesses: Array, places: Array) -> Array:
+        """Return (n, j, columns) inputs for the places of each shortlist, which the guesses have ordered."""
+        shortlist, guesses = pick(evidence.shortlist, places), pick(guesses, places)
+        at = _context.STANDING + _context.RELATIVES
+        width = at + 1 + sum(scores.shape[2] + 1 for scores in evidence.scores.values())
+        width += 2 * len(self.leaders) + _context.PRECEDENTS * (evidence.precedents is not None)
+        inputs = np.empty((*places.shape, width), np.float32)
+        marks = np.zeros(len(self.sizes), np.int32)
+        work = marks, np.zeros_like(self.sizes), np.empty((3, places.shape[1] + 1), np.float32)
+        links = self.implies.arrays, self.implied_by.arrays, self.parents.arrays, self.related.arrays
+        _context.describe(shortlist, guesses, self.sizes, links, work, inputs)
+        inputs[..., at] = np.log1p(evidence.lengths)[:, None]
+        at += 1
+        for scores in evidence.scores.values():
+            _context.copy_scores(np.ascontiguousarray(scores, np.float32), places, at, inputs)
+            at += scores.shape[2] + 1
+        if len(self.leaders):
+            _context.name_leaders(shortlist, guesses, self.leaders, at, inputs)
+            at += 2 * len(self.leaders)
+        if evidence.precedents is not None:
+            similar, labels = evidence.precedents
+            _context.weigh_precedents(shortlist, guesses, similar.arrays, labels.arrays, marks, at, inputs)
+        return inputs
 
 
 def scheme_links(scheme: Scheme) -> dict[str, Rows]:

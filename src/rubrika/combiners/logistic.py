@@ -13,6 +13,7 @@ from rubrika.settings import Positive, Settings
 
 _LARGEST_LOG_ODDS = 50
 _LEAST_DOCUMENTS = 10
+_LEAST_REPEATED, _LEAST_REPEATED_SHARE = 40, 0.25
 _MOST_UNPROVEN = 5
 
 
@@ -28,26 +29,32 @@ class Logistic(Combiner):
     weights_: Array | None
 
     def _fit(self, evidence: Evidence, truth: Array, training: TrainingSet) -> None:
-        self.weights_ = None
-        if len(training) < _LEAST_DOCUMENTS:
-            return
+        self.weights_ = self._regress(evidence, truth, training)
+
+    def combine(self, evidence: Evidence) -> Verdict:
+        return Verdict(_unproven(evidence) if self.weights_ is None else sigmoid(self._weigh(evidence)))
+
+    def _regress(self, evidence: Evidence, truth: Array, training: TrainingSet, *more: Array) -> Array | None:
+        """Return weights for the experts, any more (n, k) inputs and the intercept, if the data suffices."""
+        # In a large scheme, the first few rubrics to be used twice say nothing of all the others.
+        sizes = (training.parent[0] if training.parent else training).sizes
+        enough = min(_LEAST_REPEATED, _LEAST_REPEATED_SHARE * sizes.sum())
+        if len(training) < _LEAST_DOCUMENTS or sizes[sizes > 1].sum() < enough:
+            return None
         # Held out, a rubric's only example always looks like a miss. That says nothing about the experts.
         has_others = training.sizes[evidence.shortlist] - truth > 0
         is_answerable: Any = (truth & has_others).any(1) | ~truth.any(1)
         telling = has_others & is_answerable[:, None]
-        if (truth & telling).any():
-            experts = len(evidence.experts)
-            prior = np.append(np.full(experts, experts**-0.5), 0)
-            self.weights_ = fit_logistic(
-                _log_odds(evidence)[telling], truth[telling], prior, self.settings.stiffness
-            )
+        if not (truth & telling).any():
+            return None
+        experts = len(evidence.experts)
+        prior = np.append(np.full(experts, experts**-0.5), np.zeros(len(more) + 1))
+        inputs = np.dstack([_log_odds(evidence), *more])
+        return fit_logistic(inputs[telling], truth[telling], prior, self.settings.stiffness)
 
-    def combine(self, evidence: Evidence) -> Verdict:
-        if self.weights_ is None:
-            return Verdict(_unproven(evidence))
-        return Verdict(
-            sigmoid(np.einsum("nke,e->nk", _log_odds(evidence), self.weights_[:-1]) + self.weights_[-1])
-        )
+    def _weigh(self, evidence: Evidence) -> Array:
+        assert self.weights_ is not None
+        return np.einsum("nke,e->nk", _log_odds(evidence), self.weights_[:-1]) + self.weights_[-1]
 
 
 def _unproven(evidence: Evidence) -> Array:

@@ -1,5 +1,6 @@
 """One small neural network for all rubrics, so that rare rubrics borrow what common ones teach."""
 
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import fields, replace
 from functools import cached_property
@@ -16,12 +17,14 @@ from rubrika.executor import spans
 from rubrika.experts.evidence import Evidence, best_first, pick
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows
 from rubrika.kernels.vectors import aligned_copy
 from rubrika.quality.calibration import logit, sigmoid
 from rubrika.scheme.scheme import Scheme
-from rubrika.settings import Count, NonNegative, Positive, Share
+from rubrika.settings import Count, Natural, NonNegative, Positive, Share
 
 _BLOCK_DOCUMENTS = 512
+_GUESS_DOCUMENTS = 8_000
 _LEAST_REACH = 1.0
 
 
@@ -37,6 +40,11 @@ class NetworkSettings(LogisticSettings, frozen=True):
     passes: Count = 16
     rate: Positive = 0.007
     decay: NonNegative = 0.1
+    precedents: bool = True
+    """Whether the neighbours vote again, each by how well its rubrics fit the guesses."""
+    leaders: Natural = 12
+    """How many of the commonest rubrics the network knows by name, if each has `leader_examples`."""
+    leader_examples: Count = 400
     least_labels: Count = 300
     """With fewer labels on the shortlists than this, the logistic guess stands."""
 
@@ -45,6 +53,8 @@ class Network(Logistic):
     """A logistic guess orders the shortlist; the network corrects it from evidence and context."""
 
     settings_type = NetworkSettings
+    size_weight_: float
+    """What the guess makes of a rubric's size, which it would otherwise count once for each expert."""
     networks_: list[Array]
     context_: dict[str, Any]
     reach_: list[float]
@@ -58,26 +68,25 @@ class Network(Logistic):
         truth = training.labels.locate(evidence.shortlist) >= 0
         if min(truth.sum(), (~truth).sum()) < self.settings.least_labels:
             return super().fit_held_out(evidence, training)
-        self._fit(evidence, truth, training)
-        guesses = super().combine(evidence).probabilities
         contexts = self._learn_contexts(training)
-        members = parts_of(training, max(2, self.settings.members))
         blocks = [
             _Block(contexts[fold], rows[span])
             for fold in contexts
             for rows in [np.flatnonzero(training.folds == fold)]
             for span in spans(len(rows), _BLOCK_DOCUMENTS)
         ]
+        if not self._fit_guess(evidence, truth, training, blocks):
+            return super().fit_held_out(evidence, training)
+        guesses = _gathered(blocks, training.executor.map(_guess_held_out, blocks, self, evidence))
+        members = parts_of(training, max(2, self.settings.members))
         # All the right pairs and the plausible ones teach; a weighted few stand for the plainly wrong.
         chances = np.where(truth, 1, np.minimum(1, np.float32(0.05) + 5 * guesses))
         shared = self.settings, evidence, guesses, members
         thinning = min(1.0, self.settings.examples / chances.sum())
         parts = training.executor.map(_sample, blocks, *shared, truth, chances, thinning)
         self.networks_ = fit_networks(list(parts), self.settings, training.executor)
-        probabilities = np.empty(truth.shape, np.float32)
         judged = training.executor.map(_judge_held_out, blocks, *shared, self.networks_)
-        for block, part in zip(blocks, judged, strict=True):
-            probabilities[block.rows] = part
+        probabilities = _gathered(blocks, judged)
         # A network may say anything of a document unlike those it saw. It gets the say that it needed here.
         lifts = logit(probabilities[truth]) - logit(guesses[truth])
         self.reach_ = [
@@ -87,14 +96,16 @@ class Network(Logistic):
         return Verdict(probabilities)
 
     def combine(self, evidence: Evidence) -> Verdict:
-        verdict = super().combine(evidence)
         if not self.networks_:
-            return verdict
-        table = _tabulate(self.settings, evidence, verdict.probabilities, self._context)
+            return super().combine(evidence)
+        table = _tabulate(self.settings, evidence, self.guess(evidence, self._context), self._context)
         corrections = np.mean([_corrections(network, table.inputs) for network in self._networks], 0)
         # Only a likely pair is kept from falling far: rare labels say little about how low the wrong may go.
         lowest = np.where(table.log_odds > 0, np.float32(self.reach_[0]), np.float32(-np.inf))
         return Verdict(table.probabilities(corrections.clip(lowest, self.reach_[1])))
+
+    def guess(self, evidence: Evidence, context: Context) -> Array:
+        return sigmoid(self._weigh(evidence) + self.size_weight_ * _log_sizes(context, evidence.shortlist))
 
     def with_scheme(self, scheme: Scheme) -> "Network":
         return self._with_context(self._context.for_scheme(scheme)) if self.networks_ else self
@@ -123,11 +134,36 @@ class Network(Logistic):
         self.context_ = {field.name: getattr(context, field.name) for field in fields(context)}
         self._context = context
 
+    def _fit_guess(
+        self, evidence: Evidence, truth: Array, training: TrainingSet, blocks: list["_Block"]
+    ) -> bool:
+        """Fit the regression with the rubric's size as one more input. Return whether the data sufficed."""
+        step = len(evidence) // _GUESS_DOCUMENTS + 1
+        rows = np.concatenate([block.rows[::step] for block in blocks])
+        sizes = [_log_sizes(block.context, evidence.shortlist[block.rows[::step]]) for block in blocks]
+        weights = self._regress(evidence.take(rows), truth[rows], training, np.concatenate(sizes))
+        if weights is not None:
+            self.weights_, self.size_weight_ = np.delete(weights, -2), float(weights[-2])
+        return weights is not None
+
     def _learn_contexts(self, training: TrainingSet) -> dict[int, Context]:
         """Keep the context of all the documents, and return the one that each fold is judged in."""
         whole, links = training.parent[0] if training.parent else training, scheme_links(training.scheme)
-        self._keep(Context.learnt(whole.labels, links))
-        return {fold: Context.learnt(whole.labels_without(fold), links) for fold in training.held_out_folds()}
+        commonest = np.argsort(-training.sizes, kind="stable")[: self.settings.leaders].astype(np.int32)
+        leaders = commonest[training.sizes[commonest] >= self.settings.leader_examples]
+        self._keep(Context.learnt(whole.labels, links, leaders))
+        folds = training.held_out_folds()
+        return dict(
+            zip(
+                folds,
+                training.executor.map(_learn_context, map(whole.labels_without, folds), links, leaders),
+                strict=True,
+            )
+        )
+
+
+def _learn_context(links: dict[str, Rows], leaders: Array, labels: Rows) -> Context:
+    return Context.learnt(labels, links, leaders)
 
 
 class _Block(NamedTuple):
@@ -154,18 +190,22 @@ class _Table(NamedTuple):
 
 def _tabulate(settings: NetworkSettings, evidence: Evidence, guesses: Array, context: Context) -> _Table:
     places = best_first(guesses, max(8, round(settings.judged * guesses.shape[1])))
-    best = evidence.narrowed(places)
-    parts = context.describe(best.shortlist, pick(guesses, places))
-    parts.append(np.log1p(best.lengths, dtype=np.float32)[:, None, None])
-    for scores in best.scores.values():
-        first = scores[..., :1].astype(np.float32)
-        parts += [scores, first - first.max(1, keepdims=True)]
-    inputs = np.empty((*places.shape, sum(part.shape[2] for part in parts)), np.float32)
-    at = 0
-    for part in parts:
-        inputs[..., at : at + part.shape[2]] = part
-        at += part.shape[2]
-    return _Table(guesses, places, inputs)
+    if not settings.precedents:
+        evidence = replace(evidence, precedents=None)
+    return _Table(guesses, places, context.describe(evidence, guesses, places))
+
+
+def _log_sizes(context: Context, shortlist: Array) -> Array:
+    return np.log(context.sizes[shortlist] + np.float32(3)) - np.float32(3)
+
+
+def _gathered(blocks: list[_Block], parts: Iterable[Array]) -> Array:
+    """Put the blocks' results in the order of the documents."""
+    return np.concatenate(list(parts))[np.argsort(np.concatenate([block.rows for block in blocks]))]
+
+
+def _guess_held_out(combiner: Network, evidence: Evidence, block: _Block) -> Array:
+    return combiner.guess(evidence.take(block.rows), block.context)
 
 
 def _sample(

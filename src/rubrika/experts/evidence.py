@@ -1,11 +1,11 @@
 """The table that experts fill and combiners read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rubrika.experts.expert import Expert
+from rubrika.experts.expert import Expert, Precedents
 from rubrika.kernels.jit import Array
 
 
@@ -18,6 +18,7 @@ class Evidence:
     experts: dict[str, Expert]
     lengths: Array
     """Each document's number of terms."""
+    precedents: Precedents | None = None
 
     def __len__(self) -> int:
         return len(self.shortlist)
@@ -29,20 +30,21 @@ class Evidence:
 
     def take(self, rows: Array | slice) -> "Evidence":
         scores = {name: table[rows] for name, table in self.scores.items()}
-        return Evidence(self.shortlist[rows], scores, self.experts, self.lengths[rows])
+        precedents = self.precedents and self.precedents.take(rows)
+        return Evidence(self.shortlist[rows], scores, self.experts, self.lengths[rows], precedents)
 
     def narrowed(self, places: Array) -> "Evidence":
         """Keep the (n, j) places of each shortlist, in that order."""
         scores = {name: pick(table, places) for name, table in self.scores.items()}
-        return Evidence(pick(self.shortlist, places), scores, self.experts, self.lengths)
+        return replace(self, shortlist=pick(self.shortlist, places), scores=scores)
 
     @staticmethod
     def stack(blocks: Sequence["Evidence"]) -> "Evidence":
         scores = {name: np.concatenate([block.scores[name] for block in blocks]) for name in blocks[0].scores}
         shortlist = np.concatenate([block.shortlist for block in blocks])
-        return Evidence(
-            shortlist, scores, blocks[0].experts, np.concatenate([block.lengths for block in blocks])
-        )
+        lengths = np.concatenate([block.lengths for block in blocks])
+        precedents = Precedents.stack([block.precedents for block in blocks])
+        return Evidence(shortlist, scores, blocks[0].experts, lengths, precedents)
 
 
 def pick(table: Array, places: Array) -> Array:

@@ -1,6 +1,7 @@
 """The contract that every expert keeps."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -34,6 +35,22 @@ class Grounds:
     cues: list[Ground] = field(default_factory=list)
     similar: list[tuple[str, float]] = field(default_factory=list)
     """Ids of training documents filed under the rubric, with their similarity."""
+
+
+class Precedents(NamedTuple):
+    """The filed documents that are most like some others."""
+
+    similar: Rows
+    """Documents by filed documents, with their cosines."""
+    labels: Rows
+    """Filed documents by rubrics."""
+
+    def take(self, rows: Array | slice) -> "Precedents":
+        return Precedents(self.similar.take(rows), self.labels)
+
+    @staticmethod
+    def stack(blocks: Sequence["Precedents | None"]) -> "Precedents | None":
+        return blocks[0] and Precedents(Rows.stack(one.similar for one in blocks if one), blocks[0].labels)
 
 
 class Learner:
@@ -101,6 +118,10 @@ class Expert(Learner, ABC):
     def propose(self, documents: Analysed) -> Rows:
         """Return documents by rubrics worth scoring, with positive weights of about 1 at most."""
         raise NotImplementedError
+
+    def precedents(self, documents: Analysed) -> Precedents | None:
+        """Return the filed documents that its scores rest on, if it works from such."""
+        return None
 
     def without(self, training: TrainingSet, fold: int) -> "Expert":
         """Given this expert fitted on `training`, return one that has not seen the fold's labels."""

@@ -19,10 +19,11 @@ from rubrika.text.analysed import Analysed
 from rubrika.text.features import ALL_VIEWS, Features
 
 _PARTS = 3
-_RANDOM_RIVALS = 48
+_DRAWN_RIVALS = 16
+_RIVALS_WITHOUT_SHORTLIST = 48
 _LEAST_DOCUMENTS = 3
 _VISITS = (20_000, 500_000)
-_UNSEEN = -8.0
+_UNSEEN = -4.0
 _LEAST_CORRECTIONS = 10
 _SCALE = np.float32(0.25)
 """Brings log-odds to the size of the other experts' scores."""
@@ -30,19 +31,20 @@ _SCALE = np.float32(0.25)
 
 class LatentSettings(Settings, frozen=True):
     features: Features = ALL_VIEWS
-    vocabulary: Count = 24_000
+    vocabulary: Count = 12_000
     """How many of the commonest features it reads."""
     passes: Count = 5
     """Over the documents: more for a tiny corpus, fewer for a huge one."""
-    rate: Positive = 0.15
-    least_examples: Count = 25
+    rate: Positive = 0.3
+    least_examples: Count = 8
     """It has no opinion of a rubric with fewer."""
 
 
 class Latent(Expert):
     """score = (outputs[rubric] . relu(sum of value * inputs[feature]) + bias[rubric]) / 4.
 
-    It learns what words mean together, which no linear expert can.
+    It learns what words mean together, which no linear expert can. Rubrics compete for a document, and
+    each learns a part of its weights together with its siblings and cousins.
     """
 
     settings_type = LatentSettings
@@ -97,7 +99,9 @@ class Latent(Expert):
         common = np.flatnonzero(counts >= _LEAST_DOCUMENTS)
         commonest = common[np.argsort(-counts[common], kind="stable")[: self.settings.vocabulary]]
         self.columns_, self.width_ = commonest.astype(np.uint32), features.width
-        task = _Task(self.settings, features, self._slots, _targets(training), training.shortlist)
+        task = _Task(
+            self.settings, features, self._slots, _targets(training), _lineage(training), training.shortlist
+        )
         nothing = np.empty(0, np.int64)
         (final, _), *others = training.executor.map(
             _fit_part, [nothing, *held], task, stage="Training the network"
@@ -138,6 +142,7 @@ class _Task(NamedTuple):
     features: Rows
     slots: Array
     targets: Rows
+    lineage: Array
     shortlist: Array | None
 
 
@@ -145,43 +150,70 @@ def _targets(training: TrainingSet) -> Rows:
     """Return each document's rubrics (+1) and those that it must be told from (-1)."""
     rivals = training.shortlist
     if rivals is None:
-        used = np.flatnonzero(training.sizes).astype(np.int32)
-        firsts = np.random.default_rng(0).integers(max(len(used), 1), size=(len(training), 1))
-        rivals = (
-            np.random.default_rng(0)
-            .permutation(used)
-            .take(firsts + np.arange(min(len(used), _RANDOM_RIVALS)), mode="wrap")
-        )
+        return training.labels
     return Rows.signed(
         training.labels, Rows.from_cells(rivals, training.labels.locate(rivals) < 0, training.rubric_count)
     )
 
 
+def _lineage(training: TrainingSet) -> Array:
+    """Return three rows of output weights for each rubric: its own, its parent's and its grandparent's."""
+    scheme, count = training.scheme, training.rubric_count
+    parents = np.array(
+        [scheme.positions.get(r.parents[0], -1) if r.parents else -1 for r in scheme], np.int64
+    )
+    ancestors = np.column_stack([parents, np.append(parents, -1)[parents]])
+    families = np.unique(np.append(-1, ancestors), return_inverse=True)[1][1:].reshape(ancestors.shape)
+    return np.column_stack([np.arange(1, count + 1), (families + count) * (families > 0)]).astype(np.uint32)
+
+
 def _fit_part(task: _Task, held: Array) -> tuple[tuple[Array, Array, Array], Array]:
     """Fit without the held rows, and score them."""
-    settings, features, slots, targets, shortlist = task
+    settings, features, slots, targets, lineage, shortlist = task
     random = np.random.default_rng(0)
-    seen = np.delete(np.arange(len(features)), held)
-    seen = random.permutation(seen)[: _VISITS[1]]
-    visits = max(int(np.clip(settings.passes * len(seen), *_VISITS)), len(seen)) if len(seen) else 0
-    passes = [random.permutation(seen) for _ in range(-(-visits // max(len(seen), 1)))]
-    order = np.concatenate([seen[:0], *passes])[:visits]
-    inputs = aligned_copy(
-        random.standard_normal((slots.max(initial=0) + 1, _latent.UNITS), np.float32) * 0.03
-    )
-    outputs = aligned_copy(random.standard_normal((targets.width, _latent.UNITS), np.float32) * 0.1)
-    network = inputs, outputs, np.full(targets.width, -3, np.float32)
-    room = np.empty(features.lengths.max(initial=0) + 1, np.uint64)
-    work = np.zeros(len(inputs), np.float32), np.zeros(len(outputs), np.float32), room
-    inputs[0] = 0
-    _latent.descend(features.arrays, slots, targets.arrays, order, float(settings.rate), network, work)
+    seen = random.permutation(np.delete(np.arange(len(features)), held))[: _VISITS[1]]
     # Counted without the held rows, so that having an opinion does not betray their labels.
     is_seen = np.bincount(seen, minlength=len(features)) > 0
     sizes = targets.where((targets.values > 0) & np.repeat(is_seen, targets.lengths)).column_counts()
+    pool = np.flatnonzero(sizes).astype(np.uint32)
+    draws = min(_RIVALS_WITHOUT_SHORTLIST if shortlist is None else _DRAWN_RIVALS, len(pool))
+
+    inputs = _random_rows(slots.max(initial=0) + 1, 0.01, random)
+    outputs = _random_rows(lineage.max(initial=0) + 1, 0.07, random)
+    biases, rivals = np.full(targets.width, -3, np.float32), targets.lengths.max(initial=0) + draws + 1
+    work = (
+        np.zeros(len(inputs), np.float32),
+        np.zeros(len(outputs), np.float32),
+        np.empty(features.lengths.max(initial=0) + 1, np.uint64),
+        np.empty(rivals, np.uint32),
+        np.empty(rivals, np.float32),
+    )
+    plan = _visits(seen, settings.passes, random), float(settings.rate)
+    _latent.descend(
+        features.arrays, slots, targets.arrays, (pool, draws), plan, (inputs, outputs, biases, lineage), work
+    )
+    outputs = aligned_copy(outputs[lineage[:, 0]] + outputs[lineage[:, 1]] + outputs[lineage[:, 2]])
     unseen = sizes < max(settings.least_examples * len(seen) / max(len(features), 1), 1)
-    outputs[unseen], network[2][unseen] = 0, _UNSEEN
+    outputs[unseen], biases[unseen] = 0, _UNSEEN
+    network = inputs, outputs, biases
     asked = np.empty((0, 0), np.int32) if shortlist is None else shortlist[held]
     return network, _run(features.take(held), slots, network, asked)[0]
+
+
+def _visits(rows: Array, passes: int, random: np.random.Generator) -> Array:
+    if not len(rows):
+        return rows
+    count = max(int(np.clip(passes * len(rows), *_VISITS)), len(rows))
+    return np.concatenate([random.permutation(rows) for _ in range(-(-count // len(rows)))])[:count]
+
+
+def _random_rows(count: int, size: float, random: np.random.Generator) -> Array:
+    """Return small random weights, below a first row of zeros."""
+    rows = aligned(count, _latent.UNITS)
+    random.standard_normal(dtype=np.float32, out=rows)
+    rows *= np.float32(size)
+    rows[0] = 0
+    return rows
 
 
 def _run(features: Rows, slots: Array, network: tuple, shortlist: Array) -> tuple[Array, Array]:

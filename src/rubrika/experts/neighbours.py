@@ -4,7 +4,7 @@ from copy import copy
 
 import numpy as np
 
-from rubrika.experts.expert import Expert, Grounds
+from rubrika.experts.expert import Expert, Grounds, Precedents
 from rubrika.experts.postings import inverted
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
@@ -80,6 +80,9 @@ class Neighbours(Expert):
             return queries.top_product(self.index_, self.settings.neighbours, apart)
 
         return documents.remember(self, search)
+
+    def precedents(self, documents: Analysed) -> Precedents:
+        return Precedents(self.nearest(documents), self.labels_)
 
     def propose(self, documents: Analysed) -> Rows:
         near = self.nearest(documents)

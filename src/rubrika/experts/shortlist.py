@@ -56,7 +56,7 @@ class Shortlist(Learner):
     def gather(self, documents: Analysed, experts: Mapping[str, Expert], rubric_count: int) -> Evidence:
         """Shortlist the documents, and have the experts score the shortlists."""
         if self.settings.proposers:
-            return _scored(documents, experts, self.propose(documents, experts, rubric_count))
+            return self._scored(documents, experts, self.propose(documents, experts, rubric_count))
         blocks = spans(len(documents), max(1, _CELLS_AT_ONCE // rubric_count))
         parts = [documents] if len(blocks) < 2 else map(documents.take, blocks)
         return Evidence.stack([self._best_of_all(part, experts, rubric_count) for part in parts])
@@ -76,7 +76,7 @@ class Shortlist(Learner):
 
     def _best_of_all(self, documents: Analysed, experts: Mapping[str, Expert], rubric_count: int) -> Evidence:
         """Score every rubric, and keep those that some expert ranks highest."""
-        evidence = _scored(
+        evidence = self._scored(
             documents, experts, np.tile(np.arange(rubric_count, dtype=np.int32), (len(documents), 1))
         )
         size = len(self.fillers_)
@@ -88,7 +88,7 @@ class Shortlist(Learner):
                 merit += len(experts) * (orders > 0)
         return evidence.narrowed(best_first(merit, size))
 
-
-def _scored(documents: Analysed, experts: Mapping[str, Expert], shortlist: Array) -> Evidence:
-    scores = {name: expert.score(documents, shortlist) for name, expert in experts.items()}
-    return Evidence(shortlist, scores, dict(experts), documents.lengths)
+    def _scored(self, documents: Analysed, experts: Mapping[str, Expert], shortlist: Array) -> Evidence:
+        scores = {name: expert.score(documents, shortlist) for name, expert in experts.items()}
+        cited = (experts[name].precedents(documents) for name in self.proposers(experts))
+        return Evidence(shortlist, scores, dict(experts), documents.lengths, next(filter(None, cited), None))

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rubrika.experts.evidence import Evidence
-from rubrika.experts.expert import Expert
+from rubrika.experts.expert import Expert, Precedents
 from rubrika.experts.shortlist import Shortlist
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
@@ -53,7 +53,7 @@ def fit_experts(
     first = {name: experts[name] for name in shortlist.proposers(experts)}
     for expert in first.values():
         expert.fit(training)
-    shortlists, scores = _shortlist_held_out(
+    shortlists, scores, precedents = _shortlist_held_out(
         first, shortlist, training, rows, resubstitute, len(first) < len(experts)
     )
     training = replace(training, shortlist=shortlists)
@@ -65,9 +65,8 @@ def fit_experts(
             scores[name] = expert.fit(training).score(training.documents.take(rows), shortlists[rows])
         elif name not in first:
             scores[name] = expert.fit_held_out(training)[rows]
-    return Evidence(
-        shortlists[rows], {name: scores[name] for name in experts}, experts, training.documents.lengths[rows]
-    )
+    scores = {name: scores[name] for name in experts}
+    return Evidence(shortlists[rows], scores, experts, training.documents.lengths[rows], precedents)
 
 
 def _shortlist_held_out(
@@ -77,14 +76,15 @@ def _shortlist_held_out(
     rows: Array,
     resubstitute: bool,
     for_all: bool,
-) -> tuple[Array, dict[str, Array]]:
-    """Return the documents' shortlists, all of them if `for_all`, and the experts' scores for the rows."""
+) -> tuple[Array, dict[str, Array], Precedents | None]:
+    """Return the documents' shortlists, all of them if `for_all`, and the experts' evidence on the rows."""
     size = len(shortlist.fillers_)
     shortlists = np.empty((len(training), size), np.int32)
     scores: dict[str, Array] = {
         name: np.empty((len(rows), size, len(expert.columns)), expert.held_out_type)
         for name, expert in experts.items()
     }
+    cited: list[tuple[Array, Rows]] = []
     is_scored = np.isin(np.arange(len(training)), rows)
     folds = np.unique(training.folds[is_scored | for_all]).tolist()
     for fold in track(folds, "Scoring held-out documents", len(folds)):
@@ -93,13 +93,18 @@ def _shortlist_held_out(
             with watching(None):
                 blind = {name: expert.without(training, fold) for name, expert in experts.items()}
         in_fold, shared = training.folds == fold, (shortlist, blind, training.rubric_count)
-        for block, (rubrics, tables) in _in_blocks(_gather, training, in_fold & is_scored, *shared):
+        for block, (rubrics, tables, similar) in _in_blocks(_gather, training, in_fold & is_scored, *shared):
             shortlists[block] = rubrics
             for name, table in tables.items():
                 scores[name][np.searchsorted(rows, block)] = table
+            if similar is not None:
+                cited.append((block, similar))
         for block, rubrics in _in_blocks(_propose, training, in_fold & ~is_scored & for_all, *shared):
             shortlists[block] = rubrics
-    return shortlists, scores
+    if not cited:
+        return shortlists, scores, None
+    order = np.argsort(np.concatenate([block for block, _ in cited]))
+    return shortlists, scores, Precedents(Rows.stack(part for _, part in cited).take(order), training.labels)
 
 
 def _in_blocks(
@@ -121,9 +126,9 @@ def _in_blocks(
 
 def _gather(
     shortlist: Shortlist, experts: dict[str, Expert], rubric_count: int, documents: Analysed
-) -> tuple[Array, dict[str, Array]]:
+) -> tuple[Array, dict[str, Array], Rows | None]:
     evidence = shortlist.gather(documents, experts, rubric_count)
-    return evidence.shortlist, evidence.scores
+    return evidence.shortlist, evidence.scores, evidence.precedents and evidence.precedents.similar
 
 
 def _propose(

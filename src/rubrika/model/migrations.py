@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 SETTINGS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
     "analyser": {"field_repeats": 1, "compounds": False, "truncate": 0, "double_colons": False},
+    "network": {"precedents": False, "leaders": 0},
 }
 """By section or method: the settings added since, at the values that do what format 1 did."""
 
@@ -18,3 +21,16 @@ def current_tables(tables: dict[str, Any], format_: int) -> dict[str, Any]:
 
     experts = {key: completed(key, table) for key, table in tables["experts"].items()}
     return {key: experts if key == "experts" else completed(key, table) for key, table in tables.items()}
+
+
+def update_pipeline(state: dict[str, Any], tables: dict[str, Any], format_: int) -> None:
+    """Bring a stored pipeline's state up to date, so that it gives the results that it gave."""
+    if format_ > 1:
+        return
+    if "context_" in state["combiner"]:
+        state["combiner"]["context_"].setdefault("leaders", np.empty(0, np.int32))
+        state["combiner"].setdefault("size_weight_", 0.0)
+    for key, expert in state["experts"].items():
+        if tables["experts"][key]["method"] == "latent" and expert["inputs_"].shape[1] == 32:
+            # It had 32 hidden units. Silent ones fill up to 64.
+            expert |= {name: np.pad(expert[name], ((0, 0), (0, 32))) for name in ("inputs_", "outputs_")}

@@ -16,7 +16,7 @@ from rubrika.model import storage
 from rubrika.model.classifying import Request, blocks_of, classify_block
 from rubrika.model.corrections import Corrections
 from rubrika.model.drift import Signs, drift_warning
-from rubrika.model.migrations import current_tables
+from rubrika.model.migrations import current_tables, update_pipeline
 from rubrika.model.pipeline import Pipeline
 from rubrika.model.policy import RUBRIC_SETTINGS, Policy, PolicySettings
 from rubrika.model.promise import Promise
@@ -208,6 +208,7 @@ def load(path: StrPath) -> Model:
     except RecipeError as error:
         raise ModelError(f"{path}: its recipe is from a newer Rubrika ({error}) Upgrade Rubrika.") from None
     scheme = Scheme(msgspec.json.decode(state["scheme"].data, type=list[Rubric]), keep_order=True)
+    update_pipeline(state["pipeline"], tables, header["format"])
     pipeline = Pipeline.restored(recipe, scheme, state["pipeline"])
     model = Model(
         pipeline, Policy(recipe.policy).restore(state["policy"]), msgspec.convert(state["summary"], Summary)
