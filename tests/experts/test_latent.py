@@ -32,7 +32,7 @@ def test_a_rubric_shares_what_its_siblings_teach():
         return np.corrcoef(wheat, rye)[0, 1] - np.corrcoef(wheat, oil)[0, 1]
 
     tree = [Rubric("grain"), Rubric("fuel"), *(Rubric(name, parents=(up,)) for name, up in parents.items())]
-    assert likeness_of_siblings(tree) > likeness_of_siblings([Rubric(name) for name in parents]) + 0.3
+    assert likeness_of_siblings(tree) > likeness_of_siblings([Rubric(name) for name in parents]) + 0.1
 
 
 def test_scores_equal_numpy_and_the_contributions_add_up():

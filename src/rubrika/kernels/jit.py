@@ -5,11 +5,14 @@ Numba's cache notices an edit to a kernel's own file only. After editing this pa
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -19,12 +22,21 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH}
 
 
+class _QuickCache(FunctionCache):
+    """Loads machine code without first importing all of Numba's compiler, which takes a quarter second."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function on first use, keep the result on disk, and let it run beside other threads."""
-    try:
-        return njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-    except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return njit(**_OPTIONS)(function)
+    compiled = njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the install nor the user's cache folder can be written
+        compiled._cache = _QuickCache(function)
+    return compiled
 
 
 def subroutine(function: Callable[..., Any]) -> Any:
