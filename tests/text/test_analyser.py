@@ -7,7 +7,8 @@ import Stemmer
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rubrika import Document, Executor
+import rubrika
+from rubrika import Corpus, Document, Executor
 from rubrika.text.analyser import Analyser
 from rubrika.text.stems import AnalyserSettings
 from tests.samples import sample_corpus
@@ -128,6 +129,7 @@ def test_a_double_colon_counts_only_inside_a_name(text):
         ("бібліотека мова", "бібліотеками мовою", "uk", {}, True),
         ("мова", "мовою", "uk", {"stemmer": "none"}, False),
         ("authorNovak", "authorNemec", "sk", {}, False),
+        ("callNoAlpha", "callNoAlbum", "sk", {"fields": ("Call_No",)}, False),
         ("version1001", "version1002", "sk", {}, False),
         ("documents général", "documenti generale", "en", {"other_languages": ("it",)}, True),
         ("documents", "documenti", "en", {}, False),
@@ -138,3 +140,15 @@ def test_a_double_colon_counts_only_inside_a_name(text):
 def test_words_are_truncated_only_where_no_stemmer_fits(first, second, language, settings, same):
     assert same_terms(first, second, language, truncate=7, **settings) == same
     assert not same_terms(first, second, language, **settings)
+
+
+def test_a_reason_shows_an_author_as_written():
+    authors = {"a": "Novák, J.", "b": "Smith, A."}
+    filed = [
+        Document(str(n), f"A study of case {n}", labels=(rubric,), metadata={"author": authors[rubric]})
+        for n, rubric in enumerate("ab" * 30)
+    ]
+    new = Document("new", "A study", metadata={"author": "Doe, B.; Novák, J."})
+    best = rubrika.train(Corpus(filed), language="en").classify(new, explain=True)[0].rubrics[0]
+    cue = best.reason.supporting[0]
+    assert (best.id, cue.text, cue.places) == ("a", "[author: Novák, J.]", [])

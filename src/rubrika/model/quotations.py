@@ -22,7 +22,7 @@ class Quoter:
     """Turns terms of a block's documents into cues, with the documents' own wording and its places."""
 
     def __init__(self, block: list[Document], documents: Analysed) -> None:
-        self._documents = documents
+        self._block, self._documents = block, documents
         self.repeats_words = documents.analyser.splits_compounds
         """Whether several terms may be quoted as one word."""
         texts = [documents.analyser.text_of(document) for document in block]
@@ -50,6 +50,10 @@ class Quoter:
             texts[cue] = " ".join(texts[cue].split())
 
         # Metadata is read after the text, and has no place in it.
+        stops = np.append(ends, 0)[quoted] - self._offsets[rows]
+        for cue in np.flatnonzero(stops > self._lengths[rows]).tolist():
+            names = documents.analyser.names_of(self._block[rows[cue]])
+            texts[cue] = " ".join(names.get(word, word) for word in texts[cue].split())
         owners = np.repeat(rows, counts)
         begins, ends = begins - self._offsets[owners], ends - self._offsets[owners]
         inside = np.flatnonzero(ends <= self._lengths[owners])

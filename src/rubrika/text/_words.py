@@ -43,9 +43,9 @@ def _skip_marks(text: Array, at: np.uint64, kinds: Array) -> np.uint64:
 def _joins_names(text: Array, at: np.uint64, folded: Array) -> bool:
     """Whether the colon at `at` is the first of two that stand between letters, as in std::map."""
     second = at + _ONE
-    return (
-        at > 0 and text[second] == COLON and folded[text[at - _ONE]] > 0 and folded[text[second + _ONE]] > 0
-    )
+    if at == 0 or text[second] != COLON:
+        return False
+    return folded[text[at - _ONE]] > 0 and folded[text[second + _ONE]] > 0
 
 
 @kernel

@@ -17,7 +17,7 @@ from rubrika.text.analysed import Analysed
 from rubrika.text.compounds import Compounds
 from rubrika.text.features import Features, Frequencies, Pairs, View, count_items, pair_keys
 from rubrika.text.split import SplitTexts, text_blocks
-from rubrika.text.stems import AnalyserSettings, Stems
+from rubrika.text.stems import AnalyserSettings, Stems, name_word
 from rubrika.text.vocabulary import LEFT_OUT, Vocabulary
 from rubrika.text.words import Splitting, Words, hash_lines, split_words, take_lines
 
@@ -92,9 +92,18 @@ class Analyser:
         for field in self.settings.fields:
             value = document.metadata.get(field, "")
             if field != "keywords":
-                value = " ".join(re.sub(r"[\W_]", "", field + one) for one in re.split("[;|]", value) if one)
+                value = " ".join(name_word(field, name) for name in _names_in(value))
             lines.append(value)
         return "\n".join([document.full_text, *lines * self.settings.field_repeats])
+
+    def names_of(self, document: Document) -> dict[str, str]:
+        """Return how to show people each word that `text_of` makes of a name."""
+        return {
+            name_word(field, name): f"[{field}: {name.strip()}]"
+            for field in self.settings.fields
+            if field != "keywords"
+            for name in _names_in(document.metadata.get(field, ""))
+        }
 
     @property
     def splits_compounds(self) -> bool:
@@ -158,23 +167,17 @@ class Analyser:
     def _terms_of(self, words: Words) -> tuple[Array, Array | None]:
         terms, sizes = self.vocabulary.terms_of(words, self._stems), None
         if self._compounds is not None:
-            terms, sizes = self._compounds.split_words(words, terms, self.settings.fields)
+            terms, sizes = self._compounds.split_words(words, terms, self._stems.name_starts)
         return _without_left_out(terms, sizes)
 
     def _add_terms(self, blocks: Sequence[SplitTexts], executor: Executor, least_part_count: int) -> Analysed:
         word_terms = self._add_words(blocks, executor, least_part_count)
-        ends = np.cumsum([len(block.words) for block in blocks])
-        words, first = np.empty(ends[-1], np.int32), 0
-        terms, sizes = (word_terms, None) if self._compounds is None else self._compounds.split(word_terms)
-        terms, sizes = _without_left_out(terms, sizes)
-        # Where each word is one term, the terms can be written at once.
-        items = terms if sizes is None else np.arange(len(word_terms), dtype=np.int32)
-        for block, end in zip(blocks, ends, strict=True):
-            words[end - len(block.words) : end] = items[first:][block.words]
-            first += len(block.keys)
+        parts = (word_terms, None) if self._compounds is None else self._compounds.split(word_terms)
+        terms, sizes = _without_left_out(*parts)
         if sizes is None:
-            terms = words
+            terms = _for_each_word(blocks, terms)
         else:
+            words = _for_each_word(blocks, np.arange(len(sizes), dtype=np.int32))
             terms, sizes = take_runs(starts_of(sizes), words, terms)[1], sizes[words]
         starts = starts_of(np.concatenate([np.diff(block.starts) for block in blocks]))
         runs = _runs(starts, np.concatenate([block.first_lines for block in blocks]), terms, sizes)
@@ -196,11 +199,24 @@ class Analyser:
             term_counts = np.bincount(terms[kept], counts[order[kept]])
             parts = kept[term_counts[terms[kept]] >= least_part_count]
             self._compounds = self._compounds.extended(
-                take_lines(lines, parts), terms[parts], self.vocabulary.spellings, self.settings.fields
+                take_lines(lines, parts), terms[parts], self.vocabulary.spellings, self._stems.name_starts
             )
         word_terms = np.empty_like(terms)
         word_terms[order] = terms
         return word_terms[numbers]
+
+
+def _names_in(value: str) -> list[str]:
+    return [name for name in re.split("[;|]", value) if name]
+
+
+def _for_each_word(blocks: Sequence[SplitTexts], values: Array) -> Array:
+    """Spread the values of each block's distinct words over all its words, without a second copy of them."""
+    spread, at, first = np.empty(sum(len(block.words) for block in blocks), np.int32), 0, 0
+    for block in blocks:
+        spread[at : at + len(block.words)] = values[first:][block.words]
+        at, first = at + len(block.words), first + len(block.keys)
+    return spread
 
 
 def _without_left_out(terms: Array, sizes: Array | None) -> tuple[Array, Array | None]:

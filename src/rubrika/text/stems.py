@@ -14,6 +14,7 @@ from rubrika.text.words import Splitting, pack_lines, plain_words, split_words, 
 
 _DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r"^\d+$", re.MULTILINE)
+_NOT_IN_WORDS = re.compile(r"[\W_]")
 _LONGEST_STEM = 48
 _GUESTS = {
     "latin": ("english", re.compile("[a-z]")),
@@ -50,6 +51,11 @@ class AnalyserSettings(Settings, frozen=True):
         return Splitting(self.double_colons, korean_pairs=self.compounds)
 
 
+def name_word(field: str, name: str) -> str:
+    """Return the one word that stands for a name in the metadata, such as authorNovakJ."""
+    return _NOT_IN_WORDS.sub("", field + name)
+
+
 class Stems:
     """Stems words in bulk. A word that is left out gets an empty stem."""
 
@@ -66,7 +72,8 @@ class Stems:
         # A truncated compound would lose its last part.
         mixed = not self.splits_compounds and any(scripts & scripts_of(other) for other in others)
         self._letters = settings.truncate if auto and (mixed or language in INFLECTED_WITHOUT_STEMMER) else 0
-        self._fields = settings.fields
+        self.name_starts = tuple(name_word(field, "").lower() for field in settings.fields)
+        """How the names from the metadata begin. They are neither truncated nor split."""
         self._numbers = settings.numbers
         self._stopped: set[str] = set()
         if settings.stop_words:
@@ -95,11 +102,10 @@ class Stems:
         return pack_lines(stems)
 
     def _truncated(self, stems: list[str]) -> list[str]:
-        """Codes stay whole, and so do names from the metadata, which start with their field's."""
         bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", "\n".join(stems))))
         return [
             stem[: max(len(stem.rstrip(_VOWELS)), _SHORTEST_STEM)][: self._letters]
-            if stem.isalpha() and not stem.startswith(self._fields)
+            if stem.isalpha() and not stem.startswith(self.name_starts)
             else stem
             for stem in bare.split("\n")
         ]
