@@ -16,7 +16,7 @@ NO_LEADERS = np.empty(0, np.int32)
 
 def describe(context, shortlist, guesses, precedents=None):
     evidence = Evidence(np.int32([shortlist]), {}, {}, np.ones(1), precedents)
-    return context.describe(evidence, np.float32([guesses]), np.arange(len(shortlist))[None])[0]
+    return context.describe(evidence, np.arange(len(shortlist))[None], np.float32([guesses]))[0]
 
 
 def log_odds(network, inputs):

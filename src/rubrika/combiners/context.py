@@ -45,15 +45,15 @@ class Context:
         company = self.implies.resized(count, count), self.implied_by.resized(count, count)
         return Context(sizes, *company, **scheme_links(scheme), leaders=self.leaders)
 
-    def describe(self, evidence: Evidence, guesses: Array, places: Array) -> Array:
-        """Return (n, j, columns) inputs for the places of each shortlist, which the guesses have ordered."""
-        shortlist, guesses = pick(evidence.shortlist, places), pick(guesses, places)
+    def describe(self, evidence: Evidence, places: Array, guesses: Array) -> Array:
+        """Return (n, j, columns) inputs for these places of each shortlist, given their falling guesses."""
+        shortlist = pick(evidence.shortlist, places)
         at = _context.STANDING + _context.RELATIVES
         width = at + 1 + sum(scores.shape[2] + 1 for scores in evidence.scores.values())
         width += 2 * len(self.leaders) + _context.PRECEDENTS * (evidence.precedents is not None)
         inputs = np.empty((*places.shape, width), np.float32)
         marks = np.zeros(len(self.sizes), np.int32)
-        work = marks, np.zeros_like(self.sizes), np.empty((3, places.shape[1] + 1), np.float32)
+        work = marks, np.zeros(len(marks), np.float32), np.empty((3, places.shape[1] + 1), np.float32)
         links = self.implies.arrays, self.implied_by.arrays, self.parents.arrays, self.related.arrays
         _context.describe(shortlist, guesses, self.sizes, links, work, inputs)
         inputs[..., at] = np.log1p(evidence.lengths)[:, None]

@@ -99,10 +99,12 @@ class Network(Logistic):
         if not self.networks_:
             return super().combine(evidence)
         table = _tabulate(self.settings, evidence, self.guess(evidence, self._context), self._context)
-        corrections = np.mean([_corrections(network, table.inputs) for network in self._networks], 0)
+        corrections = sum(_corrections(network, table.inputs) for network in self._networks) / len(
+            self._networks
+        )
         # Only a likely pair is kept from falling far: rare labels say little about how low the wrong may go.
         lowest = np.where(table.log_odds > 0, np.float32(self.reach_[0]), np.float32(-np.inf))
-        return Verdict(table.probabilities(corrections.clip(lowest, self.reach_[1])))
+        return Verdict(table.probabilities(np.minimum(np.maximum(corrections, lowest), self.reach_[1])))
 
     def guess(self, evidence: Evidence, context: Context) -> Array:
         return sigmoid(self._weigh(evidence) + self.size_weight_ * _log_sizes(context, evidence.shortlist))
@@ -175,16 +177,14 @@ class _Table(NamedTuple):
     guesses: Array
     places: Array
     """Where the judged pairs stand in the shortlist."""
+    log_odds: Array
+    """The guesses at those places."""
     inputs: Array
-
-    @property
-    def log_odds(self) -> Array:
-        return logit(pick(self.guesses, self.places))
 
     def probabilities(self, corrections: Array) -> Array:
         judged = sigmoid(self.log_odds + corrections)
         probabilities = np.minimum(self.guesses, judged.min(1, keepdims=True))
-        np.put_along_axis(probabilities, self.places, judged, 1)
+        probabilities[np.arange(len(judged))[:, None], self.places] = judged
         return probabilities
 
 
@@ -192,7 +192,8 @@ def _tabulate(settings: NetworkSettings, evidence: Evidence, guesses: Array, con
     places = best_first(guesses, max(8, round(settings.judged * guesses.shape[1])))
     if not settings.precedents:
         evidence = replace(evidence, precedents=None)
-    return _Table(guesses, places, context.describe(evidence, guesses, places))
+    likeliest = pick(guesses, places)
+    return _Table(guesses, places, logit(likeliest), context.describe(evidence, places, likeliest))
 
 
 def _log_sizes(context: Context, shortlist: Array) -> Array:
@@ -222,14 +223,15 @@ def _sample(
     rows = block.rows[random.random(len(block.rows)) < thinning]
     table = _tabulate(settings, evidence.take(rows), guesses[rows], block.context)
     right, chance = pick(truth[rows], table.places), pick(chances[rows], table.places)
-    kept = random.random(chance.shape) < chance
-    left_out_by = np.broadcast_to(members[rows, None], kept.shape)[kept]
+    kept = np.unravel_index(
+        random.permutation(np.flatnonzero(random.random(chance.shape) < chance)), chance.shape
+    )
     return Examples(
         table.inputs[kept],
         table.log_odds[kept],
         right[kept].astype(np.float32),
         1 / chance[kept].astype(np.float32),
-        left_out_by,
+        members[rows[kept[0]]],
     )
 
 

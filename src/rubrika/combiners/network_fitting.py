@@ -12,9 +12,9 @@ from rubrika.kernels.vectors import aligned_copy
 if TYPE_CHECKING:
     from rubrika.combiners.network import NetworkSettings
 
-_SAMPLE_FOR_SCALES = 50_000
+_SAMPLE_FOR_SCALES = 20_000
 _RUN = 16
-"""Examples are shuffled once and then shown in shuffled runs of this many, which memory can read ahead."""
+"""Examples are shown in shuffled runs of this many, which memory can read ahead."""
 
 
 class Examples(NamedTuple):
@@ -28,14 +28,16 @@ class Examples(NamedTuple):
 
 
 def fit_networks(parts: list[Examples], settings: "NetworkSettings", executor: Executor) -> list[Array]:
-    """Return networks that take the inputs as they are."""
-    sizes = [len(part.truth) for part in parts]
-    places = np.split(np.random.default_rng(0).permutation(sum(sizes)), np.cumsum(sizes)[:-1])
-    examples = Examples(*(np.empty((sum(sizes), *array.shape[1:]), array.dtype) for array in parts[0]))
-    for part, at in zip(parts, places, strict=True):
+    """Return networks that take the inputs as they are. The parts, each shuffled already, are used up."""
+    at = sum(len(part.truth) for part in parts)
+    examples = Examples(*(np.empty((at, *array.shape[1:]), array.dtype) for array in parts[0]))
+    # Each part is let go as it is copied, so the examples are never held twice.
+    while parts:
+        part = parts.pop()
+        at -= len(part.truth)
         for whole, array in zip(examples, part, strict=True):
-            whole[at] = array
-    sample = examples.inputs[:_SAMPLE_FOR_SCALES]
+            whole[at : at + len(array)] = array
+    sample = examples.inputs[:: len(examples.truth) // _SAMPLE_FOR_SCALES + 1]
     centre = sample.mean(0, dtype=np.float64).astype(np.float32)
     # An input that never varied taught nothing, so it must not count if a new scheme makes it vary.
     factors = (np.ptp(sample, axis=0) > 0) / (sample.std(0) + np.float32(0.02))

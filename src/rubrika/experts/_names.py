@@ -1,9 +1,12 @@
 """Kernels of `names.py`."""
 
+import numpy as np
+
 from rubrika.kernels.jit import Array, between, kernel, subroutine
 
 COVERAGE, IN_LEAD, PHRASES, NEARBY, SCATTERED, FIRST, SPREAD, VARIANT = range(8)
 MEASURES = 8
+_PRIOR_MATCHES, _PRIOR_PRECISION = 3.0, 0.3
 _SLACK = 4
 """How many other words may stand among a name's words in a loose match."""
 
@@ -79,3 +82,27 @@ def match(documents: tuple, asked: tuple, names: tuple, work: tuple, out: Array)
         for place in range(len(text)):
             if text[place] < len(heads):
                 heads[text[place]] = 0
+
+
+@kernel
+def rate(
+    measures: Array, rubrics: Array, variants: tuple, record: Array, discounts: Array, out: Array
+) -> None:
+    """Turn each pair's measures into the expert's columns. `out` is zeroed, and `discounts` may be empty."""
+    traits, trust = variants
+    for cell in range(len(rubrics)):
+        found, row, rubric = measures[cell], out[cell], rubrics[cell]
+        matched, right, filed = record[0, rubric], record[1, rubric], record[2, rubric]
+        row[12] = (right + _PRIOR_PRECISION) / (filed + 1)
+        if not found[COVERAGE]:
+            continue
+        variant = np.int64(found[VARIANT])
+        row[1], row[2], row[7] = found[COVERAGE], found[IN_LEAD], found[SPREAD]
+        if found[SCATTERED]:
+            row[3], row[4] = np.log1p(found[PHRASES]), np.log1p(found[NEARBY])
+            row[5], row[6] = np.log1p(found[SCATTERED]), (found[FIRST] > 0) / np.log(found[FIRST] + 2)
+        row[8], row[9], row[10] = traits[variant, 0], traits[variant, 1], traits[variant, 2]
+        prior = _PRIOR_PRECISION * trust[variant] * (discounts[rubric] if len(discounts) else 1)
+        row[11] = (right + _PRIOR_MATCHES * prior) / (matched + _PRIOR_MATCHES)
+        presence = 0.3 * row[1] * row[1] * row[1] + 0.6 * row[2] * row[2] * row[2] + row[4] * (0.2 + row[6])
+        row[0] = presence * np.sqrt(row[11])

@@ -8,6 +8,8 @@ import numpy as np
 from rubrika.experts.expert import Expert, Precedents
 from rubrika.kernels.jit import Array
 
+_FEW_SCORES = 256
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -50,11 +52,15 @@ class Evidence:
 def pick(table: Array, places: Array) -> Array:
     """Return `table[i, places[i, j]]` for a table of two or more dimensions."""
     n, k, *rest = table.shape
+    if n == 1:
+        return table[0].take(places, axis=0)
     return table.reshape(n * k, *rest).take(places + np.arange(0, n * k, k)[:, None], axis=0)
 
 
 def best_first(scores: Array, k: int | None = None) -> Array:
     """Return the places of each row's k highest float32 scores. Ties keep their order."""
+    if scores.size <= _FEW_SCORES:
+        return np.ascontiguousarray((-scores).argsort(1, kind="stable")[:, :k])
     # Sorting integers that carry their place is several times quicker than a stable argsort.
     bits = np.ascontiguousarray(scores, np.float32).view(np.int32)
     descending = ~(bits ^ ((bits >> 31) & 0x7FFFFFFF))

@@ -33,7 +33,7 @@ class LatentSettings(Settings, frozen=True):
     features: Features = ALL_VIEWS
     vocabulary: Count = 12_000
     """How many of the commonest features it reads."""
-    passes: Count = 5
+    passes: Count = 4
     """Over the documents: more for a tiny corpus, fewer for a huge one."""
     rate: Positive = 0.3
     least_examples: Count = 8

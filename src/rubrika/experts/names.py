@@ -17,12 +17,11 @@ from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 from rubrika.text.split import text_blocks
 
-_PRIOR_MATCHES = 3.0
-_PRIOR_PRECISION = 0.3
 _TERMS_PER_CANDIDATE = 10
 _CROWDED = 3.0
 """Trust halves where a rubric's mean score in unfiled texts, times the sum of all those means, is this."""
 _PRIOR_UNFILED = 20
+_NO_DISCOUNTS = np.empty(0, np.float32)
 
 
 class NameSettings(Settings, frozen=True):
@@ -96,28 +95,13 @@ class Names(Expert):
 
     def propose(self, documents: Analysed) -> Rows:
         candidates, measures = self._candidates(documents)
-        scores = self._strength(measures, candidates.columns)
+        scores = self._rate(measures, candidates.columns)[:, 0]
         return candidates.with_values(scores).where(scores > 0)
 
     def _score(self, documents: Analysed, shortlist: Array) -> Array:
         rubrics = shortlist.ravel().view(np.uint32)
         measures = self._measure(documents, np.arange(len(shortlist) + 1) * shortlist.shape[1], rubrics)
-        scores = np.zeros((len(rubrics), len(self.columns)), np.float32)
-        scores[:, -1] = (self.record_[1].take(rubrics) + 0.3) / (self.record_[2].take(rubrics) + 1)
-        some = np.flatnonzero(measures[:, _names.COVERAGE])
-        measures, rubrics = measures[some], rubrics[some]
-        scores[some, :-1] = np.column_stack(
-            [
-                self._strength(measures, rubrics),
-                measures[:, _names.COVERAGE : _names.IN_LEAD + 1],
-                np.log1p(measures[:, _names.PHRASES : _names.SCATTERED + 1]),
-                _earliness(measures),
-                measures[:, _names.SPREAD],
-                self.traits_[_variant(measures)],
-                self._precision(measures, rubrics),
-            ]
-        )
-        return scores
+        return self._rate(measures, rubrics)
 
     def explain(self, document: Analysed, rubric: int) -> Grounds:
         return Grounds(list(self.matches(document, np.array([0, 1]), np.array([rubric], np.uint32)).values()))
@@ -127,9 +111,9 @@ class Names(Expert):
         measures = self._measure(documents, starts, rubrics)
         cells = np.flatnonzero(measures[:, _names.NEARBY])
         measures = measures[cells]
-        variants = self.variants_.take(_variant(measures))
+        variants = self.variants_.take(measures[:, _names.VARIANT].astype(np.int64))
         terms, edges = variants.columns.tolist(), variants.starts.tolist()
-        weights, exact = self._strength(measures, rubrics[cells]), measures[:, _names.PHRASES] > 0
+        weights, exact = self._rate(measures, rubrics[cells])[:, 0], measures[:, _names.PHRASES] > 0
         found = zip(cells.tolist(), edges, edges[1:], weights.tolist(), exact.tolist(), strict=False)
         return {
             cell: Ground(tuple(terms[a:b]), weight, "name", adjacent)
@@ -152,17 +136,11 @@ class Names(Expert):
         usual = sum(totals, np.zeros(self.rubric_count_)) / (len(training.unfiled) + _PRIOR_UNFILED)
         return (1 / (1 + usual * usual.sum() / _CROWDED)).astype(np.float32)
 
-    def _precision(self, measures: Array, rubrics: Array) -> Array:
-        prior = np.float32(_PRIOR_MATCHES * _PRIOR_PRECISION) * self.trust_[_variant(measures)]
-        if self.discounts_ is not None:
-            prior *= self.discounts_.take(rubrics)
-        return (self.record_[1].take(rubrics) + prior) / (self.record_[0].take(rubrics) + _PRIOR_MATCHES)
-
-    def _strength(self, measures: Array, rubrics: Array) -> Array:
-        coverage, in_lead, nearby = (measures[:, m] for m in (_names.COVERAGE, _names.IN_LEAD, _names.NEARBY))
-        presence = 0.3 * coverage**2 * coverage + 0.6 * in_lead**2 * in_lead
-        presence += np.log1p(nearby) * (0.2 + _earliness(measures))
-        return presence * np.sqrt(self._precision(measures, rubrics))
+    def _rate(self, measures: Array, rubrics: Array) -> Array:
+        scores = np.zeros((len(rubrics), len(self.columns)), np.float32)
+        discounts = _NO_DISCOUNTS if self.discounts_ is None else self.discounts_
+        _names.rate(measures, rubrics, (self.traits_, self.trust_), self.record_, discounts, scores)
+        return scores
 
     def _candidates(self, documents: Analysed) -> tuple[Rows, Array]:
         counts, index = documents.counts(), self.index_
@@ -179,14 +157,6 @@ class Names(Expert):
         out = np.zeros((len(rubrics), _names.MEASURES), np.float32)
         _names.match(texts, (starts, rubrics), names, work, out)
         return out
-
-
-def _variant(measures: Array) -> Array:
-    return measures[:, _names.VARIANT].astype(np.int64)
-
-
-def _earliness(measures: Array) -> Array:
-    return (measures[:, _names.FIRST] > 0) / np.log(measures[:, _names.FIRST] + 2)
 
 
 def _total_scores(expert: Names, analyser: Analyser, texts: Sequence[str]) -> Array:

@@ -21,7 +21,7 @@ class NeighbourSettings(Settings, frozen=True):
     neighbours: Count = 40
     query_terms: Count = 64
     indexed_terms: Count = 80
-    postings: Count = 600
+    postings: Count = 400
     """How many documents a term leads to, its heaviest. The cap bounds the cost of a search."""
     threshold: Share = 0.35
 

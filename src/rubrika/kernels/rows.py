@@ -19,7 +19,7 @@ _NO_GROUPS = np.empty(0, np.int32)
 def starts_of(lengths: Array | Sequence[int]) -> Array:
     """Return where each run starts when runs of these lengths are laid end to end, and where they end."""
     starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=starts[1:])
     return starts
 
 
@@ -155,8 +155,8 @@ class Rows:
 
     def where(self, kept: Array) -> "Rows":
         """Keep the cells that the mask marks."""
-        cells = np.flatnonzero(kept)
-        return Rows(np.searchsorted(cells, self.starts), self.columns[cells], self.values[cells], self.width)
+        cells = kept.nonzero()[0]
+        return Rows(cells.searchsorted(self.starts), self.columns[cells], self.values[cells], self.width)
 
     def resized(self, rows: int, width: int) -> "Rows":
         """Add empty rows and columns."""
@@ -205,7 +205,11 @@ class Rows:
         if longest <= k:
             return self
         size = int(np.minimum(lengths, k).sum())
-        out = np.zeros_like(self.starts), np.empty(size + 1, np.uint32), np.empty(size + 1, np.float32)
+        out = (
+            np.zeros(len(self.starts), np.int64),
+            np.empty(size + 1, np.uint32),
+            np.empty(size + 1, np.float32),
+        )
         _rows.keep_largest(*self.arrays, k, np.empty(longest, np.uint64), out)
         return Rows(out[0], out[1][:size], out[2][:size], self.width)
 
@@ -219,7 +223,7 @@ class Rows:
         sums = np.zeros(right.width, np.float32)
         work = sums, sums.view(np.uint32), np.empty(right.width + 1, np.uint32), np.empty(3 * k, np.uint64)
         out = (
-            np.zeros_like(self.starts),
+            np.zeros(len(self.starts), np.int64),
             np.empty(len(self) * k, np.uint32),
             np.empty(len(self) * k, np.uint32),
         )

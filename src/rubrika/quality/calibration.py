@@ -9,11 +9,11 @@ _STEPS = 25
 
 
 def sigmoid(log_odds: Array) -> Array:
-    return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
+    return 1 / (1 + np.exp(np.minimum(-log_odds, 30)))
 
 
 def logit(probabilities: Array) -> Array:
-    clipped = np.clip(probabilities, 1e-6, 1 - 1e-6)
+    clipped = np.minimum(np.maximum(probabilities, 1e-6), 1 - 1e-6)
     return np.log(clipped / (1 - clipped))
 
 

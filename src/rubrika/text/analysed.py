@@ -105,10 +105,9 @@ class Analysed:
         The lead is the first line if that is of a title's size, and else the first quarter. A long text's
         is at least its first twentieth, since such a text often opens with a header. `most` caps both shares.
         """
-        lengths, lines = self.lengths, self.first_lines
-        is_title = (lines >= _TITLE_WORDS[0]) & (lines <= _TITLE_WORDS[1]) & (lines < lengths)
-        share = np.minimum(np.where(is_title, lengths // 20, np.maximum(lengths // 4, _SHORTEST_LEAD)), most)
-        return np.minimum(np.maximum(share, lines * is_title), lengths)
+        return self.remember(
+            ("lead lengths", most), lambda: _lead_lengths(self.lengths, self.first_lines, most)
+        )
 
     def counts(self, view: View = "stems", lead_words: int = 0) -> Rows:
         """Return raw counts, those of unknown terms too."""
@@ -127,6 +126,12 @@ class Analysed:
         """Return how many of each document's distinct terms are in the vocabulary."""
         counts = self.counts()
         return counts.with_values(counts.columns < len(self.analyser.vocabulary)).sums()
+
+
+def _lead_lengths(lengths: Array, lines: Array, most: int) -> Array:
+    is_title = (lines >= _TITLE_WORDS[0]) & (lines <= _TITLE_WORDS[1]) & (lines < lengths)
+    share = np.minimum(np.where(is_title, lengths // 20, np.maximum(lengths // 4, _SHORTEST_LEAD)), most)
+    return np.minimum(np.maximum(share, lines * is_title), lengths)
 
 
 def _compute_features(features: Features, documents: Analysed) -> Rows:

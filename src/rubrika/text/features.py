@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -107,12 +107,17 @@ def count_items(begins: Array, stops: Array, items: Array) -> Rows:
 
 def weigh(counts: Rows, frequencies: Frequencies, features: Features, weight: float) -> Rows:
     """Weigh one view. Unknown terms count in the norm, as terms met once did in training."""
-    strengths = _STRENGTHS[features.strength](
-        np.arange(counts.values.max(initial=1) + 1, dtype=np.float32).clip(1)
-    )
+    strengths, share = _scales(features, weight, int(counts.values.max(initial=1)).bit_length())
+    out = np.zeros(len(counts.starts), np.int64), np.empty_like(counts.columns), np.empty_like(counts.values)
+    rarities = frequencies.rarities(features.idf)
+    _features.weigh(counts.arrays, strengths, rarities, features.norm == "l2", share, out)
+    return Rows(out[0], out[1][: out[0][-1]], out[2][: out[0][-1]], len(frequencies.counts))
+
+
+@lru_cache(64)
+def _scales(features: Features, weight: float, bits: int) -> tuple[Array, float]:
+    """Return what each count below 2 ** bits is worth in a view, and the view's share of a row's size."""
+    strengths = _STRENGTHS[features.strength](np.arange(2**bits, dtype=np.float32).clip(1))
     weights = [weight for _, weight in features.views]
     share = {"l2": weight / np.linalg.norm(weights), "l1": weight / sum(weights), "none": 0.0}[features.norm]
-    out = np.zeros_like(counts.starts), np.empty_like(counts.columns), np.empty_like(counts.values)
-    rarities = frequencies.rarities(features.idf)
-    _features.weigh(counts.arrays, strengths * weight, rarities, features.norm == "l2", float(share), out)
-    return Rows(out[0], out[1][: out[0][-1]], out[2][: out[0][-1]], len(frequencies.counts))
+    return strengths * weight, float(share)
