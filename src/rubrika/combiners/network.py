@@ -12,7 +12,7 @@ from rubrika.combiners import _network
 from rubrika.combiners.combiner import Verdict, parts_of
 from rubrika.combiners.context import Context, scheme_links
 from rubrika.combiners.logistic import Logistic, LogisticSettings
-from rubrika.combiners.network_fitting import Examples, fit_networks
+from rubrika.combiners.network_fitting import Examples, fit_networks, join_examples
 from rubrika.executor import spans
 from rubrika.experts.evidence import Evidence, best_first, pick
 from rubrika.experts.training_set import TrainingSet
@@ -84,7 +84,8 @@ class Network(Logistic):
         shared = self.settings, evidence, guesses, members
         thinning = min(1.0, self.settings.examples / chances.sum())
         parts = training.executor.map(_sample, blocks, *shared, truth, chances, thinning)
-        self.networks_ = fit_networks(list(parts), self.settings, training.executor)
+        room = min(2 * self.settings.examples, truth.size)
+        self.networks_ = fit_networks(join_examples(parts, room), self.settings, training.executor)
         judged = training.executor.map(_judge_held_out, blocks, *shared, self.networks_)
         probabilities = _gathered(blocks, judged)
         # A network may say anything of a document unlike those it saw. It gets the say that it needed here.

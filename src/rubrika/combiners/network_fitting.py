@@ -1,5 +1,7 @@
 """Fitting the network combiner's members."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -27,16 +29,20 @@ class Examples(NamedTuple):
     left_out_by: Array
 
 
-def fit_networks(parts: list[Examples], settings: "NetworkSettings", executor: Executor) -> list[Array]:
-    """Return networks that take the inputs as they are. The parts, each shuffled already, are used up."""
-    at = sum(len(part.truth) for part in parts)
-    examples = Examples(*(np.empty((at, *array.shape[1:]), array.dtype) for array in parts[0]))
-    # Each part is let go as it is copied, so the examples are never held twice.
-    while parts:
-        part = parts.pop()
-        at -= len(part.truth)
-        for whole, array in zip(examples, part, strict=True):
-            whole[at : at + len(array)] = array
+def join_examples(parts: Iterator[Examples], most: int) -> Examples:
+    """Copy each part as it comes, so that the examples are never held twice. Unused room costs no memory."""
+    first, count = next(parts), 0
+    wholes = [np.empty((most, *array.shape[1:]), array.dtype) for array in first]
+    for part in chain([first], parts):
+        size = min(len(part.truth), most - count)
+        for whole, array in zip(wholes, part, strict=True):
+            whole[count : count + size] = array[:size]
+        count += size
+    return Examples(*(whole[:count] for whole in wholes))
+
+
+def fit_networks(examples: Examples, settings: "NetworkSettings", executor: Executor) -> list[Array]:
+    """Return networks that take the inputs as they are. The examples' own are standardised in place."""
     sample = examples.inputs[:: len(examples.truth) // _SAMPLE_FOR_SCALES + 1]
     centre = sample.mean(0, dtype=np.float64).astype(np.float32)
     # An input that never varied taught nothing, so it must not count if a new scheme makes it vary.
