@@ -21,6 +21,8 @@ REMOVALS = {
         for name in ("neighbours", "centroids", "names", "svm", "latent")
     },
     "the SVM's emphasis": {"experts.svm.emphasis": 0},
+    "the neighbours' second vote": {"combiner.precedents": False},
+    "knowing the commonest rubrics": {"combiner.leaders": 0},
     "the network (logistic combiner)": {"combiner.method": "logistic"},
     "lower cuts for rare rubrics": {"cuts.macro_weight": 0},
 }
