@@ -100,9 +100,8 @@ class Network(Logistic):
         if not self.networks_:
             return super().combine(evidence)
         table = _tabulate(self.settings, evidence, self.guess(evidence, self._context), self._context)
-        corrections = sum(_corrections(network, table.inputs) for network in self._networks) / len(
-            self._networks
-        )
+        members = [_corrections(network, table.inputs) for network in self._networks]
+        corrections = sum(members) / len(members)
         # Only a likely pair is kept from falling far: rare labels say little about how low the wrong may go.
         lowest = np.where(table.log_odds > 0, np.float32(self.reach_[0]), np.float32(-np.inf))
         return Verdict(table.probabilities(np.minimum(np.maximum(corrections, lowest), self.reach_[1])))
@@ -156,13 +155,8 @@ class Network(Logistic):
         leaders = commonest[training.sizes[commonest] >= self.settings.leader_examples]
         self._keep(Context.learnt(whole.labels, links, leaders))
         folds = training.held_out_folds()
-        return dict(
-            zip(
-                folds,
-                training.executor.map(_learn_context, map(whole.labels_without, folds), links, leaders),
-                strict=True,
-            )
-        )
+        contexts = training.executor.map(_learn_context, map(whole.labels_without, folds), links, leaders)
+        return dict(zip(folds, contexts, strict=True))
 
 
 def _learn_context(links: dict[str, Rows], leaders: Array, labels: Rows) -> Context:
@@ -224,9 +218,8 @@ def _sample(
     rows = block.rows[random.random(len(block.rows)) < thinning]
     table = _tabulate(settings, evidence.take(rows), guesses[rows], block.context)
     right, chance = pick(truth[rows], table.places), pick(chances[rows], table.places)
-    kept = np.unravel_index(
-        random.permutation(np.flatnonzero(random.random(chance.shape) < chance)), chance.shape
-    )
+    cells = random.permutation(np.flatnonzero(random.random(chance.shape) < chance))
+    kept = np.unravel_index(cells, chance.shape)
     return Examples(
         table.inputs[kept],
         table.log_odds[kept],

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rubrika.corpus.options import ReadOptions
 from rubrika.inputs.tables import column_key
-from rubrika.scheme.scheme import some
+from rubrika.phrases import some
 
 
 def _keys(names: str) -> dict[str, int]:

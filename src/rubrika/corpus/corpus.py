@@ -60,3 +60,17 @@ class Corpus:
     def labels(self) -> Iterator[str]:
         """Yield every occurrence of a label."""
         return (label for document in self for label in document.labels or ())
+
+
+def batches(documents: Iterable[Document], most: int, characters: int) -> Iterator[list[Document]]:
+    """Gather documents into lists, each of which ends at `most` documents or past so many characters."""
+    batch: list[Document] = []
+    size = 0
+    for document in documents:
+        batch.append(document)
+        size += len(document.text)
+        if len(batch) == most or size > characters:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rubrika.corpus.columns import listed
 from rubrika.corpus.corpus import Corpus, Document
 from rubrika.errors import InputError
-from rubrika.scheme.scheme import counted
+from rubrika.phrases import counted
 
 
 def count_blank(documents: Iterable[Document]) -> int:

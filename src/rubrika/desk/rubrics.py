@@ -9,8 +9,9 @@ from functools import cached_property
 import msgspec
 
 from rubrika.desk.errors import DeskError
+from rubrika.phrases import some
 from rubrika.scheme.labels import Finder, fold
-from rubrika.scheme.scheme import Scheme, some
+from rubrika.scheme.scheme import Scheme
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 

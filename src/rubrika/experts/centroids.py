@@ -60,14 +60,14 @@ class Centroids(Expert):
 
     def propose(self, documents: Analysed) -> Rows:
         return documents.remember(
-            self, lambda: self._queries(documents).top_product(self.index_, self.settings.proposed)
+            self, lambda: self.queries(documents).top_product(self.index_, self.settings.proposed)
         )
 
     def _score(self, documents: Analysed, shortlist: Array) -> Array:
         return self.propose(documents).at(shortlist)
 
     def explain(self, document: Analysed, rubric: int) -> Grounds:
-        columns, values = self._queries(document).row(0)
+        columns, values = self.queries(document).row(0)
         weights = self.index_.take(columns).at(np.full((len(columns), 1), rubric, np.int32))[:, 0]
         return feature_grounds(document.analyser, self.settings.features, columns, values * weights)
 
@@ -75,7 +75,7 @@ class Centroids(Expert):
         centroid = self.index_.where(self.index_.columns == rubric)
         return feature_grounds(analyser, self.settings.features, centroid.row_of_each_cell(), centroid.values)
 
-    def _queries(self, documents: Analysed) -> Rows:
+    def queries(self, documents: Analysed) -> Rows:
         return documents.heaviest(self.settings.features, self.settings.query_terms)
 
     def _index(self, training: TrainingSet, positives: Rows) -> Rows:

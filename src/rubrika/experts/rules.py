@@ -13,8 +13,8 @@ from rubrika.experts.queries.tree import Rule, words_of
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
+from rubrika.phrases import some
 from rubrika.scheme.labels import Finder
-from rubrika.scheme.scheme import some
 from rubrika.settings import Settings, Share
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser

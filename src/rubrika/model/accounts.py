@@ -112,7 +112,7 @@ def _linear(expert: LinearExpert, documents: Analysed, pairs: Pairs) -> Account:
 def _centroids(expert: Centroids, documents: Analysed, pairs: Pairs) -> Account:
     if expert not in _CENTROIDS:
         _CENTROIDS[expert] = expert.index_.transposed()
-    asked = expert._queries(documents).take(pairs.rows)
+    asked = expert.queries(documents).take(pairs.rows)
     weights = _weights_at(_CENTROIDS[expert], pairs.rubrics, asked)
     return Account(asked.with_values(asked.values * weights).where(weights != 0), expert.settings.features)
 

@@ -18,7 +18,7 @@ from rubrika.model.model import Model
 from rubrika.model.pipeline import Pipeline
 from rubrika.model.policy import Policy
 from rubrika.model.results import Result
-from rubrika.scheme.scheme import some
+from rubrika.phrases import some
 
 _Work = tuple[Partition, int] | list[Document]
 """A partition and how many of its documents to skip, or documents that the coordinator has read."""

@@ -1,11 +1,12 @@
 """From documents to results, a block at a time."""
 
 from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from rubrika.corpus.corpus import Document
+from rubrika.corpus.corpus import Document, batches
 from rubrika.errors import InputError
 from rubrika.kernels.jit import Array
 from rubrika.model.decisions import Decisions
@@ -27,22 +28,15 @@ class Request(NamedTuple):
 
 def blocks_of(documents: Iterable[Document | str]) -> Iterator[list[Document]]:
     """Gather documents into blocks. A bare text's id is its position, counted from 1."""
-    block: list[Document] = []
-    size = 0
-    for number, document in enumerate(documents, 1):
-        if not isinstance(document, Document):
-            if not isinstance(document, str):
-                raise InputError(
-                    f"Document {number} is of type {type(document).__name__}. Give texts or Documents."
-                )
-            document = Document(str(number), document)
-        block.append(document)
-        size += len(document.text)
-        if len(block) == _BLOCK_DOCUMENTS or size > _BLOCK_CHARACTERS:
-            yield block
-            block, size = [], 0
-    if block:
-        yield block
+    return batches(map(_as_document, count(1), documents), _BLOCK_DOCUMENTS, _BLOCK_CHARACTERS)
+
+
+def _as_document(number: int, given: Document | str) -> Document:
+    if isinstance(given, Document):
+        return given
+    if not isinstance(given, str):
+        raise InputError(f"Document {number} is of type {type(given).__name__}. Give texts or Documents.")
+    return Document(str(number), given)
 
 
 def classify_block(

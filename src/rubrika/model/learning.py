@@ -13,9 +13,10 @@ from rubrika.kernels.rows import Rows, starts_of
 from rubrika.model.corrections import Ruling, digests_of
 from rubrika.model.domain import LEAST_DOCUMENTS
 from rubrika.model.pipeline import Pipeline
+from rubrika.phrases import some
 from rubrika.quality.folds import NEVER_HELD_OUT
 from rubrika.scheme.labels import fold, resolve_labels
-from rubrika.scheme.scheme import Rubric, Scheme, some
+from rubrika.scheme.scheme import Rubric, Scheme
 from rubrika.text.analysed import Analysed
 
 _STAND_INS, _LONGEST_STAND_IN = 100, 300

@@ -23,9 +23,10 @@ from rubrika.model.promise import Promise
 from rubrika.model.recipe import Recipe
 from rubrika.model.results import Result
 from rubrika.model.summary import Summary
+from rubrika.phrases import some
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.revision import revise
-from rubrika.scheme.scheme import Rubric, Scheme, some
+from rubrika.scheme.scheme import Rubric, Scheme
 from rubrika.settings import parse_settings
 
 if TYPE_CHECKING:

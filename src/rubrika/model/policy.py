@@ -17,8 +17,9 @@ from rubrika.model.drift import Signs
 from rubrika.model.promise import NEVER, Promise, make_promise
 from rubrika.model.results import Status
 from rubrika.model.track_record import TrackRecord, confidences
+from rubrika.phrases import some
 from rubrika.scheme.labels import Finder
-from rubrika.scheme.scheme import Scheme, some
+from rubrika.scheme.scheme import Scheme
 from rubrika.settings import Settings, Share
 from rubrika.text.analysed import Analysed
 

@@ -8,7 +8,7 @@ from rubrika.model.pipeline import Pipeline
 from rubrika.model.policy import RUBRIC_SETTINGS, Policy
 from rubrika.model.results import Cue
 from rubrika.model.track_record import TrackRecord
-from rubrika.scheme.scheme import counted, some
+from rubrika.phrases import counted, some
 from rubrika.text.analyser import Analyser
 
 _MOST_SUPPORTING, _MOST_OPPOSING, _MOST_CONFUSED = 15, 8, 5

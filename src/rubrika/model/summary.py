@@ -8,7 +8,7 @@ from rubrika.model.bounds import ratio_interval
 from rubrika.model.held_out import HeldOut
 from rubrika.model.promise import Promise
 from rubrika.model.track_record import is_blind
-from rubrika.scheme.scheme import counted
+from rubrika.phrases import counted
 
 LEAST_FOR_ESTIMATE = 20
 _MOST_CORRECTED = 0.05

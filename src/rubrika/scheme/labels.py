@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rubrika.errors import SchemeError
-from rubrika.scheme.scheme import Rubric, Scheme, base_language, counted, some
+from rubrika.phrases import counted, some
+from rubrika.scheme.scheme import Rubric, Scheme, base_language
 
 _MOST_SHOWN = 8
 _LONGEST_SHOWN = 80

@@ -10,9 +10,10 @@ from rubrika.collector import collector_paused
 from rubrika.errors import SchemeError
 from rubrika.files import StrPath
 from rubrika.inputs.opening import suffix_of
+from rubrika.phrases import counted, some
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.merging import in_order, merge
-from rubrika.scheme.scheme import Rubric, Scheme, base_language, counted, some
+from rubrika.scheme.scheme import Rubric, Scheme, base_language
 from rubrika.scheme.tables import bare, read_scheme_table, split_cell
 
 RDF_SUFFIXES = (".ttl", ".rdf", ".xml", ".owl", ".skos", ".nt", ".n3", ".nq", ".trig", ".jsonld")

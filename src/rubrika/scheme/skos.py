@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
+from rubrika.phrases import counted, some
 from rubrika.scheme.merging import by_language, in_order, tidy
-from rubrika.scheme.scheme import Rubric, base_language, counted, some
+from rubrika.scheme.scheme import Rubric, base_language
 
 BASE = "relative:/"
 """Stands before a relative URI while it is parsed, so that no id depends on where the file lies."""

@@ -15,9 +15,10 @@ from rubrika.files import StrPath
 from rubrika.inputs import limits
 from rubrika.inputs.opening import open_input, suffix_of
 from rubrika.inputs.tables import Table, column_key, read_table
+from rubrika.phrases import some
 from rubrika.scheme.columns import COLUMN_NAMES, Column, understand
 from rubrika.scheme.merging import by_language, in_order, tidy
-from rubrika.scheme.scheme import Rubric, base_language, some
+from rubrika.scheme.scheme import Rubric, base_language
 from rubrika.spreadsheets import unguard
 
 _URI = re.compile(r"<\S+>|[a-zA-Z][\w+.-]*:\S+")

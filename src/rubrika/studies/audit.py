@@ -15,7 +15,8 @@ from rubrika.model.recipe_files import read_recipe
 from rubrika.model.summary import LEAST_FOR_ESTIMATE
 from rubrika.model.track_record import is_blind
 from rubrika.model.training import Trained, fit
-from rubrika.scheme.scheme import Scheme, counted
+from rubrika.phrases import counted
+from rubrika.scheme.scheme import Scheme
 from rubrika.studies.arguments import as_corpus
 from rubrika.studies.auditing.clashes import Clash, find_clashes
 from rubrika.studies.auditing.findings import Finding, explain_suspects

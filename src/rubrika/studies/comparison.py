@@ -22,10 +22,11 @@ from rubrika.model.recipe import Recipe
 from rubrika.model.recipe_files import read_recipe
 from rubrika.model.results import Result
 from rubrika.model.training import fit
+from rubrika.phrases import counted
 from rubrika.progress import track, watching
 from rubrika.quality.folds import assign_folds
 from rubrika.quality.intervals import Intervals, difference_intervals
-from rubrika.scheme.scheme import Scheme, counted
+from rubrika.scheme.scheme import Scheme
 from rubrika.studies.arguments import as_corpus, language_of
 from rubrika.studies.copies import groups_of
 from rubrika.studies.evaluation import RANKED, Evaluation, score_results

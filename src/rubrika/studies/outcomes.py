@@ -12,10 +12,11 @@ from scipy.sparse import csr_array
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import InputError
 from rubrika.model.results import Result
+from rubrika.phrases import counted, some
 from rubrika.quality.metrics import indicator
 from rubrika.quality.ranked_metrics import Rankings
 from rubrika.scheme.labels import resolve_labels
-from rubrika.scheme.scheme import Scheme, counted, some
+from rubrika.scheme.scheme import Scheme
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -13,8 +13,9 @@ from rubrika.files import StrPath
 from rubrika.inputs.decoding import decode, utf8_lines
 from rubrika.inputs.opening import open_input
 from rubrika.model.results import Result, Suggestion
+from rubrika.phrases import counted, some
 from rubrika.scheme.labels import Finder
-from rubrika.scheme.scheme import Scheme, counted, some
+from rubrika.scheme.scheme import Scheme
 from rubrika.studies.outcomes import match_results
 
 _REMEDY = "Give what Annif's `index` or `rubrika classify --format jsonl` wrote for the test documents."

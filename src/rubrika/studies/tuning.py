@@ -17,9 +17,10 @@ from rubrika.executor import Executor
 from rubrika.model.labelling import label_corpus, scheme_for
 from rubrika.model.recipe import Recipe
 from rubrika.model.recipe_files import read_recipe
+from rubrika.phrases import counted
 from rubrika.quality import metrics
 from rubrika.quality.intervals import Interval, difference_intervals
-from rubrika.scheme.scheme import Scheme, counted
+from rubrika.scheme.scheme import Scheme
 from rubrika.studies.tuning_search import Search, TimeUpError
 from rubrika.text.languages import language_code
 

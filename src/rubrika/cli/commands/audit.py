@@ -56,7 +56,7 @@ def command(
       rubrika audit filed.jsonl --repair repaired.jsonl
     """
     from rubrika.export.documents import CORPUS_FORMATS, format_by_name, write_corpus
-    from rubrika.scheme.scheme import counted
+    from rubrika.phrases import counted
     from rubrika.studies.audit import audit
     from rubrika.studies.auditing.repair import repair
 
@@ -112,7 +112,7 @@ def _write(file: IO[bytes], format_: str, found: "Audit", explain: bool) -> None
 
 
 def _show_tables(found: "Audit", most: int | None) -> None:
-    from rubrika.scheme.scheme import some
+    from rubrika.phrases import some
 
     def section(title: str, header: list[str], rows: Sequence[Sequence[object]]) -> None:
         if rows:

@@ -201,7 +201,7 @@ def _watched(results: Iterator["Result"], notes: list[str]) -> Iterator["Result"
 
 
 def _summary(counts: Counter[str]) -> str:
-    from rubrika.scheme.scheme import counted
+    from rubrika.phrases import counted
 
     words = {
         "filed": "filed",

@@ -48,7 +48,7 @@ def command(
     from rubrika.desk.exporting import export
     from rubrika.desk.store.database import Database
     from rubrika.desk.store.project import Project
-    from rubrika.scheme.scheme import counted
+    from rubrika.phrases import counted
 
     project = Project.named(Database(database, create=False), project_id)
     check_outputs([output], project.database.files)

@@ -49,7 +49,7 @@ def command(
     from rubrika.executor import Executor
     from rubrika.model.correction_files import read_corrections
     from rubrika.model.model import load
-    from rubrika.scheme.scheme import counted
+    from rubrika.phrases import counted
 
     output = output or model_path
     check_outputs([output], [*paths, *(scheme_paths or [])])

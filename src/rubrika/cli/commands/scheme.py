@@ -114,8 +114,8 @@ def check(
     Example:
       rubrika scheme check rubrics.csv
     """
+    from rubrika.phrases import counted, some
     from rubrika.scheme.checks import check_scheme
-    from rubrika.scheme.scheme import counted, some
 
     scheme = _read(files, language)
     flaws = check_scheme(scheme)

@@ -41,7 +41,7 @@ def command(
     from rubrika.corpus.reading import read_documents
     from rubrika.export.documents import CORPUS_FORMATS, write_documents
     from rubrika.model.model import load
-    from rubrika.scheme.scheme import counted
+    from rubrika.phrases import counted
     from rubrika.studies.excerpts import excerpt
     from rubrika.studies.selection import select
 

@@ -1,11 +1,10 @@
 """Importing files, and bringing the queue up to date with a new model."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from contextlib import chdir
 from pathlib import Path
 
-from rubrika.corpus.corpus import Document
+from rubrika.corpus.corpus import batches
 from rubrika.corpus.reading import read_documents, source_format
 from rubrika.desk.jobs.work import Work
 from rubrika.desk.store import documents
@@ -30,7 +29,7 @@ def import_files(work: Work) -> None:
         work.advance(_STAGE, counted, None)
         total = _count(paths, work)
         stream = read_documents(*paths, notes=work.notes, keep_records=True, **request.read_options)
-        for batch in _batches(track(stream, _STAGE, total)):
+        for batch in batches(track(stream, _STAGE, total), _BATCH_DOCUMENTS, _BATCH_CHARACTERS):
             prepared = intake.prepare(batch)
             with work.project.database.writing():
                 receipts = intake.store(prepared)
@@ -72,16 +71,3 @@ def _count(paths: list[Path], work: Work) -> int | None:
     except InputError:
         pass  # reading proper will say what is wrong
     return None
-
-
-def _batches(stream: Iterable[Document]) -> Iterator[list[Document]]:
-    batch: list[Document] = []
-    size = 0
-    for document in stream:
-        batch.append(document)
-        size += len(document.text)
-        if len(batch) == _BATCH_DOCUMENTS or size > _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

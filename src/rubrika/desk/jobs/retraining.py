@@ -16,12 +16,12 @@ from rubrika.desk.store.versions import Comparison, Report, RubricFigures
 from rubrika.executor import Executor
 from rubrika.kernels.rows import Rows
 from rubrika.model.training import Trained, fit
+from rubrika.phrases import some
 from rubrika.progress import track
 from rubrika.quality import metrics
 from rubrika.quality.intervals import difference_intervals
 from rubrika.scheme.reading import read_scheme
 from rubrika.scheme.revision import compare_schemes, revise
-from rubrika.scheme.scheme import some
 from rubrika.studies.audit import audit_trained, can_judge
 
 _MOST_COMPARED = 10_000

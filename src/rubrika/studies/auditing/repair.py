@@ -11,10 +11,10 @@ from rubrika.corpus.corpus import Corpus, Document
 from rubrika.executor import Executor
 from rubrika.kernels.rows import Rows
 from rubrika.model.training import Trained, fit
+from rubrika.phrases import counted
 from rubrika.progress import track
 from rubrika.quality import metrics
 from rubrika.scheme.labels import resolve_labels
-from rubrika.scheme.scheme import counted
 from rubrika.studies.audit import Audit, can_judge
 from rubrika.studies.auditing.suspects import find_suspects
 

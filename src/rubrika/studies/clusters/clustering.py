@@ -9,8 +9,9 @@ from rubrika.corpus.corpus import Corpus, Document
 from rubrika.errors import InputError
 from rubrika.executor import Executor
 from rubrika.mining.centres import Centres, term_vectors
+from rubrika.phrases import counted
 from rubrika.progress import track
-from rubrika.scheme.scheme import Scheme, counted
+from rubrika.scheme.scheme import Scheme
 from rubrika.studies.arguments import as_corpus, language_of
 from rubrika.studies.clusters.description import distinct, keyword_columns, spell_as_in
 from rubrika.studies.clusters.findings import Cluster, Clustering, Fit, Typical

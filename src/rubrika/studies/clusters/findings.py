@@ -13,7 +13,8 @@ from rubrika.export.destinations import open_destination
 from rubrika.export.records import RECORD_FORMATS, write_records
 from rubrika.files import StrPath
 from rubrika.kernels.jit import Array
-from rubrika.scheme.scheme import Rubric, Scheme, counted
+from rubrika.phrases import counted
+from rubrika.scheme.scheme import Rubric, Scheme
 from rubrika.studies.clusters.options import ClusterOptions
 from rubrika.studies.formats import choose_format
 

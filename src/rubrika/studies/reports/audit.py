@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from rubrika.files import StrPath
-from rubrika.scheme.scheme import counted
+from rubrika.phrases import counted
 from rubrika.studies.audit import Audit
 from rubrika.studies.auditing.findings import Finding
 from rubrika.studies.auditing.repair import Repair

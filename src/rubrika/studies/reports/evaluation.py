@@ -7,7 +7,7 @@ from rubrika.kernels.rows import Rows, starts_of
 from rubrika.model.filing_curve import FilingCurve, filing_curve
 from rubrika.model.model import Model
 from rubrika.model.track_record import TrackRecord
-from rubrika.scheme.scheme import counted
+from rubrika.phrases import counted
 from rubrika.studies.evaluation import Evaluation
 from rubrika.studies.outcomes import Outcomes
 from rubrika.studies.reports.page import Figure, interval, write_page

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rubrika.files import StrPath, atomic_path
-from rubrika.scheme.scheme import counted, some
+from rubrika.phrases import counted, some
 from rubrika.studies.excerpts import excerpt, shorten
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from rubrika.model.filing_curve import FilingCurve
+from rubrika.phrases import counted
 from rubrika.quality import ranked_metrics
-from rubrika.scheme.scheme import counted
 from rubrika.studies.evaluation import RubricQuality, quality_by_rubric
 from rubrika.studies.outcomes import Outcomes
 from rubrika.studies.reports import treemap

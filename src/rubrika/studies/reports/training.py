@@ -9,8 +9,8 @@ from rubrika.files import StrPath
 from rubrika.model.filing_curve import filing_curve
 from rubrika.model.track_record import TrackRecord
 from rubrika.model.training import Trained
+from rubrika.phrases import counted
 from rubrika.quality.ranked_metrics import Rankings
-from rubrika.scheme.scheme import counted
 from rubrika.studies.evaluation import RANKED
 from rubrika.studies.outcomes import Outcomes
 from rubrika.studies.reports.page import Figure, interval, write_page

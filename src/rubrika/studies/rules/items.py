@@ -9,7 +9,8 @@ import numpy as np
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
 from rubrika.mining.transactions import NOWHERE, Transactions, Window
-from rubrika.scheme.scheme import Rubric, Scheme, base_language, counted, some
+from rubrika.phrases import counted, some
+from rubrika.scheme.scheme import Rubric, Scheme, base_language
 from rubrika.text.analysed import Analysed
 
 _FEWEST_FOR_COMMON_WORDS = 50

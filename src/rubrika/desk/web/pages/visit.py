@@ -19,7 +19,7 @@ from rubrika.desk.store.project import Project
 from rubrika.desk.web.description import type_name
 from rubrika.desk.web.guard import cookie_name
 from rubrika.desk.web.requests import account_of, desk_of, field, read_form
-from rubrika.scheme.scheme import counted
+from rubrika.phrases import counted
 
 STATUS_NAMES = {
     "decided": "Decided",
