@@ -7,9 +7,11 @@ docs/languages.md says how to fetch them.
 import argparse
 import hashlib
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 import rubrika
 from benchmarks.common import SHARED, print_table, read_rows
@@ -31,6 +33,9 @@ CASES = {
     "en": ("double_colons", False),
     "metadata": ("fields", []),
     "metadata read once": ("field_repeats", 1),
+    "metadata never hidden": ("fields_hidden", 0),
+    "metadata, then text alone": ("fields_hidden", 0),
+    "metadata never read, then text alone": ("fields", []),
 }
 
 
@@ -82,19 +87,23 @@ def collection(case, lists, packages, most):
     return Corpus(documents), np.array([sources[name] for name in names])
 
 
-def cross_validate(corpus, sources, settings):
-    """Return micro-F1's numerator and denominator for each source."""
+def cross_validate(corpus, sources, settings, text_alone):
+    """Return micro-F1's numerator and denominator for each source, and the models' own mean estimate."""
     scheme, tallies = rubrika.read_scheme(DEBTAGS / "rubrics.tsv"), np.zeros((len(corpus), 2))
+    estimates = []
     for fold in range(FOLDS):
         held = sources % FOLDS == fold
         model = rubrika.train(corpus.take(np.flatnonzero(~held)), scheme, settings=settings, threads=1)
+        estimates.append(model.summary.estimate.micro_f1)
         unseen = corpus.take(np.flatnonzero(held))
+        if text_alone:
+            unseen = Corpus([replace(document, metadata={}) for document in unseen])
         tallies[held] = [
             (2 * len({*result.assigned} & {*document.labels}), len(result.assigned) + len(document.labels))
             for result, document in zip(model.classify(unseen), unseen, strict=True)
         ]
     groups = np.unique(sources, return_inverse=True)[1]
-    return np.stack([np.bincount(groups, column) for column in tallies.T], 1)
+    return np.stack([np.bincount(groups, column) for column in tallies.T], 1), 100 * np.mean(estimates)
 
 
 def micro_f1(tallies):
@@ -104,8 +113,10 @@ def micro_f1(tallies):
 
 def compare(case, corpus, sources):
     setting, off = CASES[case]
-    without = cross_validate(corpus, sources, {f"analyser.{setting}": off})
-    default = cross_validate(corpus, sources, {})
+    text_alone = case.endswith("text alone")
+    without, _ = cross_validate(corpus, sources, {f"analyser.{setting}": off}, text_alone)
+    default, estimate = cross_validate(corpus, sources, {}, text_alone)
+    print(f"{case}: the default's own held-out estimate is {estimate:.1f}.", file=sys.stderr)
     draws = np.random.default_rng(0).integers(len(default), size=(RESAMPLES, len(default)))
     low, high = np.quantile(micro_f1(default[draws]) - micro_f1(without[draws]), [0.025, 0.975])
     gain = f"{micro_f1(default) - micro_f1(without):+.1f} ({low:+.1f} to {high:+.1f})"

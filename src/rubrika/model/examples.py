@@ -145,7 +145,7 @@ def _split(analyser: Analyser, openings: int, documents: list[Document]) -> _Blo
     filed = [document for document in documents if document.labels is not None]
     unfiled = [document for document in documents if document.labels is None]
     return _Block(
-        analyser.split([analyser.text_of(document) for document in filed]),
+        analyser.split([analyser.training_text_of(document) for document in filed]),
         Sample.of(filed, openings, lambda document: document.full_text[:_OPENING_CHARACTERS]),
         Sample.of(unfiled, _UNFILED_TEXTS, analyser.text_of),
     )

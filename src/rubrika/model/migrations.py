@@ -5,7 +5,13 @@ from typing import Any
 import numpy as np
 
 SETTINGS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
-    "analyser": {"field_repeats": 1, "compounds": False, "truncate": 0, "double_colons": False},
+    "analyser": {
+        "field_repeats": 1,
+        "fields_hidden": 0.0,
+        "compounds": False,
+        "truncate": 0,
+        "double_colons": False,
+    },
     "network": {"precedents": False, "leaders": 0},
 }
 """By section or method: the settings added since, at the values that do what format 1 did."""

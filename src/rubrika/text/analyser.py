@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import asdict
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
@@ -95,6 +96,19 @@ class Analyser:
                 value = " ".join(name_word(field, name) for name in _names_in(value))
             lines.append(value)
         return "\n".join([document.full_text, *lines * self.settings.field_repeats])
+
+    def training_text_of(self, document: Document) -> str:
+        """As `text_of`, but a share of the documents lose their metadata, so the model can do without it.
+
+        The text chooses them, so copies agree and order does not matter. One with no words keeps all it has.
+        """
+        text = document.full_text
+        hidden = (
+            document.metadata
+            and crc32(text.encode(errors="replace")) < self.settings.fields_hidden * 2**32
+            and any(map(str.isalpha, text))
+        )
+        return text if hidden else self.text_of(document)
 
     def names_of(self, document: Document) -> dict[str, str]:
         """Return how to show people each word that `text_of` makes of a name."""

@@ -8,7 +8,7 @@ import Stemmer
 
 from rubrika.errors import RecipeError, offer_choices
 from rubrika.kernels.jit import Array
-from rubrika.settings import Count, Natural, Settings
+from rubrika.settings import Count, Natural, Settings, Share
 from rubrika.text.languages import COMPOUNDING, INFLECTED_WITHOUT_STEMMER, STEMMERS, language_code, scripts_of
 from rubrika.text.words import Splitting, pack_lines, plain_words, split_words, unpack_lines
 
@@ -37,6 +37,8 @@ class AnalyserSettings(Settings, frozen=True):
     """The metadata that is read after the text."""
     field_repeats: Count = 1
     """How often the metadata is read, which gives it weight against the text."""
+    fields_hidden: Share = 0.0
+    """The share of the training documents that are read without metadata, since new ones may lack it."""
     compounds: bool = False
     """Split the compounds of German and the like, and read Korean in pairs of syllables."""
     truncate: Natural = 0
