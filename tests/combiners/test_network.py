@@ -41,7 +41,9 @@ def test_fitting_recovers_known_probabilities_from_raw_inputs():
     true = sigmoid(2 * inputs[:, 0] * inputs[:, 1] - 1)
     inputs = inputs * np.float32([100, 1, 0]) + np.float32([500, -3, 7])
     truth = (random.random(len(true)) < true).astype(np.float32)
-    examples = Examples(inputs, np.zeros_like(truth), truth, np.ones_like(truth), np.arange(len(truth)) % 2)
+    examples = Examples(
+        inputs.copy(), np.zeros_like(truth), truth, np.ones_like(truth), np.arange(len(truth)) % 2
+    )
     network = fit_networks(examples, NetworkSettings(members=2), Executor(1))[0]
     assert np.abs(sigmoid(log_odds(network, inputs)) - true).mean() < 0.03
     assert not network[2].any()

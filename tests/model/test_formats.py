@@ -7,6 +7,7 @@ import pytest
 
 import rubrika
 from rubrika.model.storage import FORMAT
+from tests.samples import sample_corpus
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -18,3 +19,13 @@ def test_a_stored_model_gives_its_results(version):
         (result,) = model.classify(case["text"], top=3, explain=True)
         assert (result.status, result.assigned) == (case["status"], case["assigned"])
         assert {one.id: one.score for one in result.rubrics} == pytest.approx(case["scores"], abs=1e-3)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT))
+def test_an_old_model_is_saved_in_the_present_format_and_still_learns(version, tmp_path):
+    model = rubrika.load(FIXTURES / f"format-{version}.rubrika")
+    model.save(tmp_path / "saved.rubrika")
+    saved, corpus = rubrika.load(tmp_path / "saved.rubrika"), sample_corpus(20, seed=5)
+    assert saved.classify(corpus, top=3) == model.classify(corpus, top=3)
+    results = saved.learn(corpus).classify(corpus)
+    assert [set(result.assigned) for result in results] == [set(document.labels) for document in corpus]

@@ -34,8 +34,10 @@ class Logistic(Combiner):
     def combine(self, evidence: Evidence) -> Verdict:
         return Verdict(_unproven(evidence) if self.weights_ is None else sigmoid(self._weigh(evidence)))
 
-    def _regress(self, evidence: Evidence, truth: Array, training: TrainingSet, *more: Array) -> Array | None:
-        """Return weights for the experts, any more (n, k) inputs and the intercept, if the data suffices."""
+    def _regress(
+        self, evidence: Evidence, truth: Array, training: TrainingSet, size_inputs: Array | None = None
+    ) -> Array | None:
+        """Return weights for the experts, any inputs of size and the intercept, if the data suffices."""
         # In a large scheme, the first few rubrics to be used twice say nothing of all the others.
         sizes = (training.parent[0] if training.parent else training).sizes
         enough = min(_LEAST_REPEATED, _LEAST_REPEATED_SHARE * sizes.sum())
@@ -47,9 +49,11 @@ class Logistic(Combiner):
         telling = has_others & is_answerable[:, None]
         if not (truth & telling).any():
             return None
-        experts = len(evidence.experts)
-        prior = np.append(np.full(experts, experts**-0.5), np.zeros(len(more) + 1))
-        inputs = np.dstack([_log_odds(evidence), *more])
+        experts, inputs = len(evidence.experts), _log_odds(evidence)
+        if size_inputs is not None:
+            # These tell such a pair from the others, so every pair may teach.
+            inputs, telling = np.dstack([inputs, size_inputs]), np.ones_like(telling)
+        prior = np.append(np.full(experts, experts**-0.5), np.zeros(inputs.shape[2] - experts + 1))
         return fit_logistic(inputs[telling], truth[telling], prior, self.settings.stiffness)
 
     def _weigh(self, evidence: Evidence) -> Array:

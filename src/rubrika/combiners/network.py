@@ -53,7 +53,7 @@ class Network(Logistic):
     """A logistic guess orders the shortlist; the network corrects it from evidence and context."""
 
     settings_type = NetworkSettings
-    size_weight_: float
+    size_weights_: Array
     """What the guess makes of a rubric's size, which it would otherwise count once for each expert."""
     networks_: list[Array]
     context_: dict[str, Any]
@@ -107,7 +107,9 @@ class Network(Logistic):
         return Verdict(table.probabilities(np.minimum(np.maximum(corrections, lowest), self.reach_[1])))
 
     def guess(self, evidence: Evidence, context: Context) -> Array:
-        return sigmoid(self._weigh(evidence) + self.size_weight_ * _log_sizes(context, evidence.shortlist))
+        log_size, is_empty = _size_inputs(context, evidence.shortlist)
+        allowance = self.size_weights_[0] * log_size + self.size_weights_[1] * is_empty
+        return sigmoid(self._weigh(evidence) + allowance)
 
     def with_scheme(self, scheme: Scheme) -> "Network":
         return self._with_context(self._context.for_scheme(scheme)) if self.networks_ else self
@@ -139,13 +141,13 @@ class Network(Logistic):
     def _fit_guess(
         self, evidence: Evidence, truth: Array, training: TrainingSet, blocks: list["_Block"]
     ) -> bool:
-        """Fit the regression with the rubric's size as one more input. Return whether the data sufficed."""
+        """Fit the regression with the rubric's size as more inputs. Return whether the data sufficed."""
         step = len(evidence) // _GUESS_DOCUMENTS + 1
         rows = np.concatenate([block.rows[::step] for block in blocks])
-        sizes = [_log_sizes(block.context, evidence.shortlist[block.rows[::step]]) for block in blocks]
+        sizes = [np.dstack(_size_inputs(one.context, evidence.shortlist[one.rows[::step]])) for one in blocks]
         weights = self._regress(evidence.take(rows), truth[rows], training, np.concatenate(sizes))
         if weights is not None:
-            self.weights_, self.size_weight_ = np.delete(weights, -2), float(weights[-2])
+            self.weights_, self.size_weights_ = np.delete(weights, [-3, -2]), weights[-3:-1]
         return weights is not None
 
     def _learn_contexts(self, training: TrainingSet) -> dict[int, Context]:
@@ -191,8 +193,10 @@ def _tabulate(settings: NetworkSettings, evidence: Evidence, guesses: Array, con
     return _Table(guesses, places, logit(likeliest), context.describe(evidence, places, likeliest))
 
 
-def _log_sizes(context: Context, shortlist: Array) -> Array:
-    return np.log(context.sizes[shortlist] + np.float32(3)) - np.float32(3)
+def _size_inputs(context: Context, shortlist: Array) -> tuple[Array, Array]:
+    """Return the logarithm of each rubric's size, about 0, and whether it has no example."""
+    sizes = context.sizes[shortlist]
+    return np.log(sizes + np.float32(3)) - np.float32(3), sizes == 0
 
 
 def _gathered(blocks: list[_Block], parts: Iterable[Array]) -> Array:

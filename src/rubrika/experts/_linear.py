@@ -1,4 +1,4 @@
-"""Kernels of `linear.py`."""
+"""Kernels of `linear.py`. Both add in double precision, so their order of adding does not show."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def score_by_scattering(
         for q in between(weight_starts[rubric], weight_starts[rubric + 1]):
             dense[weight_columns[q]] = weight_values[q]
         for c in between(cell_starts[rubric], cell_starts[rubric + 1]):
-            document, total = cell_numbers[c] // np.uint32(k), np.float32(0)
+            document, total = cell_numbers[c] // np.uint32(k), 0.0
             for p in between(starts[document], starts[document + 1]):
                 total += values[p] * dense[columns[p]]
             out[cell_numbers[c]] = total
@@ -46,7 +46,7 @@ def score_by_searching(documents: tuple, weights: tuple, shortlist: Array, found
                 for p in cells:
                     found[p] += half * np.uint64(weight_columns[found[p] + half] <= columns[p])
                 size -= size // 2
-            total = np.float32(0)
+            total = 0.0
             for p in cells:
                 total += (
                     values[p] * weight_values[found[p]] * np.float32(weight_columns[found[p]] == columns[p])

@@ -33,10 +33,10 @@ def update_pipeline(state: dict[str, Any], tables: dict[str, Any], format_: int)
     """Bring a stored pipeline's state up to date, so that it gives the results that it gave."""
     if format_ > 1:
         return
-    if "context_" in state["combiner"]:
-        state["combiner"]["context_"].setdefault("leaders", np.empty(0, np.int32))
-        state["combiner"].setdefault("size_weight_", 0.0)
+    if "context_" in (combiner := state["combiner"]):
+        combiner["context_"]["leaders"] = np.empty(0, np.int32)
+        combiner["size_weights_"] = np.zeros(2, np.float32)
     for key, expert in state["experts"].items():
-        if tables["experts"][key]["method"] == "latent" and expert["inputs_"].shape[1] == 32:
+        if tables["experts"][key]["method"] == "latent":
             # It had 32 hidden units. Silent ones fill up to 64.
             expert |= {name: np.pad(expert[name], ((0, 0), (0, 32))) for name in ("inputs_", "outputs_")}

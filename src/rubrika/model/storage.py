@@ -15,7 +15,7 @@ from rubrika.files import StrPath, atomic_path
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of
 
-FORMAT = 1
+FORMAT = 2
 _HEADER_KEY = "rubrika"
 _STATE = "state"
 _NARROW_INTEGERS = (np.uint8, np.uint16, np.int32)
