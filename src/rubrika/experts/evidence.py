@@ -59,10 +59,11 @@ def pick(table: Array, places: Array) -> Array:
 
 def best_first(scores: Array, k: int | None = None) -> Array:
     """Return the places of each row's k highest float32 scores. Ties keep their order."""
+    scores = np.ascontiguousarray(scores, np.float32)
     if scores.size <= _FEW_SCORES:
         return np.ascontiguousarray((-scores).argsort(1, kind="stable")[:, :k])
     # Sorting integers that carry their place is several times quicker than a stable argsort.
-    bits = np.ascontiguousarray(scores, np.float32).view(np.int32)
+    bits = scores.view(np.int32)
     descending = ~(bits ^ ((bits >> 31) & 0x7FFFFFFF))
     keys = (descending.astype(np.int64) << 32) | np.arange(scores.shape[1])
     keys.sort(axis=1)
