@@ -93,11 +93,13 @@ def test_what_was_acknowledged_survives_a_kill_and_no_request_is_dropped(cli, mo
 
         def ask(document):
             """Each must get its own answer, though their requests are classified together."""
-            while True:
-                reply = http.post("/v1/projects/news/suggest", data={"text": document.text, "limit": 1})
-                assert reply.json()["results"][0]["uri"] in document.labels
-                if swapped.is_set():
-                    return
+            # A shared client closes its spare connections, which can race with another thread taking one.
+            with httpx.Client(base_url=server.address, timeout=120) as own:
+                while True:
+                    reply = own.post("/v1/projects/news/suggest", data={"text": document.text, "limit": 1})
+                    assert reply.json()["results"][0]["uri"] in document.labels
+                    if swapped.is_set():
+                        return
 
         with ThreadPoolExecutor(32) as pool:
             asking = pool.map(ask, sample_corpus(32, seed=3, single=True))
