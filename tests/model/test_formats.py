@@ -29,3 +29,12 @@ def test_an_old_model_is_saved_in_the_present_format_and_still_learns(version, t
     assert saved.classify(corpus, top=3) == model.classify(corpus, top=3)
     results = saved.learn(corpus).classify(corpus)
     assert [set(result.assigned) for result in results] == [set(document.labels) for document in corpus]
+
+
+def test_a_rubric_added_to_a_model_of_format_1_scores_as_it_did():
+    model = rubrika.load(FIXTURES / "format-1.rubrika")
+    solar = rubrika.Rubric("solar", {"en": "Solar power"})
+    model = model.with_scheme(rubrika.Scheme([*model.scheme, solar], keep_order=True))
+    scores = {one.id: one.score for one in model.classify("the company said today", top=10)[0].rubrics}
+    # As release 0.1.0 gives them.
+    assert [scores["oil"], scores["solar"]] == pytest.approx([0.017359, 0.000002], abs=3e-6)

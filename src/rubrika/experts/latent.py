@@ -48,7 +48,6 @@ class Latent(Expert):
     """
 
     settings_type = LatentSettings
-    unlearnt_score = float(_UNSEEN * _SCALE)
 
     columns_: Array
     """The feature column of each row of `inputs_` but the first."""
@@ -56,6 +55,12 @@ class Latent(Expert):
     inputs_: Array
     outputs_: Array
     biases_: Array
+    unseen_: float = _UNSEEN
+    """The log-odds of a rubric that it has no opinion of. The combiner learnt what this value means."""
+
+    @property
+    def unlearnt_score(self) -> float:  # type: ignore[override]
+        return float(self.unseen_ * _SCALE)
 
     def _fit(self, training: TrainingSet) -> None:
         self._fit_parts(training, [])
@@ -75,14 +80,14 @@ class Latent(Expert):
         """Form an opinion of each rubric that it has none of, given enough examples. The units stay."""
         added = corrections.rubric_count - len(self.biases_)
         outputs = np.pad(self.outputs_, ((0, added), (0, 0)))
-        biases = np.pad(self.biases_, (0, added), constant_values=_UNSEEN)
+        biases = np.pad(self.biases_, (0, added), constant_values=self.unseen_)
         taught = np.flatnonzero((corrections.sizes >= _LEAST_CORRECTIONS) & ~outputs.any(1))
         if not len(taught):
             return self
         features = corrections.features(self.settings.features)
         hidden = _run(features, self._slots, self._network, np.empty((len(features), 0), np.int32))[1]
         problems = Rows.signed(corrections.positives, rejected.transposed())
-        prior = np.append(np.zeros(_latent.UNITS), _UNSEEN)
+        prior = np.append(np.zeros(_latent.UNITS), self.unseen_)
         for rubric in taught.tolist():
             rows, signs = problems.row(rubric)
             if (signs < 0).sum() >= _LEAST_CORRECTIONS:
@@ -99,6 +104,7 @@ class Latent(Expert):
         common = np.flatnonzero(counts >= _LEAST_DOCUMENTS)
         commonest = common[np.argsort(-counts[common], kind="stable")[: self.settings.vocabulary]]
         self.columns_, self.width_ = commonest.astype(np.uint32), features.width
+        self.unseen_ = _UNSEEN
         task = _Task(
             self.settings, features, self._slots, _targets(training), _lineage(training), training.shortlist
         )

@@ -40,3 +40,4 @@ def update_pipeline(state: dict[str, Any], tables: dict[str, Any], format_: int)
         if tables["experts"][key]["method"] == "latent":
             # It had 32 hidden units. Silent ones fill up to 64.
             expert |= {name: np.pad(expert[name], ((0, 0), (0, 32))) for name in ("inputs_", "outputs_")}
+            expert["unseen_"] = -8.0
