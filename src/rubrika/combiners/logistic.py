@@ -39,7 +39,7 @@ class Logistic(Combiner):
     ) -> Array | None:
         """Return weights for the experts, any inputs of size and the intercept, if the data suffices."""
         # In a large scheme, the first few rubrics to be used twice say nothing of all the others.
-        sizes = (training.parent[0] if training.parent else training).sizes
+        sizes = training.whole.sizes
         enough = min(_LEAST_REPEATED, _LEAST_REPEATED_SHARE * sizes.sum())
         if len(training) < _LEAST_DOCUMENTS or sizes[sizes > 1].sum() < enough:
             return None

@@ -152,7 +152,7 @@ class Network(Logistic):
 
     def _learn_contexts(self, training: TrainingSet) -> dict[int, Context]:
         """Keep the context of all the documents, and return the one that each fold is judged in."""
-        whole, links = training.parent[0] if training.parent else training, scheme_links(training.scheme)
+        whole, links = training.whole, scheme_links(training.scheme)
         commonest = np.argsort(-training.sizes, kind="stable")[: self.settings.leaders].astype(np.int32)
         leaders = commonest[training.sizes[commonest] >= self.settings.leader_examples]
         self._keep(Context.learnt(whole.labels, links, leaders))

@@ -49,6 +49,11 @@ class TrainingSet:
     def rubric_count(self) -> int:
         return self.labels.width
 
+    @property
+    def whole(self) -> "TrainingSet":
+        """The set that this one was taken from, or else this one."""
+        return self.parent[0] if self.parent else self
+
     @cached_property
     def positives(self) -> Rows:
         """Rubrics by documents, with sorted columns."""

@@ -20,10 +20,11 @@ from rubrika.model.recipe import Recipe
 from rubrika.scheme.scheme import Scheme
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
-from rubrika.text.languages import detect_languages, language_code
+from rubrika.text.languages import SAMPLE_CHARACTERS, SAMPLE_TEXTS, detect_languages, language_code
 from rubrika.text.split import SplitTexts
 
-_OPENINGS, _OPENING_CHARACTERS = 239, 400
+_OPENINGS = SAMPLE_TEXTS - 1
+"""The most texts that detection reads without thinning them."""
 _UNFILED_TEXTS = 2000
 
 
@@ -146,6 +147,6 @@ def _split(analyser: Analyser, openings: int, documents: list[Document]) -> _Blo
     unfiled = [document for document in documents if document.labels is None]
     return _Block(
         analyser.split([analyser.training_text_of(document) for document in filed]),
-        Sample.of(filed, openings, lambda document: document.full_text[:_OPENING_CHARACTERS]),
+        Sample.of(filed, openings, lambda document: document.full_text[:SAMPLE_CHARACTERS]),
         Sample.of(unfiled, _UNFILED_TEXTS, analyser.text_of),
     )

@@ -36,7 +36,7 @@ _CATALOGUE_CODES = {
     "spa": "es", "sqi": "sq", "srp": "sr", "swe": "sv", "tam": "ta", "tur": "tr", "ukr": "uk", "yid": "yi",
     "zho": "zh",
 }  # fmt: skip
-_SAMPLE_TEXTS, _SAMPLE_CHARACTERS, _VOTE_CHARACTERS = 240, 400, 30
+SAMPLE_TEXTS, SAMPLE_CHARACTERS, _VOTE_CHARACTERS = 240, 400, 30
 _SURE, _LEAST_SHARE, _LEAST_VOTES = 0.7, 0.12, 3
 _WORD = re.compile(r"[^\s\d\x00\ud800-\udfff]+")
 
@@ -98,8 +98,8 @@ def _identifier() -> Any:
 def _passages(texts: Sequence[str]) -> Iterator[str]:
     """Yield the openings of a sample of the texts. Those too short to tell much are joined."""
     passage = ""
-    for text in texts[:: len(texts) // _SAMPLE_TEXTS + 1]:
-        opening = unicodedata.normalize("NFKC", text[:_SAMPLE_CHARACTERS]).lower()
+    for text in texts[:: len(texts) // SAMPLE_TEXTS + 1]:
+        opening = unicodedata.normalize("NFKC", text[:SAMPLE_CHARACTERS]).lower()
         passage += "".join(word + " " for word in _WORD.findall(opening))
         if len(passage) >= _VOTE_CHARACTERS:
             yield passage
