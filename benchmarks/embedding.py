@@ -10,7 +10,7 @@ import time
 import rubrika
 from benchmarks.common import corpus_folder, print_table, scheme_files
 from rubrika import Corpus
-from rubrika.experts.encoder import EncoderSettings, open_encoder
+from rubrika.experts.neural.encoder import EncoderSettings, open_encoder
 from rubrika.quality.intervals import difference_intervals
 
 RECIPES = ("default", "thorough")

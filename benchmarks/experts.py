@@ -24,8 +24,8 @@ from benchmarks.common import ROOT, THREADS, BenchmarkError, corpus_folder, prin
 from rubrika.executor import spans
 from rubrika.experts.registry import EXPERTS
 from rubrika.experts.training_set import TrainingSet
-from rubrika.model.labelling import label_corpus
-from rubrika.model.recipe_files import read_recipe
+from rubrika.model.recipes.files import read_recipe
+from rubrika.model.training.labelling import label_corpus
 from rubrika.text.analyser import Analyser
 
 COUNTERPARTS = {

@@ -23,9 +23,9 @@ from benchmarks.common import (
     time_command,
     write_rows,
 )
-from rubrika.studies.annotation import summarise
 from rubrika.studies.clusters.clustering import find_clusters
-from rubrika.studies.sentences import sentence_places
+from rubrika.studies.summaries.extractive import summarise
+from rubrika.studies.summaries.sentences import sentence_places
 
 METHODS = ("kmeans", "bisecting", "scad", "itemsets")
 TOPICS, SEEDS = 8, 5

@@ -14,7 +14,7 @@ from benchmarks.common import RUBRIKA, SHARED, print_table, time_command
 from benchmarks.peers.installing import install
 from rubrika import Document, Result, Rubric, Scheme, read_scheme, write_results
 from rubrika.export.writing import FORMATS
-from rubrika.model.results import Suggestion
+from rubrika.policy.results import Suggestion
 from rubrika.scheme.labels import resolve_labels
 from rubrika.scheme.writing import write_scheme
 

@@ -26,10 +26,10 @@ from benchmarks.common import (
     time_command,
     write_rows,
 )
-from rubrika.model.policy import Policy
-from rubrika.model.recipe_files import read_recipe
+from rubrika.model.recipes.files import read_recipe
 from rubrika.model.summary import corpus_notes, estimate_quality
-from rubrika.model.training import fit
+from rubrika.model.training.fitting import fit
+from rubrika.policy.policy import Policy
 
 CORPORA = "r90 ctdc-cs debtags-en debtags-ru debtags-cs eurlex-eurovoc tibsid-en-bk tibsid-en-gnd sms-spam"
 EXECUTOR = rubrika.Executor(THREADS)

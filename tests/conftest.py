@@ -51,3 +51,12 @@ def model_path(model, tmp_path_factory):
     path = tmp_path_factory.mktemp("models") / "news.rubrika"
     model.save(path)
     return path
+
+
+@pytest.fixture(scope="session")
+def reuters(shared):
+    """The default recipe trained on r90, and the test side."""
+    folder = shared / "corpora" / "r90"
+    return rubrika.train(folder / "train.jsonl.gz", language="en"), rubrika.read_corpus(
+        folder / "test.jsonl.gz"
+    )

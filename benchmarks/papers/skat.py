@@ -16,12 +16,12 @@ from threadpoolctl import threadpool_limits
 
 import rubrika
 from benchmarks.common import corpus_folder, print_table, scheme_files
-from rubrika.experts.negatives import Negatives
+from rubrika.experts.negatives.selection import Negatives
 from rubrika.experts.training_set import TrainingSet
-from rubrika.model.cuts import Cuts
-from rubrika.model.labelling import label_corpus
-from rubrika.model.recipe_files import read_recipe
-from rubrika.model.training import fit
+from rubrika.model.recipes.files import read_recipe
+from rubrika.model.training.fitting import fit
+from rubrika.model.training.labelling import label_corpus
+from rubrika.policy.cuts import Cuts
 from rubrika.text.analyser import Analyser
 from rubrika.text.features import Features
 from rubrika.text.stems import AnalyserSettings

@@ -13,9 +13,9 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from benchmarks.common import SHARED, BenchmarkError, print_table
 from rubrika import read_corpus
-from rubrika.model.recipe_files import read_recipe
-from rubrika.studies.experiment import run_experiments
-from rubrika.studies.experiment_config import Setup, Variables
+from rubrika.model.recipes.files import read_recipe
+from rubrika.studies.winnow_thesis.config import Setup, Variables
+from rubrika.studies.winnow_thesis.experiment import run_experiments
 
 FILES = tuple(sorted((SHARED / "corpora" / "reuters21578").glob("reut2-*")))
 STOP_LIST_SIZES = (39, 66, 76, 154, 250, 319, 544, 568)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from benchmarks.common import ROOT, time_command
 from benchmarks.peers import annif, product
 from benchmarks.peers.installing import install
-from rubrika.files import atomic_path
+from rubrika._util.files import atomic_path
 
 
 class Tool(NamedTuple):

@@ -14,20 +14,20 @@ if TYPE_CHECKING:
     from rubrika.export.writing import write_results as write_results
     from rubrika.model.model import Model as Model
     from rubrika.model.model import load as load
-    from rubrika.model.results import Result as Result
-    from rubrika.model.training import train as train
+    from rubrika.model.training.fitting import train as train
+    from rubrika.policy.results import Result as Result
     from rubrika.scheme.reading import read_scheme as read_scheme
     from rubrika.scheme.scheme import Rubric as Rubric
     from rubrika.scheme.scheme import Scheme as Scheme
-    from rubrika.studies.annotation import summarise as summarise
     from rubrika.studies.audit import audit as audit
     from rubrika.studies.clusters.clustering import find_clusters as find_clusters
     from rubrika.studies.clusters.clustering import propose_rubrics as propose_rubrics
-    from rubrika.studies.comparison import compare as compare
     from rubrika.studies.evaluation import evaluate as evaluate
+    from rubrika.studies.measuring.comparison import compare as compare
     from rubrika.studies.rules.mining import mine_itemsets as mine_itemsets
     from rubrika.studies.rules.mining import mine_rules as mine_rules
     from rubrika.studies.selection import select as select
+    from rubrika.studies.summaries.extractive import summarise as summarise
 
 # Imported on first use, so that `rubrika --help` loads nothing heavy.
 _HOMES = {
@@ -35,12 +35,12 @@ _HOMES = {
     "Document": "corpus.corpus",
     "Executor": "executor",
     "Model": "model.model",
-    "Result": "model.results",
+    "Result": "policy.results",
     "Rubric": "scheme.scheme",
     "RubrikaError": "errors",
     "Scheme": "scheme.scheme",
     "audit": "studies.audit",
-    "compare": "studies.comparison",
+    "compare": "studies.measuring.comparison",
     "evaluate": "studies.evaluation",
     "find_clusters": "studies.clusters.clustering",
     "load": "model.model",
@@ -51,8 +51,8 @@ _HOMES = {
     "read_documents": "corpus.reading",
     "read_scheme": "scheme.reading",
     "select": "studies.selection",
-    "summarise": "studies.annotation",
-    "train": "model.training",
+    "summarise": "studies.summaries.extractive",
+    "train": "model.training.fitting",
     "write_corpus": "export.documents",
     "write_results": "export.writing",
 }

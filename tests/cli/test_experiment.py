@@ -4,9 +4,9 @@ from sklearn.metrics import precision_score, recall_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import rubrika
-from rubrika.studies.experiment import FIELDS, run_experiments
-from rubrika.studies.experiment_config import read_config
-from rubrika.studies.experiment_plot import draw_sweep
+from rubrika.studies.winnow_thesis.config import read_config
+from rubrika.studies.winnow_thesis.experiment import FIELDS, run_experiments
+from rubrika.studies.winnow_thesis.plot import draw_sweep
 from tests.samples import sample_corpus, write_jsonl
 
 CONFIG = """\

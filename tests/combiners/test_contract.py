@@ -12,8 +12,8 @@ from rubrika import Corpus, Document, Rubric, Scheme
 from rubrika.combiners.combiner import parts_of
 from rubrika.combiners.registry import COMBINERS
 from rubrika.experts.evidence import pick
-from rubrika.model.recipe_files import read_recipe
-from rubrika.model.training import fit
+from rubrika.model.recipes.files import read_recipe
+from rubrika.model.training.fitting import fit
 from rubrika.scheme.revision import revise
 from tests.samples import sample_corpus, sample_scheme
 

@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 
 from rubrika.combiners.votes import qualities_of
 from rubrika.experts.evidence import Evidence
-from rubrika.model.recipe_files import read_recipe
+from rubrika.model.recipes.files import read_recipe
 from tests.experts.training_sets import every_rubric, new_expert, training_set
 
 

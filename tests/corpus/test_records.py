@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rubrika import Corpus, Document, Rubric, Scheme, read_corpus, read_documents
-from rubrika.corpus.tabular import open_source_table
+from rubrika.corpus.readers.tabular import open_source_table
 from rubrika.corpus.values import as_date, as_labels
 from rubrika.errors import InputError
 

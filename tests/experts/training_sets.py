@@ -6,7 +6,7 @@ from rubrika import Executor, Scheme
 from rubrika.experts.registry import EXPERTS
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.rows import Rows
-from rubrika.model.recipe_files import read_recipe
+from rubrika.model.recipes.files import read_recipe
 from rubrika.text.analyser import Analyser
 from rubrika.text.stems import AnalyserSettings
 

@@ -1,7 +1,7 @@
 """Results of every status, with names that a careless writer would run."""
 
 from rubrika import Document, Rubric, Scheme
-from rubrika.model.results import Cue, Reason, Result, Similar, Suggestion
+from rubrika.policy.results import Cue, Reason, Result, Similar, Suggestion
 
 SCHEME = Scheme(
     [

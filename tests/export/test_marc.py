@@ -5,7 +5,7 @@ import pytest
 from pymarc import Field, Record, Subfield
 
 from rubrika import Result, RubrikaError, read_corpus, read_documents, write_results
-from rubrika.model.results import Suggestion
+from rubrika.policy.results import Suggestion
 from tests.export.samples import DOCUMENTS, RESULTS, SCHEME, TRAP_RESULTS
 
 URI = SCHEME["wheat"].uri

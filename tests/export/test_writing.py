@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rubrika import Result, RubrikaError, read_corpus, spreadsheets, write_results
+from rubrika import Result, RubrikaError, read_corpus, write_results
 from rubrika.export.writing import FORMATS
+from rubrika.inputs import spreadsheets
 from tests.export.samples import DOCUMENTS, RESULTS, SCHEME, TRAP_RESULTS, TRAPS
 
 REASON = "for: harvest +0.50; against: barrel -0.25; named: wheat; similar: d9 (0.40)"

@@ -1,7 +1,7 @@
 import pytest
 
 import rubrika
-from rubrika.model.recipe_files import read_recipe
+from rubrika.model.recipes.files import read_recipe
 from tests.samples import sample_corpus, sample_scheme
 
 CHAINS = {

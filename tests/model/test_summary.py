@@ -10,8 +10,8 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support
 import rubrika
 from rubrika import Corpus
 from rubrika.executor import Executor
-from rubrika.model.recipe_files import read_recipe
-from rubrika.model.training import fit
+from rubrika.model.recipes.files import read_recipe
+from rubrika.model.training.fitting import fit
 from tests.samples import TOPICS, sample_corpus
 
 

@@ -5,7 +5,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from rubrika import Corpus, Document, Rubric, RubrikaError, Scheme
 from rubrika.executor import Executor
-from rubrika.model.results import Result, Suggestion
+from rubrika.policy.results import Result, Suggestion
 from rubrika.studies.evaluation import evaluate, score_results
 from tests.samples import sample_corpus
 

@@ -10,9 +10,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 import rubrika
 from rubrika import Corpus, Document, Result, Rubric, Scheme
-from rubrika.model.recipe_files import read_recipe
-from rubrika.model.results import Suggestion
-from rubrika.model.training import fit
+from rubrika.model.recipes.files import read_recipe
+from rubrika.model.training.fitting import fit
+from rubrika.policy.results import Suggestion
 from rubrika.studies.audit import audit_trained
 from rubrika.studies.evaluation import RubricQuality, score_results
 from rubrika.studies.reports import treemap

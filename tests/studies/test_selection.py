@@ -5,7 +5,7 @@ import pytest
 
 import rubrika
 from rubrika import Corpus, Document, Result, RubrikaError
-from rubrika.model.results import Suggestion
+from rubrika.policy.results import Suggestion
 from rubrika.studies.selection import select, usefulness
 from rubrika.studies.sizes import training_sizes
 from tests.samples import sample_corpus, sample_scheme

@@ -9,10 +9,11 @@ import rubrika
 from rubrika import Corpus, Document
 from rubrika.errors import RecipeError
 from rubrika.experts.registry import EXPERTS
-from rubrika.model.recipe_files import built_in_recipes, read_recipe
-from rubrika.studies import tuning, tuning_search
+from rubrika.model.recipes.files import built_in_recipes, read_recipe
+from rubrika.studies import tuning
+from rubrika.studies.search import search
+from rubrika.studies.search.moves import moves_of
 from rubrika.studies.tuning import tune
-from rubrika.studies.tuning_moves import moves_of
 from tests.samples import TOPICS, sample_corpus, sample_scheme
 
 CORPUS, SCHEME = sample_corpus(300), sample_scheme()
@@ -20,21 +21,21 @@ QUICK = {"validation.folds": 2}
 
 
 def set_clock(monkeypatch, clock):
-    for module in (tuning_search, tuning):
+    for module in (search, tuning):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=clock))
 
 
 @pytest.fixture
 def trainings(monkeypatch):
     """A clock on which a training takes a second for each 300 documents. Lists their sizes."""
-    sizes, fit = [], tuning_search.fit
+    sizes, fit = [], search.fit
 
     def timed(corpus, *rest):
         trained = fit(corpus, *rest)
         sizes.append(len(corpus))
         return trained
 
-    monkeypatch.setattr(tuning_search, "fit", timed)
+    monkeypatch.setattr(search, "fit", timed)
     set_clock(monkeypatch, lambda: sum(sizes) / 300)
     return sizes
 
@@ -62,7 +63,7 @@ def test_mends_a_poor_setting_within_the_time(trainings):
 
 
 def test_a_large_corpus_is_searched_on_a_sample_and_checked_on_more(trainings, monkeypatch):
-    monkeypatch.setattr(tuning_search, "_FIRST_SAMPLE", 150)
+    monkeypatch.setattr(search, "_FIRST_SAMPLE", 150)
     tuned = tune(sample_corpus(2000), SCHEME, poor_recipe(), 15, "en")
     assert tuned.changes
     assert tuned.documents == 150

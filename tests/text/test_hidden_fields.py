@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 import rubrika
 from rubrika import Corpus, Document, Executor
-from rubrika.model.examples import examples_of
-from rubrika.model.recipe_files import read_recipe
+from rubrika.model.recipes.files import read_recipe
+from rubrika.model.training.examples import examples_of
 from rubrika.text.analyser import Analyser
 from rubrika.text.stems import AnalyserSettings
 from tests.samples import sample_corpus

@@ -11,7 +11,7 @@ from rubrika.cli.terminal import say
 from rubrika.executor import Executor
 
 if TYPE_CHECKING:
-    from rubrika.model.recipe import Recipe
+    from rubrika.model.recipes.recipe import Recipe
     from rubrika.scheme.scheme import Scheme
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
@@ -70,7 +70,7 @@ def load_scheme(paths: list[Path] | None, language: str | None = None) -> "Schem
 
 def load_recipe(name: str, assignments: list[str] | None, **settings: Any) -> "Recipe":
     """`settings` are dotted keys that the command's own options set; None leaves one alone."""
-    from rubrika.model.recipe_files import parse_assignments, read_recipe
+    from rubrika.model.recipes.files import parse_assignments, read_recipe
 
     given = {key: value for key, value in settings.items() if value is not None}
     return read_recipe(name, parse_assignments(assignments or []) | given)

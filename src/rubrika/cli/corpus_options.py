@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from rubrika._util.files import StrPath
 from rubrika.cli.terminal import progress_shown, say
-from rubrika.files import StrPath
 
 if TYPE_CHECKING:
     from rubrika.corpus.corpus import Corpus

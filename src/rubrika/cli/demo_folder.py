@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from rubrika._util.files import atomic_path
 from rubrika.corpus.corpus import Corpus, Document
 from rubrika.errors import InputError
-from rubrika.files import atomic_path
 from rubrika.scheme.writing import write_scheme
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from rubrika.controls import printable
+from rubrika._util.escaping import printable
 from rubrika.progress import watching
 
 _FIGURE = re.compile(r"[-+]?[\d.,]*%?")

@@ -1,7 +1,7 @@
 """Every combiner, by the name that recipes use."""
 
+from rubrika._util.registry import Registry
 from rubrika.combiners.combiner import Combiner
-from rubrika.registry import Registry
 
 COMBINERS = Registry[Combiner](
     "combiner",

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from rubrika._util.wording import some
 from rubrika.corpus.options import ReadOptions
 from rubrika.inputs.tables import column_key
-from rubrika.phrases import some
 
 
 def _keys(names: str) -> dict[str, int]:

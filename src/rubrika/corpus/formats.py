@@ -31,9 +31,9 @@ FORMATS = {
     "marc": Format("marc:read_marc", (".mrc", ".marc", ".marcxml")),
     "text": Format("plain:read_text", (".md", ".rst"), holds_labels=False),
     "lines": Format("plain:read_lines", holds_labels=False),
-    "html": Format("pages:read_html", (".html", ".htm", ".xhtml"), holds_labels=False),
+    "html": Format("html:read_html", (".html", ".htm", ".xhtml"), holds_labels=False),
     "pdf": Format("pdf:read_pdf", (".pdf",), holds_labels=False),
-    "docx": Format("word:read_word", (".docx", ".docm", ".odt"), holds_labels=False),
+    "docx": Format("docx:read_word", (".docx", ".docm", ".odt"), holds_labels=False),
     "email": Format("mail:read_mail", (".eml", ".mbox"), holds_labels=False),
 }
 _BY_SUFFIX = {suffix: name for name, format_ in FORMATS.items() for suffix in format_.suffixes}
@@ -107,7 +107,7 @@ def format_of(file: Input, options: ReadOptions) -> str:
 
 def read_as(format_: str, file: Input, reading: Reading) -> Iterator[Document]:
     module, _, function = FORMATS[format_].reader.partition(":")
-    documents = getattr(import_module(f"rubrika.corpus.{module}"), function)(file, reading)
+    documents = getattr(import_module(f"rubrika.corpus.readers.{module}"), function)(file, reading)
     yield from documents
     reading.note(*file.notes)
 

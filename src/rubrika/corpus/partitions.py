@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 from rubrika.corpus.columns import distinct_names
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.formats import format_of
-from rubrika.corpus.json_files import json_lines, line_records, place_of_line
 from rubrika.corpus.options import Reading, ReadOptions
+from rubrika.corpus.readers.json_files import json_lines, line_records, place_of_line
 from rubrika.corpus.records import SAMPLE_RECORDS, Earlier, Record, read_records
 from rubrika.errors import InputError
 from rubrika.executor import Executor, spans

@@ -102,11 +102,11 @@ def _name(source: Any, sources: Sequence[Any]) -> str:
 
 def read_source(source: Any, reading: Reading, sources: Sequence[Any]) -> Iterator[Document]:
     if not _is_path(source):
-        from rubrika.corpus.objects import read_objects
+        from rubrika.corpus.readers.objects import read_objects
 
         yield from read_objects(source, _name(source, sources), reading)
     elif os.fspath(source) != STDIN and Path(source).is_dir():
-        from rubrika.corpus.folders import read_folder
+        from rubrika.corpus.readers.folders import read_folder
 
         yield from read_folder(Path(source), reading)
     else:

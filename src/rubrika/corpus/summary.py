@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from rubrika._util.wording import counted
 from rubrika.corpus.columns import listed
 from rubrika.corpus.corpus import Corpus, Document
 from rubrika.errors import InputError
-from rubrika.phrases import counted
 
 
 def count_blank(documents: Iterable[Document]) -> int:

@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import Timeout
 from msgspec.structs import replace
 
+from rubrika._util.files import StrPath
 from rubrika.corpus.corpus import Document
 from rubrika.desk.errors import DeskError, UnknownProjectError
 from rubrika.desk.jobs.supervisor import Supervisor
@@ -20,7 +21,6 @@ from rubrika.desk.store.database import Database
 from rubrika.desk.store.intake import Intake
 from rubrika.desk.store.project import Project
 from rubrika.desk.store.queue import Queue
-from rubrika.files import StrPath
 
 _SECONDS_BETWEEN_ROUNDS = 0.25
 _log = logging.getLogger(__name__)

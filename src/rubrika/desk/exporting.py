@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from itertools import tee
 from typing import IO, Any
 
+from rubrika._util.files import StrPath
 from rubrika.corpus.corpus import Document
 from rubrika.desk.errors import DeskError
 from rubrika.desk.headings import apply_decision
@@ -16,8 +17,7 @@ from rubrika.desk.store.documents import STATUSES, Stored
 from rubrika.desk.store.project import Project
 from rubrika.errors import offer_choices
 from rubrika.export.writing import FORMATS, NEED_DOCUMENTS, choose_format, write_results
-from rubrika.files import StrPath
-from rubrika.model.results import Result, Suggestion
+from rubrika.policy.results import Result, Suggestion
 
 
 def export(

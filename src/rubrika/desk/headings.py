@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def apply_decision(record: "Record", decision: Decision, rubrics: Rubrics) -> None:
     """Remove the rejected headings, and the 883 that calls an accepted one a machine's."""
-    from rubrika.corpus.marc import SUBJECT_FIELDS
+    from rubrika.corpus.readers.marc import SUBJECT_FIELDS
 
     if decision.kind == "import":
         return

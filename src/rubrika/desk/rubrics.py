@@ -8,8 +8,8 @@ from functools import cached_property
 
 import msgspec
 
+from rubrika._util.wording import some
 from rubrika.desk.errors import DeskError
-from rubrika.phrases import some
 from rubrika.scheme.labels import Finder, fold
 from rubrika.scheme.scheme import Scheme
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 
 import uvicorn
 
+from rubrika._util.files import StrPath
 from rubrika.desk.desk import Desk
 from rubrika.desk.errors import DeskError
 from rubrika.desk.options import Options
 from rubrika.desk.web.app import create_app
-from rubrika.files import StrPath
 
 _SECONDS_TO_FINISH = 10
 _SECONDS_BETWEEN_THREAD_TURNS = 0.001

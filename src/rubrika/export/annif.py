@@ -5,11 +5,11 @@ from typing import IO, Any
 
 import msgspec
 
-from rubrika.controls import one_line
+from rubrika._util.escaping import one_line
+from rubrika._util.files import atomic_path
 from rubrika.errors import InputError
 from rubrika.export.job import Job
-from rubrika.files import atomic_path
-from rubrika.model.results import Result
+from rubrika.policy.results import Result
 
 _DOCUMENT_SUFFIXES = (".txt", ".json")
 

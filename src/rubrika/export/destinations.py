@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from rubrika.controls import printable_data
+from rubrika._util.escaping import printable_data
+from rubrika._util.files import StrPath, atomic_path
 from rubrika.errors import InputError
-from rubrika.files import StrPath, atomic_path
 
 
 def refuse_to_overwrite(destination: StrPath, inputs: Iterable[StrPath]) -> None:

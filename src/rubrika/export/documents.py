@@ -7,13 +7,13 @@ from typing import IO, Any
 
 import msgspec
 
+from rubrika._util.files import StrPath
 from rubrika.corpus.columns import Columns, distinct_names
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.options import ReadOptions
 from rubrika.errors import InputError
 from rubrika.export.destinations import open_destination
-from rubrika.files import StrPath
-from rubrika.spreadsheets import SHEET_FORMATS, write_sheet
+from rubrika.inputs.spreadsheets import SHEET_FORMATS, write_sheet
 
 CORPUS_FORMATS = ("jsonl", *SHEET_FORMATS)
 _NEEDS_QUOTING = re.compile(r"[|;,\n]|^[-+=@[]")

@@ -5,7 +5,7 @@ from datetime import date
 
 from pymarc import Field, Indicators, Record, Subfield
 
-from rubrika.model.results import Result
+from rubrika.policy.results import Result
 from rubrika.scheme.labels import fold
 from rubrika.scheme.scheme import Rubric
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, TypeVar
 
+from rubrika._util.files import StrPath
 from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError
-from rubrika.files import StrPath
-from rubrika.model.results import Result
+from rubrika.policy.results import Result
 from rubrika.scheme.scheme import Rubric, Scheme
 
 T = TypeVar("T")

@@ -12,10 +12,10 @@ from typing import IO, Any
 import msgspec
 from filelock import FileLock, Timeout
 
+from rubrika._util.files import StrPath
 from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError
-from rubrika.files import StrPath
-from rubrika.model.results import Result
+from rubrika.policy.results import Result
 
 Classifier = Callable[[Iterable[Document]], Iterable[Result]]
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 
-from rubrika.controls import one_line
+from rubrika._util.escaping import one_line
 from rubrika.export.job import Job
 from rubrika.export.reasons import reason_lines
-from rubrika.model.results import Result
+from rubrika.policy.results import Result
 
 _HEADER = ("document", "status", "score", "assigned", "rubric", "name")
 _DOCUMENTS_ALIGNED = 500

@@ -16,7 +16,7 @@ from rubrika.errors import InputError
 from rubrika.export.headings import add_headings, marc_text
 from rubrika.export.job import Job
 from rubrika.inputs.opening import suffix_of
-from rubrika.model.results import Result
+from rubrika.policy.results import Result
 
 # New, language material, monograph, Unicode, abbreviated level.
 _LEADER = "00000nam a22000003  4500"
@@ -65,7 +65,7 @@ def _may_hide_records(source: Path) -> bool:
 
 
 def _originals(job: Job) -> Iterator[Record | None]:
-    from rubrika.corpus.marc_records import marc_records
+    from rubrika.corpus.readers.marc_records import marc_records
 
     for source in job.sources:
         try:

@@ -1,6 +1,6 @@
 """A reason in words."""
 
-from rubrika.model.results import Reason
+from rubrika.policy.results import Reason
 
 
 def reason_lines(reason: Reason | None) -> list[str]:

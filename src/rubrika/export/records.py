@@ -6,7 +6,7 @@ from typing import IO
 
 import msgspec
 
-from rubrika.spreadsheets import SHEET_FORMATS, Columns, write_sheet
+from rubrika.inputs.spreadsheets import SHEET_FORMATS, Columns, write_sheet
 
 RECORD_FORMATS = ("jsonl", *SHEET_FORMATS)
 

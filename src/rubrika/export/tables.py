@@ -13,8 +13,8 @@ import msgspec
 from rubrika.export.job import Job
 from rubrika.export.reasons import reason_lines
 from rubrika.inputs.sheets import PARQUET_START, XLS_START, ZIP_START
-from rubrika.model.results import Result
-from rubrika.spreadsheets import unguard, write_csv, write_parquet, write_sheet
+from rubrika.inputs.spreadsheets import unguard, write_csv, write_parquet, write_sheet
+from rubrika.policy.results import Result
 
 if TYPE_CHECKING:
     from rubrika.inputs.delimited import Row
@@ -42,7 +42,7 @@ def write_table(job: Job, file: IO[bytes]) -> None:
         write_sheet(file, job.format, COLUMNS, (row for result in job for row in _rows(result)))
         return
     if job.source_formats() in (["table"], ["annif"]):
-        from rubrika.corpus.tabular import open_source_table
+        from rubrika.corpus.readers.tabular import open_source_table
 
         with open_source_table(job.sources[0], **job.read_options) as (table, rows):
             if not table.has_header:

@@ -9,12 +9,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, get_args
 
+from rubrika._util.files import StrPath
 from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError, offer_choices
 from rubrika.export.destinations import open_destination, refuse_to_overwrite
 from rubrika.export.job import Job
-from rubrika.files import StrPath
-from rubrika.model.results import Result, Status
+from rubrika.policy.results import Result, Status
 from rubrika.scheme.scheme import Scheme
 
 # A format: its module here, its writer, and the endings of a file's name that imply it.

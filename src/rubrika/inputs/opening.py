@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from rubrika._util.files import StrPath
 from rubrika.errors import InputError
-from rubrika.files import StrPath
 from rubrika.inputs import limits
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
+from rubrika._util.files import StrPath
 from rubrika.errors import InputError
-from rubrika.files import StrPath
 from rubrika.inputs.decoding import text_lines
 from rubrika.inputs.delimited import DELIMITERS, TOP_ROWS, Row, delimited_rows
 from rubrika.inputs.opening import Input, open_input

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from rubrika._util.wording import some
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.options import Reading
 from rubrika.corpus.partitions import Partition, partitions_of, read_partition
@@ -13,12 +14,11 @@ from rubrika.corpus.reading import prepare, read_on
 from rubrika.errors import InputError
 from rubrika.executor import Executor
 from rubrika.model.classifying import Request, blocks_of, classify_block
-from rubrika.model.drift import Signs, drift_warning
 from rubrika.model.model import Model
 from rubrika.model.pipeline import Pipeline
-from rubrika.model.policy import Policy
-from rubrika.model.results import Result
-from rubrika.phrases import some
+from rubrika.policy.drift import Signs, drift_warning
+from rubrika.policy.policy import Policy
+from rubrika.policy.results import Result
 
 _Work = tuple[Partition, int] | list[Document]
 """A partition and how many of its documents to skip, or documents that the coordinator has read."""

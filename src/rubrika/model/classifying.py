@@ -9,11 +9,11 @@ import numpy as np
 from rubrika.corpus.corpus import Document, batches
 from rubrika.errors import InputError
 from rubrika.kernels.jit import Array
-from rubrika.model.decisions import Decisions
-from rubrika.model.drift import Signs
 from rubrika.model.pipeline import Pipeline
-from rubrika.model.policy import STATUSES, Policy
-from rubrika.model.results import Cue, Result, Suggestion
+from rubrika.policy.decisions import Decisions
+from rubrika.policy.drift import Signs
+from rubrika.policy.policy import STATUSES, Policy
+from rubrika.policy.results import Cue, Result, Suggestion
 from rubrika.scheme.scheme import Scheme
 
 _BLOCK_DOCUMENTS = 1536
@@ -52,7 +52,7 @@ def classify_block(
     listed = decisions.assigned | (among_best & (decisions.probabilities > 0))
     suggestions = _suggestions(pipeline.scheme, request.language, decisions, listed)
     if request.explain:
-        from rubrika.model.reasons import CORRECTED, Pairs, explain
+        from rubrika.model.explanation.reasons import CORRECTED, Pairs, explain
 
         pairs = Pairs(np.nonzero(listed)[0], decisions.rubrics[listed])
         reasons = explain(pipeline, block, documents, evidence, pairs)

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rubrika._util.wording import some
 from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError, SchemeError
 from rubrika.executor import Executor
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.rows import Rows, starts_of
-from rubrika.model.corrections import Ruling, digests_of
-from rubrika.model.domain import LEAST_DOCUMENTS
 from rubrika.model.pipeline import Pipeline
-from rubrika.phrases import some
+from rubrika.policy.corrections import Ruling, digests_of
+from rubrika.policy.domain import LEAST_DOCUMENTS
 from rubrika.quality.folds import NEVER_HELD_OUT
 from rubrika.scheme.labels import fold, resolve_labels
 from rubrika.scheme.scheme import Rubric, Scheme

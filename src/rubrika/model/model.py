@@ -8,29 +8,29 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import numpy as np
 
+from rubrika._util.files import StrPath
+from rubrika._util.wording import some
 from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError, ModelError, RecipeError, SchemeError
 from rubrika.executor import Executor
-from rubrika.files import StrPath
 from rubrika.model import storage
 from rubrika.model.classifying import Request, blocks_of, classify_block
-from rubrika.model.corrections import Corrections
-from rubrika.model.drift import Signs, drift_warning
 from rubrika.model.migrations import current_tables, update_pipeline
 from rubrika.model.pipeline import Pipeline
-from rubrika.model.policy import RUBRIC_SETTINGS, Policy, PolicySettings
-from rubrika.model.promise import Promise
-from rubrika.model.recipe import Recipe
-from rubrika.model.results import Result
+from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.summary import Summary
-from rubrika.phrases import some
+from rubrika.policy.corrections import Corrections
+from rubrika.policy.drift import Signs, drift_warning
+from rubrika.policy.policy import RUBRIC_SETTINGS, Policy, PolicySettings
+from rubrika.policy.promise import Promise
+from rubrika.policy.results import Result
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.revision import revise
 from rubrika.scheme.scheme import Rubric, Scheme
 from rubrika.settings import parse_settings
 
 if TYPE_CHECKING:
-    from rubrika.model.portrait import Portrait
+    from rubrika.model.explanation.portrait import Portrait
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,7 +107,7 @@ class Model:
 
     def portray(self, rubric: str) -> "Portrait":
         """Return what the model has learnt about a rubric."""
-        from rubrika.model.portrait import portray
+        from rubrika.model.explanation.portrait import portray
 
         return portray(self.pipeline, self.policy, self.find(rubric))
 

@@ -13,10 +13,10 @@ from rubrika.experts.shortlist import Shortlist
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
-from rubrika.model.cuts import Cuts
-from rubrika.model.decisions import Decisions
-from rubrika.model.hierarchy import Hierarchy
-from rubrika.model.recipe import Recipe
+from rubrika.model.recipes.recipe import Recipe
+from rubrika.policy.cuts import Cuts
+from rubrika.policy.decisions import Decisions
+from rubrika.policy.hierarchy import Hierarchy
 from rubrika.quality.calibration import sigmoid
 from rubrika.scheme.scheme import Scheme
 from rubrika.text.analysed import Analysed

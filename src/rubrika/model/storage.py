@@ -10,8 +10,8 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from rubrika._util.files import StrPath, atomic_path
 from rubrika.errors import ModelError
-from rubrika.files import StrPath, atomic_path
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of
 

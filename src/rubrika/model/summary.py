@@ -3,12 +3,12 @@
 import msgspec
 import numpy as np
 
+from rubrika._util.wording import counted
 from rubrika.kernels.hashing import number_keys
-from rubrika.model.bounds import ratio_interval
-from rubrika.model.held_out import HeldOut
-from rubrika.model.promise import Promise
-from rubrika.model.track_record import is_blind
-from rubrika.phrases import counted
+from rubrika.policy.bounds import ratio_interval
+from rubrika.policy.held_out import HeldOut
+from rubrika.policy.promise import Promise
+from rubrika.policy.validation_record import is_blind
 
 LEAST_FOR_ESTIMATE = 20
 _MOST_CORRECTED = 0.05

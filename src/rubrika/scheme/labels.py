@@ -8,8 +8,8 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import NamedTuple
 
+from rubrika._util.wording import counted, some
 from rubrika.errors import SchemeError
-from rubrika.phrases import counted, some
 from rubrika.scheme.scheme import Rubric, Scheme, base_language
 
 _MOST_SHOWN = 8

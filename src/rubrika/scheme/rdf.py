@@ -6,8 +6,8 @@ from itertools import accumulate
 
 from pyoxigraph import RdfFormat, parse
 
+from rubrika._util.files import StrPath
 from rubrika.errors import InputError, SchemeError
-from rubrika.files import StrPath
 from rubrika.inputs import limits
 from rubrika.inputs.decoding import decode
 from rubrika.inputs.opening import Input, open_input

@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from rubrika.collector import collector_paused
+from rubrika._util.files import StrPath
+from rubrika._util.garbage import collector_paused
+from rubrika._util.wording import counted, some
 from rubrika.errors import SchemeError
-from rubrika.files import StrPath
 from rubrika.inputs.opening import suffix_of
-from rubrika.phrases import counted, some
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.merging import in_order, merge
 from rubrika.scheme.scheme import Rubric, Scheme, base_language

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
-from rubrika.phrases import counted, some
+from rubrika._util.wording import counted, some
 from rubrika.scheme.merging import by_language, in_order, tidy
 from rubrika.scheme.scheme import Rubric, base_language
 

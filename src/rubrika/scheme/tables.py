@@ -10,16 +10,16 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from rubrika._util.files import StrPath
+from rubrika._util.wording import some
 from rubrika.errors import SchemeError
-from rubrika.files import StrPath
 from rubrika.inputs import limits
 from rubrika.inputs.opening import open_input, suffix_of
+from rubrika.inputs.spreadsheets import unguard
 from rubrika.inputs.tables import Table, column_key, read_table
-from rubrika.phrases import some
 from rubrika.scheme.columns import COLUMN_NAMES, Column, understand
 from rubrika.scheme.merging import by_language, in_order, tidy
 from rubrika.scheme.scheme import Rubric, base_language
-from rubrika.spreadsheets import unguard
 
 _URI = re.compile(r"<\S+>|[a-zA-Z][\w+.-]*:\S+")
 _WEB_URI = re.compile(r"https?://\S+|urn:\S+")

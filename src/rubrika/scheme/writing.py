@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 
+from rubrika._util.files import StrPath, atomic_path
 from rubrika.errors import SchemeError
-from rubrika.files import StrPath, atomic_path
 from rubrika.inputs.opening import suffix_of
+from rubrika.inputs.spreadsheets import SHEET_FORMATS, write_sheet
 from rubrika.scheme.scheme import Rubric, Scheme
 from rubrika.scheme.tables import split_cell
-from rubrika.spreadsheets import SHEET_FORMATS, write_sheet
 
 _Cell = Callable[[Rubric], str]
 

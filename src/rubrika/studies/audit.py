@@ -6,16 +6,16 @@ from typing import Any
 
 import msgspec
 
+from rubrika._util.files import StrPath
+from rubrika._util.wording import counted
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import InputError, RecipeError
 from rubrika.executor import Executor
-from rubrika.files import StrPath
-from rubrika.model.recipe import Recipe
-from rubrika.model.recipe_files import read_recipe
+from rubrika.model.recipes.files import read_recipe
+from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.summary import LEAST_FOR_ESTIMATE
-from rubrika.model.track_record import is_blind
-from rubrika.model.training import Trained, fit
-from rubrika.phrases import counted
+from rubrika.model.training.fitting import Trained, fit
+from rubrika.policy.validation_record import is_blind
 from rubrika.scheme.scheme import Scheme
 from rubrika.studies.arguments import as_corpus
 from rubrika.studies.auditing.clashes import Clash, find_clashes

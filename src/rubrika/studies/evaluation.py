@@ -9,13 +9,13 @@ import numpy as np
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import RecipeError
 from rubrika.executor import Executor
-from rubrika.model.results import Result, Status
+from rubrika.policy.results import Result, Status
 from rubrika.progress import track
 from rubrika.quality import metrics, ranked_metrics
 from rubrika.quality.intervals import Interval, f_intervals
 from rubrika.quality.metrics import Quality
 from rubrika.scheme.scheme import Scheme
-from rubrika.studies.outcomes import Outcomes, match_results
+from rubrika.studies.measuring.outcomes import Outcomes, match_results
 
 if TYPE_CHECKING:
     from rubrika.model.model import Model

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import IO, Any
 
+from rubrika._util.files import StrPath
 from rubrika.errors import InputError, offer_choices
 from rubrika.export.documents import format_by_name
-from rubrika.files import StrPath
 
 
 def choose_format(destination: StrPath | IO[Any], given: str | None, formats: Sequence[str]) -> str:

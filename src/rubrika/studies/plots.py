@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rubrika._util.files import StrPath, atomic_path
 from rubrika.errors import InputError
-from rubrika.files import StrPath, atomic_path
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,7 +13,7 @@ from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError
 from rubrika.executor import Executor
 from rubrika.model.classifying import blocks_of
-from rubrika.model.results import Result
+from rubrika.policy.results import Result
 from rubrika.progress import track
 from rubrika.studies.sizes import training_sizes
 from rubrika.text.analyser import Analyser

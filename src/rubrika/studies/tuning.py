@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 
 from scipy.sparse import csr_array
 
+from rubrika._util.wording import counted
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import RecipeError
 from rubrika.executor import Executor
-from rubrika.model.labelling import label_corpus, scheme_for
-from rubrika.model.recipe import Recipe
-from rubrika.model.recipe_files import read_recipe
-from rubrika.phrases import counted
+from rubrika.model.recipes.files import read_recipe
+from rubrika.model.recipes.recipe import Recipe
+from rubrika.model.training.labelling import label_corpus, scheme_for
 from rubrika.quality import metrics
 from rubrika.quality.intervals import Interval, difference_intervals
 from rubrika.scheme.scheme import Scheme
-from rubrika.studies.tuning_search import Search, TimeUpError
+from rubrika.studies.search.search import Search, TimeUpError
 from rubrika.text.languages import language_code
 
 _LEAST_DOCUMENTS = 40

@@ -55,8 +55,8 @@ def command(
       rubrika audit filed.csv -o findings.xlsx
       rubrika audit filed.jsonl --repair repaired.jsonl
     """
+    from rubrika._util.wording import counted
     from rubrika.export.documents import CORPUS_FORMATS, format_by_name, write_corpus
-    from rubrika.phrases import counted
     from rubrika.studies.audit import audit
     from rubrika.studies.auditing.repair import repair
 
@@ -94,7 +94,7 @@ def command(
 
 
 def _write(file: IO[bytes], format_: str, found: "Audit", explain: bool) -> None:
-    from rubrika.spreadsheets import write_sheet
+    from rubrika.inputs.spreadsheets import write_sheet
     from rubrika.studies.excerpts import excerpt
 
     if format_ == "json":
@@ -112,7 +112,7 @@ def _write(file: IO[bytes], format_: str, found: "Audit", explain: bool) -> None
 
 
 def _show_tables(found: "Audit", most: int | None) -> None:
-    from rubrika.phrases import some
+    from rubrika._util.wording import some
 
     def section(title: str, header: list[str], rows: Sequence[Sequence[object]]) -> None:
         if rows:

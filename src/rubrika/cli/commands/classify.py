@@ -18,7 +18,7 @@ from rubrika.errors import InputError
 
 if TYPE_CHECKING:
     from rubrika.corpus.corpus import Document
-    from rubrika.model.results import Result
+    from rubrika.policy.results import Result
 
 SOME_UNREADABLE = 1
 _MOST_NAMED = 20
@@ -201,7 +201,7 @@ def _watched(results: Iterator["Result"], notes: list[str]) -> Iterator["Result"
 
 
 def _summary(counts: Counter[str]) -> str:
-    from rubrika.phrases import counted
+    from rubrika._util.wording import counted
 
     words = {
         "filed": "filed",

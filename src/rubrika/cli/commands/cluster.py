@@ -82,10 +82,10 @@ def command(
       rubrika cluster backlog/ --model news.rubrika
     """
     given = dict(locals())
+    from rubrika._util.wording import counted
     from rubrika.export.documents import CORPUS_FORMATS, format_by_name, write_corpus
     from rubrika.export.records import RECORD_FORMATS
-    from rubrika.phrases import counted
-    from rubrika.spreadsheets import SHEET_FORMATS
+    from rubrika.inputs.spreadsheets import SHEET_FORMATS
     from rubrika.studies.clusters.clustering import find_clusters, propose_rubrics
     from rubrika.studies.clusters.options import ClusterOptions
 
@@ -139,7 +139,7 @@ def command(
 
 
 def _show_clusters(found: "Clustering") -> None:
-    from rubrika.phrases import counted
+    from rubrika._util.wording import counted
     from rubrika.studies.clusters.findings import Branch
     from rubrika.studies.excerpts import shorten
 

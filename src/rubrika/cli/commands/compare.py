@@ -11,7 +11,7 @@ from rubrika.cli.outputs import check_outputs
 from rubrika.cli.terminal import progress_shown, say, show, show_json, show_table
 
 if TYPE_CHECKING:
-    from rubrika.studies.comparison import Comparison, Entry
+    from rubrika.studies.measuring.comparison import Comparison, Entry
 
 _USUAL_RECIPES = ["default", "fast"]
 
@@ -60,7 +60,7 @@ def command(
       rubrika compare filed.csv --recipe default --recipe winnow --plot recipes.png
       rubrika compare train.tsv --test test.tsv --scheme yso.ttl --results test.annif.jsonl
     """
-    from rubrika.studies.comparison import compare
+    from rubrika.studies.measuring.comparison import compare
     from rubrika.studies.plots import check_plot_path
 
     if plot:

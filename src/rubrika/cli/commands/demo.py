@@ -46,9 +46,9 @@ def command(
       rubrika demo --serve
       rubrika demo --folder trial
     """
+    from rubrika.cli.demo_corpus import read_standard_library
     from rubrika.cli.demo_folder import DemoFolder
-    from rubrika.corpus.standard_library import read_standard_library
-    from rubrika.model.training import train
+    from rubrika.model.training.fitting import train
     from rubrika.studies.evaluation import evaluate
 
     files = DemoFolder.choose(folder)

@@ -61,7 +61,7 @@ def command(
 
 def show_averages(evaluation: "Evaluation") -> None:
     """Print precision, recall and F by each way of averaging."""
-    from rubrika.phrases import counted
+    from rubrika._util.wording import counted
 
     averages = [
         ("micro", evaluation.micro, evaluation.micro_interval),

@@ -44,10 +44,10 @@ def command(
       rubrika experiment reuters.ini alfa=1.1,1.2,1.3 beta=2-alfa verbose=false --plot alfa.png
     """
     from rubrika.executor import Executor
-    from rubrika.studies.experiment import FIELDS, run_experiments
-    from rubrika.studies.experiment_config import read_config
-    from rubrika.studies.experiment_plot import draw_sweep
     from rubrika.studies.plots import check_plot_path, save_plot
+    from rubrika.studies.winnow_thesis.config import read_config
+    from rubrika.studies.winnow_thesis.experiment import FIELDS, run_experiments
+    from rubrika.studies.winnow_thesis.plot import draw_sweep
 
     config, assignments = _DEFAULT_CONFIG, arguments or []
     if assignments and ("=" not in assignments[0] or Path(assignments[0]).is_file()):

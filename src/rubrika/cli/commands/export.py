@@ -45,10 +45,10 @@ def command(
       rubrika export --since 2026-03-01 --only decided --only filed --format marcxml -o march.xml
       rubrika export --only decided --texts -o corpus.csv
     """
+    from rubrika._util.wording import counted
     from rubrika.desk.exporting import export
     from rubrika.desk.store.database import Database
     from rubrika.desk.store.project import Project
-    from rubrika.phrases import counted
 
     project = Project.named(Database(database, create=False), project_id)
     check_outputs([output], project.database.files)

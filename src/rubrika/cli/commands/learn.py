@@ -46,10 +46,10 @@ def command(
       rubrika learn news.rubrika corrections.csv
       rubrika learn news.rubrika corrections.jsonl --scheme revised.ttl -o newer.rubrika
     """
+    from rubrika._util.wording import counted
     from rubrika.executor import Executor
     from rubrika.model.correction_files import read_corrections
     from rubrika.model.model import load
-    from rubrika.phrases import counted
 
     output = output or model_path
     check_outputs([output], [*paths, *(scheme_paths or [])])

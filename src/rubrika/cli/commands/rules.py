@@ -88,7 +88,7 @@ def command(
       rubrika rules filed.csv --among terms-to-rubrics --per-rubric -o mined.rules
     """
     given = dict(locals())
-    from rubrika.phrases import counted
+    from rubrika._util.wording import counted
     from rubrika.studies.rules.findings import check_queries, format_for
     from rubrika.studies.rules.mining import mine_itemsets, mine_rules
     from rubrika.studies.rules.options import MiningOptions

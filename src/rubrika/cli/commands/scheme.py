@@ -114,7 +114,7 @@ def check(
     Example:
       rubrika scheme check rubrics.csv
     """
-    from rubrika.phrases import counted, some
+    from rubrika._util.wording import counted, some
     from rubrika.scheme.checks import check_scheme
 
     scheme = _read(files, language)

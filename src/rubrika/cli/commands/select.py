@@ -38,10 +38,10 @@ def command(
       rubrika select news.rubrika backlog.jsonl --count 20
       rubrika select news.rubrika backlog.csv --count 200 -o to-label.xlsx
     """
+    from rubrika._util.wording import counted
     from rubrika.corpus.reading import read_documents
     from rubrika.export.documents import CORPUS_FORMATS, write_documents
     from rubrika.model.model import load
-    from rubrika.phrases import counted
     from rubrika.studies.excerpts import excerpt
     from rubrika.studies.selection import select
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from rubrika._util.escaping import printable
 from rubrika.cli import common
 from rubrika.cli.corpus_options import with_read_options
 from rubrika.cli.outputs import ListingFormat, OutputPath, check_outputs, listing_format
 from rubrika.cli.terminal import progress_shown, say
-from rubrika.controls import printable
 
 if TYPE_CHECKING:
-    from rubrika.studies.annotation import Annotation
+    from rubrika.studies.summaries.extractive import Annotation
 
 SOME_UNREADABLE = 1
 _MOST_NAMED = 10
@@ -50,7 +50,7 @@ def command(
     from rubrika.export.destinations import open_destination
     from rubrika.export.records import RECORD_FORMATS, write_records
     from rubrika.model.model import load
-    from rubrika.studies.annotation import annotate
+    from rubrika.studies.summaries.extractive import annotate
 
     format_ = listing_format(format_, output, RECORD_FORMATS)
     check_outputs([output], [*paths, *filter(None, [model_path])])

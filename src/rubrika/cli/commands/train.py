@@ -3,12 +3,12 @@ from typing import Annotated, Any
 
 import typer
 
+from rubrika._util.files import atomic_path
 from rubrika.cli import common
 from rubrika.cli.corpus_options import load_corpus, with_read_options
 from rubrika.cli.outputs import ReportPath, check_outputs
 from rubrika.cli.terminal import progress_shown, say, show, show_json
 from rubrika.errors import InputError
-from rubrika.files import atomic_path
 
 
 @with_read_options
@@ -55,8 +55,8 @@ def command(
 
     from rubrika.cli.allocator import return_freed_memory
     from rubrika.corpus.corpus import Corpus
-    from rubrika.model.examples import read_examples
-    from rubrika.model.training import fit, fit_examples
+    from rubrika.model.training.examples import read_examples
+    from rubrika.model.training.fitting import fit, fit_examples
 
     return_freed_memory()
     if not corpus_paths and not scheme_paths:

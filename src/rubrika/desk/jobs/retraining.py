@@ -6,6 +6,7 @@ from contextlib import chdir
 import numpy as np
 from msgspec.structs import replace
 
+from rubrika._util.wording import some
 from rubrika.corpus.corpus import Corpus
 from rubrika.desk import quality
 from rubrika.desk.errors import DeskError
@@ -15,8 +16,7 @@ from rubrika.desk.store.project import Project
 from rubrika.desk.store.versions import Comparison, Report, RubricFigures
 from rubrika.executor import Executor
 from rubrika.kernels.rows import Rows
-from rubrika.model.training import Trained, fit
-from rubrika.phrases import some
+from rubrika.model.training.fitting import Trained, fit
 from rubrika.progress import track
 from rubrika.quality import metrics
 from rubrika.quality.intervals import difference_intervals

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from rubrika._util.files import StrPath, atomic_path
 from rubrika.desk.errors import DeskError
-from rubrika.files import StrPath, atomic_path
 
 if TYPE_CHECKING:
     from filelock import FileLock

@@ -13,7 +13,7 @@ from rubrika.corpus.corpus import Document
 from rubrika.desk.errors import NotFoundError
 from rubrika.desk.store.database import as_json, now
 from rubrika.desk.store.project import Project
-from rubrika.model.results import Result
+from rubrika.policy.results import Result
 from rubrika.studies.selection import usefulness
 
 Status = Literal["decided", "filed", "review", "out_of_domain", "unreadable"]

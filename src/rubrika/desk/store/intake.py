@@ -14,7 +14,7 @@ from rubrika.desk.store.database import as_json
 from rubrika.desk.store.project import Project
 from rubrika.desk.store.twins import Twins
 from rubrika.executor import Executor
-from rubrika.model.results import Result
+from rubrika.policy.results import Result
 from rubrika.scheme.labels import resolve_labels
 
 OUTCOMES = {

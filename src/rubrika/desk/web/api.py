@@ -33,7 +33,7 @@ from rubrika.desk.web.requests import (
     read_json,
 )
 from rubrika.executor import Executor
-from rubrika.model.results import Result
+from rubrika.policy.results import Result
 
 top = APIRouter(tags=["Rubrika"])
 router = APIRouter(prefix="/api/projects/{project}", tags=["Rubrika"])

@@ -7,7 +7,7 @@ import msgspec
 from rubrika.corpus.corpus import Document
 from rubrika.desk.options import BATCH
 from rubrika.desk.store.documents import Status
-from rubrika.model.results import Suggestion
+from rubrika.policy.results import Suggestion
 
 Id = Annotated[str, msgspec.Meta(min_length=1, max_length=2000)]
 Labels = Annotated[list[str], msgspec.Meta(max_length=BATCH)]

@@ -11,7 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from rubrika.corpus.corpus import Document
 from rubrika.executor import Executor
 from rubrika.model.model import Model
-from rubrika.model.results import Result
+from rubrika.policy.results import Result
 
 _LONGEST_BATCH = 0.1
 """A request that is expected to take more seconds has a thread to itself, and delays no other."""

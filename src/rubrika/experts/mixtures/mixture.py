@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from rubrika.experts.mixtures import _mixture
-from rubrika.experts.per_rubric import PerRubricExpert, PerRubricSettings, Problem
+from rubrika.experts.per_rubric.base import PerRubricExpert, PerRubricSettings, Problem
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows

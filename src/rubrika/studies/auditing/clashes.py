@@ -5,7 +5,7 @@ from collections import defaultdict
 import msgspec
 import numpy as np
 
-from rubrika.model.training import Trained
+from rubrika.model.training.fitting import Trained
 from rubrika.text.near_copies import group_near_copies
 
 _LEAST_SIMILARITY = 0.9

@@ -6,10 +6,10 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from rubrika.experts.neighbours import Neighbours, NeighbourSettings
+from rubrika.experts.similarity.neighbours import Neighbours, NeighbourSettings
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.rows import Rows
-from rubrika.model.training import Trained
+from rubrika.model.training.fitting import Trained
 from rubrika.studies.auditing.suspects import Suspects
 from rubrika.text.features import Features
 

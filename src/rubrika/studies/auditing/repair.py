@@ -7,11 +7,11 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from rubrika._util.wording import counted
 from rubrika.corpus.corpus import Corpus, Document
 from rubrika.executor import Executor
 from rubrika.kernels.rows import Rows
-from rubrika.model.training import Trained, fit
-from rubrika.phrases import counted
+from rubrika.model.training.fitting import Trained, fit
 from rubrika.progress import track
 from rubrika.quality import metrics
 from rubrika.scheme.labels import resolve_labels

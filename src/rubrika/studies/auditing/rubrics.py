@@ -9,9 +9,9 @@ import msgspec
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from rubrika.model.training import Trained
+from rubrika.model.training.fitting import Trained
 from rubrika.scheme.labels import fold
-from rubrika.studies.confusions import confusions
+from rubrika.studies.measuring.confusions import confusions
 from rubrika.studies.sizes import training_sizes
 
 ENOUGH_EXAMPLES = 5

@@ -9,8 +9,8 @@ import numpy as np
 
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
-from rubrika.model.hierarchy import Hierarchy, HierarchySettings
-from rubrika.model.training import Trained
+from rubrika.model.training.fitting import Trained
+from rubrika.policy.hierarchy import Hierarchy, HierarchySettings
 
 _ODDS_OF_OMISSION = 0.05
 _ODDS_OF_SLIP = 0.003

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rubrika._util.wording import counted
 from rubrika.corpus.corpus import Corpus, Document
 from rubrika.errors import InputError
 from rubrika.executor import Executor
 from rubrika.mining.centres import Centres, term_vectors
-from rubrika.phrases import counted
 from rubrika.progress import track
 from rubrika.scheme.scheme import Scheme
 from rubrika.studies.arguments import as_corpus, language_of

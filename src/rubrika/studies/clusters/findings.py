@@ -7,13 +7,13 @@ from typing import IO, Any, NamedTuple
 import msgspec
 import numpy as np
 
+from rubrika._util.files import StrPath
+from rubrika._util.wording import counted
 from rubrika.corpus.corpus import Corpus, Document
 from rubrika.errors import InputError
 from rubrika.export.destinations import open_destination
 from rubrika.export.records import RECORD_FORMATS, write_records
-from rubrika.files import StrPath
 from rubrika.kernels.jit import Array
-from rubrika.phrases import counted
 from rubrika.scheme.scheme import Rubric, Scheme
 from rubrika.studies.clusters.options import ClusterOptions
 from rubrika.studies.formats import choose_format

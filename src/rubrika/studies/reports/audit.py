@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from rubrika.files import StrPath
-from rubrika.phrases import counted
+from rubrika._util.files import StrPath
+from rubrika._util.wording import counted
 from rubrika.studies.audit import Audit
 from rubrika.studies.auditing.findings import Finding
 from rubrika.studies.auditing.repair import Repair

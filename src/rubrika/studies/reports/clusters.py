@@ -1,6 +1,6 @@
 """The page that `cluster --report` writes."""
 
-from rubrika.files import StrPath
+from rubrika._util.files import StrPath
 from rubrika.studies.clusters.findings import Clustering
 from rubrika.studies.reports.cluster_map import HEIGHT, WIDTH, draw_clusters, hue_of
 from rubrika.studies.reports.page import Figure, write_page

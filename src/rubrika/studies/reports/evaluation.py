@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from rubrika.files import StrPath
+from rubrika._util.files import StrPath
+from rubrika._util.wording import counted
 from rubrika.kernels.rows import Rows, starts_of
-from rubrika.model.filing_curve import FilingCurve, filing_curve
 from rubrika.model.model import Model
-from rubrika.model.track_record import TrackRecord
-from rubrika.phrases import counted
+from rubrika.policy.filing_curve import FilingCurve, filing_curve
+from rubrika.policy.validation_record import TrackRecord
 from rubrika.studies.evaluation import Evaluation
-from rubrika.studies.outcomes import Outcomes
+from rubrika.studies.measuring.outcomes import Outcomes
 from rubrika.studies.reports.page import Figure, interval, write_page
 from rubrika.studies.reports.quality import describe_quality
 from rubrika.studies.sizes import training_sizes

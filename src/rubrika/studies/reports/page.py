@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from rubrika.files import StrPath, atomic_path
-from rubrika.phrases import counted, some
+from rubrika._util.files import StrPath, atomic_path
+from rubrika._util.wording import counted, some
 from rubrika.studies.excerpts import excerpt, shorten
 
 

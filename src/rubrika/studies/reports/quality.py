@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rubrika.model.filing_curve import FilingCurve
-from rubrika.phrases import counted
+from rubrika._util.wording import counted
+from rubrika.policy.filing_curve import FilingCurve
 from rubrika.quality import ranked_metrics
 from rubrika.studies.evaluation import RubricQuality, quality_by_rubric
-from rubrika.studies.outcomes import Outcomes
+from rubrika.studies.measuring.outcomes import Outcomes
 from rubrika.studies.reports import treemap
 from rubrika.studies.reports.charts import Chart, percent_axis, size_axis
 from rubrika.studies.reports.weakest import find_weakest

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from rubrika.files import StrPath
-from rubrika.model.filing_curve import filing_curve
-from rubrika.model.track_record import TrackRecord
-from rubrika.model.training import Trained
-from rubrika.phrases import counted
+from rubrika._util.files import StrPath
+from rubrika._util.wording import counted
+from rubrika.model.training.fitting import Trained
+from rubrika.policy.filing_curve import filing_curve
+from rubrika.policy.validation_record import TrackRecord
 from rubrika.quality.ranked_metrics import Rankings
 from rubrika.studies.evaluation import RANKED
-from rubrika.studies.outcomes import Outcomes
+from rubrika.studies.measuring.outcomes import Outcomes
 from rubrika.studies.reports.page import Figure, interval, write_page
 from rubrika.studies.reports.quality import describe_quality
 from rubrika.studies.sizes import training_sizes

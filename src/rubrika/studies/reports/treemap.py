@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rubrika.phrases import counted
+from rubrika._util.wording import counted
 from rubrika.scheme.scheme import Scheme
 from rubrika.studies.evaluation import RubricQuality
 from rubrika.studies.excerpts import shorten

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rubrika.corpus.corpus import Document
-from rubrika.studies.confusions import confusions, errors
 from rubrika.studies.evaluation import RubricQuality
-from rubrika.studies.outcomes import Outcomes
+from rubrika.studies.measuring.confusions import confusions, errors
+from rubrika.studies.measuring.outcomes import Outcomes
 
 _RUBRICS, _EXAMPLES, _CONFUSIONS = 10, 2, 3
 _ENOUGH_LABELS = 5

@@ -8,14 +8,14 @@ from typing import IO, Any, ClassVar, Generic, TypeVar
 import msgspec
 import numpy as np
 
+from rubrika._util.files import StrPath
 from rubrika.errors import InputError
 from rubrika.executor import spans
 from rubrika.export.destinations import open_destination
-from rubrika.files import StrPath
+from rubrika.inputs.spreadsheets import SHEET_FORMATS, write_sheet
 from rubrika.kernels.jit import Array
 from rubrika.mining.transactions import Transactions
 from rubrika.progress import track
-from rubrika.spreadsheets import SHEET_FORMATS, write_sheet
 from rubrika.studies.formats import choose_format
 from rubrika.studies.rules.items import Item
 from rubrika.studies.rules.options import MiningOptions

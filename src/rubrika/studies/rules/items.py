@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rubrika._util.wording import counted, some
 from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
 from rubrika.mining.transactions import NOWHERE, Transactions, Window
-from rubrika.phrases import counted, some
 from rubrika.scheme.scheme import Rubric, Scheme, base_language
 from rubrika.text.analysed import Analysed
 

@@ -6,7 +6,7 @@ from rubrika.corpus.corpus import Corpus
 from rubrika.errors import InputError, RecipeError
 from rubrika.executor import Executor
 from rubrika.mining.transactions import Window
-from rubrika.model.labelling import label_corpus, scheme_for
+from rubrika.model.training.labelling import label_corpus, scheme_for
 from rubrika.scheme.scheme import Scheme
 from rubrika.studies.arguments import as_corpus, language_of
 from rubrika.studies.rules.findings import MinedItemsets, MinedRules

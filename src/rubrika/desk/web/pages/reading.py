@@ -13,8 +13,8 @@ from rubrika.desk.rubrics import Rubrics, RubricView
 from rubrika.desk.store.documents import SUGGESTED
 from rubrika.desk.store.project import Current
 from rubrika.executor import Executor
-from rubrika.model.results import Reason, Result, Suggestion
-from rubrika.studies.annotation import summarise
+from rubrika.policy.results import Reason, Result, Suggestion
+from rubrika.studies.summaries.extractive import summarise
 
 SHOWN_CHARACTERS = 100_000
 _LONG_CHARACTERS = 2500

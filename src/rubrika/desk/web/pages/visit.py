@@ -12,6 +12,7 @@ from fastapi import Depends, Request, Response
 from starlette.datastructures import FormData
 from starlette.responses import HTMLResponse, RedirectResponse
 
+from rubrika._util.wording import counted
 from rubrika.desk.desk import Served
 from rubrika.desk.errors import DeskError, ForbiddenError
 from rubrika.desk.store.intake import OUTCOMES
@@ -19,7 +20,6 @@ from rubrika.desk.store.project import Project
 from rubrika.desk.web.description import type_name
 from rubrika.desk.web.guard import cookie_name
 from rubrika.desk.web.requests import account_of, desk_of, field, read_form
-from rubrika.phrases import counted
 
 STATUS_NAMES = {
     "decided": "Decided",

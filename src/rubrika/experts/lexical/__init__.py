@@ -1,0 +1,1 @@
+"""Experts that find the rubrics' names in a text."""

@@ -1,0 +1,1 @@
+"""Choosing the negative examples that a rubric is trained against."""

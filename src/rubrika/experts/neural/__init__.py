@@ -1,0 +1,1 @@
+"""Experts that work on dense vectors."""

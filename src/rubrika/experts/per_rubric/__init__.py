@@ -1,0 +1,1 @@
+"""Experts that fit a small model for each rubric, on its own features and sample of documents."""

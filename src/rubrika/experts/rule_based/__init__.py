@@ -1,0 +1,1 @@
+"""Experts whose knowledge is a set of rules, written or mined."""

@@ -1,0 +1,1 @@
+"""Experts that score by likeness to filed documents."""

@@ -1,0 +1,89 @@
+"""Centroids: a document belongs where it resembles the average filed one."""
+
+from copy import copy
+
+import numpy as np
+
+from rubrika.executor import spans
+from rubrika.experts.expert import Expert, Grounds
+from rubrika.experts.linear.base import feature_grounds
+from rubrika.experts.similarity.postings import inverted
+from rubrika.experts.training_set import TrainingSet
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows
+from rubrika.settings import Count, Settings, Share
+from rubrika.text.analysed import Analysed
+from rubrika.text.analyser import Analyser
+from rubrika.text.features import Features
+
+
+class CentroidSettings(Settings, frozen=True):
+    features: Features = Features()
+    centroid_terms: Count = 300
+    query_terms: Count = 80
+    postings: Count = 300
+    """How many rubrics a term leads to, which keeps a search's cost independent of the scheme."""
+    proposed: Count = 128
+    """How many rubrics get a score; the others get 0."""
+    threshold: Share = 0.8
+    """The share of the document's best score that a rubric must exceed."""
+
+
+class Centroids(Expert):
+    """score = the cosine of the document's and the centroid's heavy terms."""
+
+    settings_type = CentroidSettings
+    slope = 8.0
+
+    index_: Rows
+
+    def _fit(self, training: TrainingSet) -> None:
+        self.index_ = self._index(training, training.positives)
+
+    def without(self, training: TrainingSet, fold: int) -> Expert:
+        expert = copy(self)
+        expert.index_ = self._index(training, training.labels_without(fold).transposed())
+        return expert
+
+    def learn(self, corrections: TrainingSet, rejected: Rows) -> Expert:
+        """Give a centroid to the rubrics that had none. The others' would hardly move."""
+        count, labels = corrections.rubric_count, corrections.labels
+        index = self.index_.resized(len(self.index_), count)
+        firsts = labels.where(index.column_counts()[labels.columns] == 0)
+        expert = copy(self)
+        expert.rubric_count_ = count
+        expert.index_ = Rows.from_scipy(index.scipy() + self._index(corrections, firsts.transposed()).scipy())
+        return expert
+
+    def threshold(self, scores: Array, shortlist: Array) -> Array:
+        return self.settings.threshold * scores.max(1, keepdims=True)
+
+    def propose(self, documents: Analysed) -> Rows:
+        return documents.remember(
+            self, lambda: self.queries(documents).top_product(self.index_, self.settings.proposed)
+        )
+
+    def _score(self, documents: Analysed, shortlist: Array) -> Array:
+        return self.propose(documents).at(shortlist)
+
+    def explain(self, document: Analysed, rubric: int) -> Grounds:
+        columns, values = self.queries(document).row(0)
+        weights = self.index_.take(columns).at(np.full((len(columns), 1), rubric, np.int32))[:, 0]
+        return feature_grounds(document.analyser, self.settings.features, columns, values * weights)
+
+    def portray(self, analyser: Analyser, rubric: int) -> Grounds:
+        centroid = self.index_.where(self.index_.columns == rubric)
+        return feature_grounds(analyser, self.settings.features, centroid.row_of_each_cell(), centroid.values)
+
+    def queries(self, documents: Analysed) -> Rows:
+        return documents.heaviest(self.settings.features, self.settings.query_terms)
+
+    def _index(self, training: TrainingSet, positives: Rows) -> Rows:
+        heavy = training.heaviest(self.settings.features, self.settings.query_terms)
+        blocks = [positives.take(span) for span in spans(len(positives), max(64, len(positives) // 8))]
+        centroids = Rows.stack(training.executor.map(_centroids, blocks, heavy, self.settings.centroid_terms))
+        return inverted(centroids, self.settings.postings)
+
+
+def _centroids(documents: Rows, terms: int, positives: Rows) -> Rows:
+    return positives.top_product(documents, terms).normalised()

@@ -1,0 +1,1 @@
+"""Reasons for suggestions, and portraits of rubrics."""

@@ -1,0 +1,100 @@
+"""Why a rubric was suggested: the experts' accounts, each weighed by its influence on the combiner."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from rubrika._util.garbage import collector_paused
+from rubrika.corpus.corpus import Document
+from rubrika.experts.evidence import Evidence
+from rubrika.experts.expert import Ground
+from rubrika.kernels.jit import Array
+from rubrika.model.explanation.contributions import (
+    MOST_RULES,
+    MOST_SIMILAR,
+    Pairs,
+    account_for,
+)
+from rubrika.model.explanation.influence import influences
+from rubrika.model.explanation.quotations import Quoter
+from rubrika.model.explanation.word_table import WordTable
+from rubrika.model.pipeline import Pipeline
+from rubrika.policy.results import Reason, Similar
+from rubrika.text.analysed import Analysed
+
+CORRECTED = "accepted in a correction of this document"
+_PAIRS_AT_ONCE = 16_384
+
+
+@collector_paused()
+def explain(
+    pipeline: Pipeline, block: list[Document], documents: Analysed, evidence: Evidence, pairs: Pairs
+) -> list[Reason]:
+    """Return a reason for each (document, rubric) pair, given in order of the documents."""
+    if not len(pairs.rows):
+        return []
+    rubrics, quoter = _judged_as(pipeline, evidence, pairs), Quoter(block, documents)
+    reasons: list[Reason] = []
+    edges = np.unique(np.searchsorted(pairs.rows, pairs.rows[::_PAIRS_AT_ONCE])).tolist()
+    for start, end in pairwise([*edges, len(rubrics)]):
+        order = np.argsort(rubrics[start:end], kind="stable") + start
+        some = _explain(pipeline, quoter, documents, evidence, Pairs(pairs.rows[order], rubrics[order]))
+        reasons += map(some.__getitem__, np.argsort(order).tolist())
+    return reasons
+
+
+def _judged_as(pipeline: Pipeline, evidence: Evidence, pairs: Pairs) -> Array:
+    """A rubric that replaces retired ones has their scores, so the likeliest of them gives the reason."""
+    successors = pipeline.successors
+    if successors is None:
+        return pairs.rubrics
+    shortlists = evidence.shortlist[pairs.rows]
+    leads_there = successors.transposed().take(pairs.rubrics).locate(shortlists) >= 0
+    best = (leads_there * pipeline.combiner.combine(evidence).probabilities[pairs.rows]).argmax(1)
+    return np.where(leads_there.any(1), shortlists[np.arange(len(best)), best], pairs.rubrics)
+
+
+def _explain(
+    pipeline: Pipeline, quoter: Quoter, documents: Analysed, evidence: Evidence, pairs: Pairs
+) -> list[Reason]:
+    accounts = {name: account_for(expert, documents, pairs) for name, expert in pipeline.experts.items()}
+    weighed = [name for name, account in accounts.items() if account.cues or account.words is not None]
+    slopes = influences(pipeline.combiner, evidence, weighed, *pairs)
+    words, others = WordTable(len(pairs.rows)), []
+    for name in weighed:
+        words.add(documents, accounts[name], slopes[name])
+        slope = slopes[name].tolist()
+        others += [
+            (pair, ground, slope[pair]) for pair, ground in accounts[name].cues if ground.kind != "words"
+        ]
+    reasons = list(map(Reason, *words.cite(quoter, pairs.rows)))
+    _add_names_and_rules(reasons, quoter, pairs.rows.tolist(), others)
+    for account in accounts.values():
+        for reason, similar in zip(reasons, account.similar, strict=False):
+            reason.similar = _closest(reason.similar + similar) if reason.similar else similar
+    return reasons
+
+
+def _add_names_and_rules(
+    reasons: list[Reason], quoter: Quoter, rows: list[int], found: list[tuple[int, Ground, float]]
+) -> None:
+    """`found` has each ground's pair, and its expert's influence there."""
+    if not found:
+        return
+    pairs, grounds, slopes = zip(*found, strict=True)
+    crowded = []
+    for pair, ground, slope, cue in zip(
+        pairs, grounds, slopes, quoter.grounds([rows[pair] for pair in pairs], list(grounds)), strict=True
+    ):
+        cue.weight = round(ground.weight * slope, 3)
+        cues = reasons[pair].names if ground.kind == "name" else reasons[pair].rules
+        cues.append(cue)
+        if len(cues) == 2:
+            crowded.append(cues)
+    for cues in crowded:
+        cues[:] = sorted(cues, key=lambda cue: -abs(cue.weight))[:MOST_RULES]
+
+
+def _closest(similar: list[Similar]) -> list[Similar]:
+    distinct = {one.id: one for one in sorted(similar, key=lambda one: one.similarity)}
+    return sorted(distinct.values(), key=lambda one: -one.similarity)[:MOST_SIMILAR]

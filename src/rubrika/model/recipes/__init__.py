@@ -1,0 +1,1 @@
+"""Recipes: their tables, their files, and the built-in ones."""

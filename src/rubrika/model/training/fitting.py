@@ -1,0 +1,161 @@
+"""Training: one pass of the pipeline in which every score is held out."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import psutil
+
+from rubrika._util.files import StrPath
+from rubrika.corpus.corpus import Corpus
+from rubrika.errors import RecipeError
+from rubrika.executor import Executor
+from rubrika.experts.expert import Expert
+from rubrika.experts.shortlist import Shortlist
+from rubrika.experts.training_set import TrainingSet
+from rubrika.kernels.jit import Array
+from rubrika.model.model import Model
+from rubrika.model.pipeline import Pipeline
+from rubrika.model.recipes.files import read_recipe
+from rubrika.model.recipes.recipe import Recipe, ValidationSettings
+from rubrika.model.summary import Summary, corpus_notes, estimate_quality
+from rubrika.model.training.examples import Examples, examples_of, read_examples
+from rubrika.policy.cuts import Cuts
+from rubrika.policy.held_out import HeldOut, fit_experts
+from rubrika.policy.hierarchy import Hierarchy
+from rubrika.policy.policy import Policy
+from rubrika.quality.folds import assign_folds, assign_hold_out, assign_periods, sample_held_out
+from rubrika.scheme.scheme import Scheme
+from rubrika.text.near_copies import find_near_copies, group_near_copies
+
+_LEAST_FOR_PERIODS = 200
+_ENOUGH_WITHOUT_UNFILED = 10
+"""From this many filed documents on, unfiled ones add nothing."""
+
+
+class Trained(NamedTuple):
+    model: Model
+    held_out: HeldOut
+    corpus: Corpus
+    """The documents that were learnt from; `held_out.rows` index them."""
+
+
+def train(
+    corpus: Corpus | Any,
+    scheme: Scheme | None = None,
+    *,
+    recipe: Recipe | StrPath | Mapping[str, Any] = "default",
+    settings: Mapping[str, Any] | None = None,
+    language: str | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> Model:
+    """Learn a model from filed documents.
+
+    Parameters
+    ----------
+    corpus : a Corpus, or anything that `read_corpus` takes. With a scheme it may be empty.
+        Files are read a part at a time, so a path takes less memory than its Corpus.
+    scheme : the rubrics. By default they are derived from the labels.
+    recipe : a built-in recipe's or an expert's name, a TOML file, or a dict of its tables.
+    settings : changes to the recipe by dotted keys, such as `{"experts.svm.cost": 2}`.
+    language : a code such as "cs". By default it is detected.
+    threads, executor : where the work runs. The model does not depend on either.
+    """
+    recipe, executor = read_recipe(recipe, settings), executor or Executor(threads)
+    if isinstance(corpus, list | tuple) and not corpus:
+        corpus = Corpus([])
+    if isinstance(corpus, Corpus):
+        return fit(corpus, scheme, recipe, language, executor).model
+    return fit_examples(read_examples([corpus], {}, scheme, recipe, language, executor), recipe, executor)[0]
+
+
+def fit(
+    corpus: Corpus, scheme: Scheme | None, recipe: Recipe, language: str | None, executor: Executor
+) -> Trained:
+    """Train, and also return the held-out table and the documents that studies read."""
+    examples = examples_of(corpus, scheme, recipe, language, executor)
+    return Trained(*fit_examples(examples, recipe, executor), corpus.filed().take(examples.rows))
+
+
+def fit_examples(examples: Examples, recipe: Recipe, executor: Executor) -> tuple[Model, HeldOut]:
+    scheme, documents, labels, notes = examples.scheme, examples.documents, examples.labels, [*examples.notes]
+    analyser, experts = documents.analyser, recipe.new_experts()
+    recipe = replace(recipe, analyser=analyser.settings)  # with the languages that were detected
+    copies = find_near_copies(documents, recipe.validation.near_copy, executor)
+    documents.groups = group_near_copies(copies)
+    periods = _periods(examples.dates, documents.groups, recipe.validation)
+    folds = _folds(documents.groups, recipe.validation) if periods is None else periods
+    if periods is not None:
+        notes.append("The documents have dates, so whole periods were held out.")
+    unfiled = examples.unfiled if "names" in experts and len(labels) < _ENOUGH_WITHOUT_UNFILED else []
+    if unfiled:
+        notes.append(f"Unfiled documents that showed how common the rubrics' names are: {len(unfiled):,}.")
+    learnt_labels = Hierarchy(recipe.hierarchy, scheme).training_labels(labels)
+    training = TrainingSet(
+        documents,
+        learnt_labels,
+        scheme,
+        examples.ids,
+        folds,
+        executor,
+        recipe.negatives.chain,
+        by_date=periods is not None,
+        unfiled=unfiled,
+    )
+    _check_memory(experts, training)
+
+    shortlist = Shortlist(recipe.shortlist).fit(training.labels)
+    rows, scored = sample_held_out(folds, documents.groups, recipe.validation.most_documents), training
+    evidence = fit_experts(experts, shortlist, training, rows, recipe.validation.method == "resubstitution")
+    documents.forget()
+    if len(rows) < len(training):
+        scored, labels = training.take(rows), labels.take(rows)
+    pipeline = Pipeline(
+        recipe, scheme, analyser, shortlist, experts, recipe.new_combiner(), Cuts(recipe.cuts)
+    )
+    verdict = pipeline.combiner.fit_held_out(evidence, scored)
+    assigned = pipeline.cuts.fit(evidence.shortlist, verdict, scored.labels, training.sizes)
+    held_out = HeldOut(rows, scored, evidence, pipeline.settle(evidence, verdict, assigned), labels, copies)
+    policy = Policy(recipe.policy)
+    policy.fit(held_out)
+    analyser.end_training()
+
+    summary = Summary(
+        documents=len(training),
+        rubrics=len(scheme),
+        rubrics_with_examples=int(np.count_nonzero(training.sizes)),
+        language=analyser.language,
+        recipe=recipe.name,
+        single_label=pipeline.cuts.single_label_,
+        estimate=estimate_quality(held_out),
+        notes=notes + corpus_notes(held_out),
+    )
+    return Model(pipeline, policy, summary), held_out
+
+
+def _periods(dates: list[str], groups: Array, validation: ValidationSettings) -> Array | None:
+    if validation.method != "folds" or not validation.by_date or len(dates) < _LEAST_FOR_PERIODS:
+        return None
+    return assign_periods(
+        groups, [date[:10] if date[:4].isdigit() else "" for date in dates], validation.folds
+    )
+
+
+def _folds(groups: Array, validation: ValidationSettings) -> Array:
+    if validation.method == "hold_out":
+        return assign_hold_out(groups, validation.hold_out)
+    return assign_folds(groups, 1 if validation.method == "resubstitution" else validation.folds)
+
+
+def _check_memory(experts: dict[str, Expert], training: TrainingSet) -> None:
+    for name, expert in experts.items():
+        needed = expert.memory_needed(training)
+        if needed and needed > (present := psutil.virtual_memory().total):
+            raise RecipeError(
+                f"The expert {name!r} would need about {needed / 1e9:,.1f} GB "
+                f"for {len(training):,} documents and "
+                f"{training.rubric_count:,} rubrics, and this machine has {present / 1e9:.1f} GB. "
+                "Choose the default recipe, or train on a part of the corpus."
+            )

@@ -1,0 +1,114 @@
+"""The documents that people corrected, known again by a digest of their words."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from hashlib import blake2b
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rubrika.kernels.hashing import KeyIndex
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows
+from rubrika.policy.decisions import Decisions
+from rubrika.scheme.scheme import Scheme
+from rubrika.text.words import split_words
+
+
+class Ruling(NamedTuple):
+    """What a person said of one document. Rubrics are positions in the scheme."""
+
+    accepted: frozenset[int] | None
+    """All of its rubrics, or None if some were only rejected."""
+    rejected: frozenset[int]
+
+    def after(self, earlier: "Ruling | None") -> "Ruling":
+        if earlier is None:
+            return self
+        accepted = earlier.accepted if self.accepted is None else self.accepted
+        if accepted is not None:
+            accepted -= self.rejected
+        return Ruling(accepted, (earlier.rejected | self.rejected) - (accepted or frozenset()))
+
+
+def digests_of(texts: Sequence[str]) -> Array:
+    """Hash each text's words in order. Case, spacing and punctuation do not count."""
+    plain = [text if text.isascii() else unicodedata.normalize("NFKC", text).lower() for text in texts]
+    words = split_words(plain)
+    edges = pairwise(words.starts.tolist())
+    digests = (blake2b(words.keys[start:end].data, digest_size=8).digest() for start, end in edges)
+    return np.frombuffer(bytearray().join(digests), np.uint64)
+
+
+@dataclass(frozen=True, eq=False)
+class Corrections:
+    """Rulings that outrank the model, whatever its experts could learn from them."""
+
+    digests: Array
+    settled: Array
+    """Whether the accepted rubrics are the document's whole filing."""
+    accepted: Rows
+    rejected: Rows
+
+    @classmethod
+    def of(cls, rulings: dict[int, Ruling], rubric_count: int) -> "Corrections":
+        return cls(
+            np.fromiter(rulings, np.uint64, len(rulings)),
+            np.array([ruling.accepted is not None for ruling in rulings.values()], bool),
+            Rows.from_lists([sorted(ruling.accepted or ()) for ruling in rulings.values()], rubric_count),
+            Rows.from_lists([sorted(ruling.rejected) for ruling in rulings.values()], rubric_count),
+        )
+
+    def state(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    def rulings(self) -> dict[int, Ruling]:
+        return {digest: self._ruling(row) for row, digest in enumerate(self.digests.tolist())}
+
+    def with_scheme(self, scheme: Scheme) -> "Corrections":
+        """Pass the rulings on retired rubrics to their successors."""
+
+        def current(positions: Iterable[int]) -> frozenset[int]:
+            ids = (id_ for position in positions for id_ in scheme.successors(scheme.ids[position]))
+            return frozenset(map(scheme.positions.__getitem__, ids))
+
+        rulings = {
+            digest: Ruling(None if accepted is None else current(accepted), rejected)
+            for digest, (accepted, rejected) in self.rulings().items()
+        }
+        return Corrections.of(rulings, len(scheme))
+
+    def apply(self, texts: Sequence[str], decisions: Decisions) -> tuple[Decisions, Array]:
+        """Return the decisions as corrected, and which documents a person has wholly filed."""
+        found = KeyIndex(self.digests).find(digests_of(texts))
+        rows = np.flatnonzero(found >= 0)
+        settled = np.zeros(len(texts), bool)
+        if not len(rows):
+            return decisions, settled
+        found = found[rows]
+        settled[rows] = self.settled[found]
+        accepted, some = self.accepted.take(found), decisions.take(rows)
+        dropped = (self.rejected.take(found).locate(some.rubrics) >= 0) | (accepted.locate(some.rubrics) >= 0)
+        dropped |= some.assigned & settled[rows, None]
+
+        # The accepted rubrics get new places at the front of each row.
+        added = np.arange(accepted.lengths.max()) < accepted.lengths[:, None]
+        room = (0, 0), (added.shape[1], 0)
+        rubrics, probabilities, assigned = (
+            np.pad(table, room) for table in (decisions.rubrics, decisions.probabilities, decisions.assigned)
+        )
+        first = np.zeros(added.shape, np.int32)
+        first[added] = accepted.columns
+        rubrics[rows] = np.hstack([first, some.rubrics])
+        probabilities[rows] = np.hstack([added, some.probabilities * ~dropped])
+        assigned[rows] = np.hstack([added, some.assigned & ~dropped])
+        return Decisions.ordered(rubrics, probabilities, assigned), settled
+
+    def _ruling(self, row: int) -> Ruling:
+        accepted, rejected = (frozenset(rows.row(row)[0].tolist()) for rows in (self.accepted, self.rejected))
+        return Ruling(accepted if self.settled[row] else None, rejected)

@@ -1,0 +1,111 @@
+"""The part of the held-out table that a model keeps, so that its promise can be changed later."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rubrika.kernels.jit import Array
+from rubrika.kernels.rows import Rows, starts_of
+from rubrika.policy.decisions import Decisions
+
+if TYPE_CHECKING:
+    from rubrika.policy.held_out import HeldOut
+
+_MOST_DOCUMENTS = 40_000
+_CANDIDATES_FOR_A_LABEL = 6
+_NOTICEABLE = 0.02
+"""A candidate of a lower probability has no bearing on a document's confidence."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrackRecord:
+    """How held-out documents were scored and how they were filed. It has neither their words nor ids."""
+
+    candidates: Rows
+    """Documents by rubrics: the probabilities of the likelier candidates."""
+    assigned: Array
+    """Which cells of `candidates` were assigned."""
+    labels: Rows
+    groups: Array
+    """Each document's group of near-copies."""
+
+    @classmethod
+    def of(cls, held_out: "HeldOut", strangers: Array | None = None) -> "TrackRecord":
+        """`strangers` marks the documents that are out of domain, to which nothing is assigned."""
+        rows = np.arange(len(held_out.rows) if is_blind(held_out) else 0)
+        rows = rows[:: len(rows) // _MOST_DOCUMENTS + 1]
+        decisions, labels = held_out.decisions, held_out.labels
+        if len(rows) < len(labels):
+            decisions, labels = decisions.take(rows), labels.take(rows)
+        # A sample of the rows finds the floor as well as all of them.
+        sample = np.sort(decisions.probabilities[:: len(rows) // 2000 + 1], axis=None)
+        room = _CANDIDATES_FOR_A_LABEL * (len(labels.columns) + 1) / max(decisions.rubrics.size, 1)
+        floor = min(float(sample[int((1 - room) * (len(sample) - 1))]), _NOTICEABLE) if room < 1 else 0.0
+        kept = decisions.assigned | (decisions.probabilities > floor)
+        if strangers is not None:
+            kept[strangers[rows]] = False
+        cells = np.flatnonzero(kept)
+        candidates = Rows.of(
+            starts_of(np.bincount(cells // kept.shape[1], minlength=len(rows))),
+            decisions.rubrics.take(cells),
+            decisions.probabilities.take(cells),
+            labels.width,
+        )
+        groups = held_out.training.documents.groups
+        return cls(
+            candidates,
+            decisions.assigned.take(cells),
+            labels,
+            rows if groups is None else groups[rows],
+        )
+
+    def state(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def right(self) -> Array:
+        """Which cells of `candidates` are among the document's labels."""
+        return self.labels.locate_cells(self.candidates.starts, self.candidates.columns) >= 0
+
+    def count(self, cells: Array) -> Array:
+        """Sum something about the cells of `candidates` for each document."""
+        return self.candidates.with_values(cells).sums().astype(np.float64)
+
+    def confidences(self) -> Array:
+        return _expected_f1(self.count, self.candidates.values, self.assigned)
+
+    def without(self, rubrics: Array) -> "TrackRecord":
+        """Return the record as if these rubrics were not in the scheme."""
+        if not len(rubrics):
+            return self
+        kept = ~np.isin(self.candidates.columns, rubrics)
+        labels = self.labels.where(~np.isin(self.labels.columns, rubrics))
+        return replace(
+            self, candidates=self.candidates.where(kept), assigned=self.assigned[kept], labels=labels
+        )
+
+    def assigning_from(self, cut: float) -> "TrackRecord":
+        return replace(self, assigned=self.assigned | (self.candidates.values >= cut))
+
+
+def confidences(decisions: Decisions) -> Array:
+    """Return each document's expected F1, which a doubtful assignment and a likely omission both lower."""
+    return _expected_f1(lambda cells: np.einsum("nk->n", cells), decisions.probabilities, decisions.assigned)
+
+
+def _expected_f1(total: Callable[[Array], Array], probabilities: Array, assigned: Array) -> Array:
+    chosen = assigned.astype(np.float32)
+    likely = probabilities * (assigned | (probabilities > _NOTICEABLE))
+    return 2 * total(probabilities * chosen) / np.maximum(total(chosen + likely), 1e-9)
+
+
+def is_blind(held_out: "HeldOut") -> bool:
+    """Whether the scores were really held out. A recipe that resubstitutes has one fold, and no more."""
+    training = held_out.training
+    return training.parent is not None or len(training.held_out_folds()) > 1
