@@ -84,7 +84,11 @@ def test_in_training_no_text_reaches_the_coordinator(executor, backlog, monkeypa
     table = backlog.with_suffix(".parquet")
     pl.read_ndjson(backlog).write_parquet(table, row_group_size=700)
     # Only in this process: nothing can read records, and all that the workers send is kept.
-    for reader in ("model.training.streaming.read_source", "corpus.partitions._lines", "corpus.partitions._table"):
+    for reader in (
+        "model.training.streaming.read_source",
+        "corpus.partitions._lines",
+        "corpus.partitions._table",
+    ):
         monkeypatch.setattr(f"rubrika.{reader}", None)
     received, in_order = [], executor._in_order
     monkeypatch.setattr(

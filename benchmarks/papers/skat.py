@@ -108,8 +108,8 @@ def methods():
     rows = []
     for name in COMBINERS:
         combiner, cuts = read_recipe("skat", {"combiner.method": name}).new_combiner(), Cuts()
-        verdict = combiner.fit_held_out(held_out.evidence, filed)
-        cuts.fit(held_out.evidence.shortlist, verdict, filed.labels, filed.sizes)
+        combined = combiner.fit_held_out(held_out.evidence, filed)
+        cuts.fit(held_out.evidence.shortlist, combined, filed.labels, filed.sizes)
         rows.append(
             [name, micro_figures(cuts.assign(evidence.shortlist, combiner.combine(evidence)), *truth)]
         )

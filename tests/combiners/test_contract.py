@@ -52,12 +52,12 @@ def test_gives_a_probability_for_each_pair(name):
     model = trained(name).model
     for texts in (TEXTS, [""], []):
         evidence = evidence_of(model, texts)
-        verdict = model.pipeline.combiner.combine(evidence)
-        assert verdict.probabilities.shape == evidence.shortlist.shape
-        assert verdict.probabilities.dtype == np.float32
-        assert ((verdict.probabilities >= 0) & (verdict.probabilities <= 1)).all()
-        if verdict.accepted is not None:
-            assert (verdict.accepted.shape, verdict.accepted.dtype) == (evidence.shortlist.shape, bool)
+        combined = model.pipeline.combiner.combine(evidence)
+        assert combined.probabilities.shape == evidence.shortlist.shape
+        assert combined.probabilities.dtype == np.float32
+        assert ((combined.probabilities >= 0) & (combined.probabilities <= 1)).all()
+        if combined.accepted is not None:
+            assert (combined.accepted.shape, combined.accepted.dtype) == (evidence.shortlist.shape, bool)
 
 
 def test_probabilities_add_up_to_about_the_number_of_labels(name):

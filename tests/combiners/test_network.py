@@ -3,10 +3,10 @@ import numpy as np
 from rubrika import Executor, Rubric, Scheme
 from rubrika.combiners import _network
 from rubrika.combiners.context import Context, scheme_links
-from rubrika.combiners.network import Network, NetworkSettings
-from rubrika.combiners.network_fitting import Examples, fit_networks
+from rubrika.combiners.network import Network
+from rubrika.combiners.network_fitting import NetworkRows, NetworkSettings, fit_networks
 from rubrika.experts.evidence import Evidence
-from rubrika.experts.expert import Precedents
+from rubrika.experts.expert import SimilarDocuments
 from rubrika.kernels.rows import Rows
 from rubrika.quality.calibration import sigmoid
 from tests.experts.training_sets import new_expert, random_set
@@ -41,7 +41,7 @@ def test_fitting_recovers_known_probabilities_from_raw_inputs():
     true = sigmoid(2 * inputs[:, 0] * inputs[:, 1] - 1)
     inputs = inputs * np.float32([100, 1, 0]) + np.float32([500, -3, 7])
     truth = (random.random(len(true)) < true).astype(np.float32)
-    examples = Examples(
+    examples = NetworkRows(
         inputs.copy(), np.zeros_like(truth), truth, np.ones_like(truth), np.arange(len(truth)) % 2
     )
     network = fit_networks(examples, NetworkSettings(members=2), Executor(1))[0]
@@ -80,7 +80,7 @@ def test_company_precedents_and_leaders_equal_numpy():
     scheme = Scheme([Rubric(str(i)) for i in range(9)])
     shortlist, guesses = [7, 2, 5, 0, 3], np.array([0.9, 0.6, 0.3, 0.1, 0.05])
     near, cosines = [4, 11, 30, 42], np.array([0.5, 0.4, 0.2, 0.1])
-    precedents = Precedents(Rows.of([0, 4], near, cosines, 50), labels)
+    precedents = SimilarDocuments(Rows.of([0, 4], near, cosines, 50), labels)
     context = Context.learnt(labels, scheme_links(scheme), np.int32([2, 8]))
     inputs = describe(context, shortlist, guesses, precedents)
 

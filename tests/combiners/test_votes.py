@@ -58,10 +58,10 @@ def test_quality_is_f1_by_rubric_drawn_to_the_overall_f1():
 def test_best_gives_each_rubric_its_own_expert():
     case = noisy([[0, 0.3, 0.3], [0.3, 0, 0.3], [0.2, 0.2, 0]])
     combiner = fitted("best", *case)
-    verdict = combiner.combine(case[0])
+    combined = combiner.combine(case[0])
     assert combiner.choices_.tolist() == [0, 1, 2, 2]
-    np.testing.assert_array_equal(verdict.accepted, case[1])
-    np.testing.assert_array_equal(verdict.probabilities > 0.5, case[1])
+    np.testing.assert_array_equal(combined.accepted, case[1])
+    np.testing.assert_array_equal(combined.probabilities > 0.5, case[1])
 
 
 def test_best_is_not_swayed_by_one_lucky_document():
@@ -93,6 +93,6 @@ def test_mean_averages_what_platt_scaling_gives_each_expert():
     platt = [
         LogisticRegression(C=1e6).fit(column, truth.ravel()).predict_proba(column)[:, 1] for column in columns
     ]
-    verdict = fitted("mean", *case, stiffness=1e-6).combine(case[0])
-    assert verdict.accepted is None
-    np.testing.assert_allclose(verdict.probabilities.ravel(), np.mean(platt, 0), atol=0.01)
+    combined = fitted("mean", *case, stiffness=1e-6).combine(case[0])
+    assert combined.accepted is None
+    np.testing.assert_allclose(combined.probabilities.ravel(), np.mean(platt, 0), atol=0.01)

@@ -28,7 +28,7 @@ def test_neighbours_vote_by_cosine_without_the_document_itself(training):
     expert = new_expert(
         "neighbours", neighbours=10, query_terms=999, features=msgspec.to_builtins(Features())
     )
-    scores = all_scores(expert.fit(training).without(training, 0), training.documents)
+    scores = all_scores(expert.fit(training).without_fold(training, 0), training.documents)
     # Half-precision weights may swap the tenth neighbour with the eleventh.
     assert np.mean(np.abs(scores - normalize(nearest, "l1") @ labels) < 1e-3) > 0.99
 

@@ -10,7 +10,7 @@ import pytest
 import rubrika
 from rubrika import Executor
 from rubrika.corpus import partitions
-from rubrika.corpus.options import Reading, ReadOptions
+from rubrika.corpus.options import ReadContext, ReadOptions
 from rubrika.errors import InputError
 from rubrika.model.backlog import classify_files
 from tests.samples import sample_corpus
@@ -39,7 +39,7 @@ def untidy_lines(seed):
 def in_partitions(path, **options):
     settings = ReadOptions.parse(options)
     [parts] = partitions.survey([partitions.cut(path, settings)], settings, Executor(1))
-    reading = Reading(settings, backlog=True)
+    reading = ReadContext(settings, backlog=True)
     return len(parts), [document for part in parts for document in partitions.read_partition(part, reading)]
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rubrika.combiners.combiner import Verdict
+from rubrika.combiners.combiner import Combined
 from rubrika.kernels.rows import Rows
 from rubrika.policy.cuts import Cuts, CutSettings
 
@@ -15,7 +15,7 @@ def table():
     )
     probabilities = (random.random(shortlist.shape) ** 3 * [1, 1, 1, 1, 1, 0.45]).astype(np.float32)
     labels = Rows.from_cells(shortlist, random.random(shortlist.shape) < probabilities, 200)
-    return shortlist, Verdict(probabilities), labels, labels.column_counts()
+    return shortlist, Combined(probabilities), labels, labels.column_counts()
 
 
 def test_the_cut_is_half_the_best_f1_as_theory_says(table):

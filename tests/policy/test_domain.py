@@ -7,7 +7,7 @@ import pytest
 
 import rubrika
 from rubrika.policy.domain import Domain
-from rubrika.policy.drift import Signs, drift_warning
+from rubrika.policy.drift import DriftCounts, drift_warning
 from rubrika.text.analyser import Analyser
 from rubrika.text.stems import AnalyserSettings
 from tests.samples import TOPICS, sample_corpus, sample_scheme
@@ -90,9 +90,9 @@ def test_only_a_drifted_backlog_gets_a_warning(model):
 
 
 def test_a_milder_drift_is_noticed_in_a_large_backlog_only():
-    assert "unusual" in drift_warning(Signs(1000, 0, 280, 900.0), 0.9)[0]
-    assert "average 0.75" in drift_warning(Signs(1000, 0, 100, 750.0), 0.9)[0]
-    assert drift_warning(Signs(20, 1, 6, 15.0), 0.9) == []
+    assert "unusual" in drift_warning(DriftCounts(1000, 0, 280, 900.0), 0.9)[0]
+    assert "average 0.75" in drift_warning(DriftCounts(1000, 0, 100, 750.0), 0.9)[0]
+    assert drift_warning(DriftCounts(20, 1, 6, 15.0), 0.9) == []
 
 
 @pytest.mark.shared

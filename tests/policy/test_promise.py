@@ -12,7 +12,7 @@ from rubrika.model.training.fitting import fit
 from rubrika.policy.bounds import allowing_for_change, effective_sizes, lower_bound, ratio_interval
 from rubrika.policy.filing_curve import filing_curve
 from rubrika.policy.promise import NEVER, make_promise
-from rubrika.policy.validation_record import TrackRecord
+from rubrika.policy.validation_record import ValidationRecord
 from tests.samples import sample_corpus
 
 NONE = np.empty(0, np.int32)
@@ -25,7 +25,7 @@ def record_of(probabilities, truth, groups=None):
         Rows.from_cells(rubrics, table, rubrics.shape[1]) for table in (probabilities, truth)
     )
     groups = np.arange(len(labels)) if groups is None else groups
-    return TrackRecord(candidates, candidates.values > 0.5, labels, groups)
+    return ValidationRecord(candidates, candidates.values > 0.5, labels, groups)
 
 
 def simulated(size, seed, flattery=0.0):
@@ -123,7 +123,7 @@ def test_a_document_that_may_lack_a_rubric_goes_to_review_first():
 
 def test_the_curve_ends_with_every_assignment():
     model, held_out, _ = fit(sample_corpus(200), None, read_recipe("default"), "en", Executor(1))
-    curve = filing_curve(TrackRecord.of(held_out))
+    curve = filing_curve(ValidationRecord.of(held_out))
     assert (np.diff(curve.share_filed) > 0).all()
     assert (curve.lower_bound < curve.precision).all()
     assert curve.precision[-1] == pytest.approx(model.summary.estimate.precision)

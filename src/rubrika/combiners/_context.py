@@ -5,7 +5,8 @@
 
 import numpy as np
 
-from rubrika.kernels.jit import Array, between, kernel, subroutine
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.jit import between, kernel, subroutine
 
 STANDING, RELATIVES, PRECEDENTS = 9, 4, 3
 _LIKELIEST = 12

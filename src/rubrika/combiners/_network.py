@@ -6,7 +6,8 @@ weights, and a row whose sum is the output's bias.
 
 import numpy as np
 
-from rubrika.kernels.jit import Array, between, kernel, subroutine
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.jit import between, kernel, subroutine
 from rubrika.kernels.vectors import load, root, spread, store, total, where_positive
 
 UNITS = 64

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rubrika.combiners.combiner import Verdict
+from rubrika.combiners.combiner import Combined
 from rubrika.combiners.mean import Mean
 from rubrika.combiners.votes import QualitySettings, qualities_of, votes_of
 from rubrika.experts.evidence import Evidence
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 
 
 class Best(Mean):
@@ -21,7 +21,7 @@ class Best(Mean):
         super()._fit(evidence, truth, training)
         self.choices_ = qualities_of(evidence, truth, training, self.settings.smoothing).argmax(1)
 
-    def combine(self, evidence: Evidence) -> Verdict:
+    def combine(self, evidence: Evidence) -> Combined:
         chosen = self.choices_.take(evidence.shortlist, mode="clip")[..., None]
         tables = self.calibrated(evidence), votes_of(evidence)
-        return Verdict(*(np.take_along_axis(table, chosen, -1)[..., 0] for table in tables))
+        return Combined(*(np.take_along_axis(table, chosen, -1)[..., 0] for table in tables))

@@ -8,12 +8,12 @@ import numpy as np
 from rubrika.experts.evidence import Evidence
 from rubrika.experts.expert import Learner
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.scheme.scheme import Scheme
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class Combined:
     """A probability for each pair of the evidence's shortlist, in the same order."""
 
     probabilities: Array
@@ -22,11 +22,11 @@ class Verdict:
 
 
 class Combiner(Learner, ABC):
-    def fit_held_out(self, evidence: Evidence, training: TrainingSet) -> Verdict:
-        """Fit on the experts' held-out scores for `training`, and return a cross-fitted verdict on them.
+    def fit_held_out(self, evidence: Evidence, training: TrainingSet) -> Combined:
+        """Fit on the experts' held-out scores for `training`, and return their cross-fitted combination.
 
         Each half of the groups is judged by a combiner fitted on the other half, so that cuts and
-        estimates read from the verdict do not flatter.
+        estimates read from it do not flatter.
         """
         truth = training.labels.locate(evidence.shortlist) >= 0
         probabilities, accepted = np.zeros(truth.shape, np.float32), np.zeros(truth.shape, bool)
@@ -35,15 +35,15 @@ class Combiner(Learner, ABC):
             seen, judged = np.flatnonzero(half != side), np.flatnonzero(half == side)
             other = type(self)(self.settings)
             other._fit(evidence.take(seen), truth[seen], training.take(seen))
-            verdict = other.combine(evidence.take(judged))
-            probabilities[judged] = verdict.probabilities
-            if verdict.accepted is not None:
-                accepted[judged] = verdict.accepted
+            combined = other.combine(evidence.take(judged))
+            probabilities[judged] = combined.probabilities
+            if combined.accepted is not None:
+                accepted[judged] = combined.accepted
         self._fit(evidence, truth, training)
-        return Verdict(probabilities, None if verdict.accepted is None else accepted)
+        return Combined(probabilities, None if combined.accepted is None else accepted)
 
     @abstractmethod
-    def combine(self, evidence: Evidence) -> Verdict:
+    def combine(self, evidence: Evidence) -> Combined:
         """Judge each pair. The shortlist may hold rubrics that were added to the scheme after fitting."""
 
     def with_scheme(self, scheme: Scheme) -> "Combiner":

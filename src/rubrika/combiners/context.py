@@ -10,7 +10,7 @@ import numpy as np
 
 from rubrika.combiners import _context
 from rubrika.experts.evidence import Evidence, pick
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.scheme.scheme import Scheme
 

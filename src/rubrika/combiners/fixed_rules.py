@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 
-from rubrika.combiners.combiner import Verdict
+from rubrika.combiners.combiner import Combined
 from rubrika.combiners.logistic import Logistic
 from rubrika.combiners.votes import votes_of
 from rubrika.experts.evidence import Evidence
@@ -11,9 +11,9 @@ from rubrika.experts.evidence import Evidence
 class FixedRule(Logistic):
     """The rule decides. A count of votes is too coarse to rank by, so the probability is the regression's."""
 
-    def combine(self, evidence: Evidence) -> Verdict:
+    def combine(self, evidence: Evidence) -> Combined:
         votes = votes_of(evidence).sum(-1)
-        return Verdict(super().combine(evidence).probabilities, votes >= self._needed(len(evidence.experts)))
+        return Combined(super().combine(evidence).probabilities, votes >= self._needed(len(evidence.experts)))
 
     @abstractmethod
     def _needed(self, experts: int) -> int:

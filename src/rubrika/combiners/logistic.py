@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from rubrika.combiners.combiner import Combiner, Verdict
+from rubrika.combiners.combiner import Combined, Combiner
 from rubrika.experts.evidence import Evidence, best_first
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.quality.calibration import fit_logistic, sigmoid
 from rubrika.settings import Positive, Settings
 
@@ -31,8 +31,8 @@ class Logistic(Combiner):
     def _fit(self, evidence: Evidence, truth: Array, training: TrainingSet) -> None:
         self.weights_ = self._regress(evidence, truth, training)
 
-    def combine(self, evidence: Evidence) -> Verdict:
-        return Verdict(_unproven(evidence) if self.weights_ is None else sigmoid(self._weigh(evidence)))
+    def combine(self, evidence: Evidence) -> Combined:
+        return Combined(_unproven(evidence) if self.weights_ is None else sigmoid(self._weigh(evidence)))
 
     def _regress(
         self, evidence: Evidence, truth: Array, training: TrainingSet, size_inputs: Array | None = None

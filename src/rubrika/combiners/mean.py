@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from rubrika.combiners.combiner import Combiner, Verdict
+from rubrika.combiners.combiner import Combined, Combiner
 from rubrika.combiners.logistic import Logistic, LogisticSettings
 from rubrika.experts.evidence import Evidence
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 
 
 class Mean(Combiner):
@@ -25,14 +25,14 @@ class Mean(Combiner):
 
     def calibrated(self, evidence: Evidence) -> Array:
         """Return (n, k, experts) probabilities."""
-        verdicts = [
+        alone = [
             Logistic(self.settings).restore(self.calibrations_[name]).combine(_only(evidence, name))
             for name in evidence.experts
         ]
-        return np.stack([verdict.probabilities for verdict in verdicts], -1)
+        return np.stack([each.probabilities for each in alone], -1)
 
-    def combine(self, evidence: Evidence) -> Verdict:
-        return Verdict(self.calibrated(evidence).mean(-1))
+    def combine(self, evidence: Evidence) -> Combined:
+        return Combined(self.calibrated(evidence).mean(-1))
 
 
 def _only(evidence: Evidence, name: str) -> Evidence:

@@ -9,44 +9,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rubrika.combiners import _network
-from rubrika.combiners.combiner import Verdict, parts_of
+from rubrika.combiners.combiner import Combined, parts_of
 from rubrika.combiners.context import Context, scheme_links
-from rubrika.combiners.logistic import Logistic, LogisticSettings
-from rubrika.combiners.network_fitting import Examples, fit_networks, join_examples
+from rubrika.combiners.logistic import Logistic
+from rubrika.combiners.network_fitting import NetworkRows, NetworkSettings, fit_networks, join_examples
 from rubrika.executor import spans
 from rubrika.experts.evidence import Evidence, best_first, pick
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.kernels.vectors import aligned_copy
 from rubrika.quality.calibration import logit, sigmoid
 from rubrika.scheme.scheme import Scheme
-from rubrika.settings import Count, Natural, NonNegative, Positive, Share
 
 _BLOCK_DOCUMENTS = 512
 _GUESS_DOCUMENTS = 8_000
 _LEAST_REACH = 1.0
-
-
-class NetworkSettings(LogisticSettings, frozen=True):
-    judged: Share = 0.67
-    """The share of the shortlist, best first by the logistic guess, that the network judges again."""
-    members: Count = 4
-    """How many networks are averaged. Each leaves a part of the documents out, and judges that part."""
-    examples: Count = 300_000
-    """About the most pairs that the networks learn from."""
-    steps: Count = 700_000
-    """How many pairs each network is shown, unless that takes more than `passes` over them."""
-    passes: Count = 16
-    rate: Positive = 0.007
-    decay: NonNegative = 0.1
-    precedents: bool = True
-    """Whether the neighbours vote again, each by how well its rubrics fit the guesses."""
-    leaders: Natural = 12
-    """How many of the commonest rubrics the network knows by name, if each has `leader_examples`."""
-    leader_examples: Count = 400
-    least_labels: Count = 300
-    """With fewer labels on the shortlists than this, the logistic guess stands."""
 
 
 class Network(Logistic):
@@ -64,7 +42,7 @@ class Network(Logistic):
         super()._fit(evidence, truth, training)
         self.networks_ = []
 
-    def fit_held_out(self, evidence: Evidence, training: TrainingSet) -> Verdict:
+    def fit_held_out(self, evidence: Evidence, training: TrainingSet) -> Combined:
         truth = training.labels.locate(evidence.shortlist) >= 0
         if min(truth.sum(), (~truth).sum()) < self.settings.least_labels:
             return super().fit_held_out(evidence, training)
@@ -94,9 +72,9 @@ class Network(Logistic):
             min(float(np.quantile(lifts, 0.002)), -_LEAST_REACH),
             max(float(np.quantile(lifts, 0.998)), _LEAST_REACH),
         ]
-        return Verdict(probabilities)
+        return Combined(probabilities)
 
-    def combine(self, evidence: Evidence) -> Verdict:
+    def combine(self, evidence: Evidence) -> Combined:
         if not self.networks_:
             return super().combine(evidence)
         table = _tabulate(self.settings, evidence, self.guess(evidence, self._context), self._context)
@@ -104,7 +82,7 @@ class Network(Logistic):
         corrections = sum(members) / len(members)
         # Only a likely pair is kept from falling far: rare labels say little about how low the wrong may go.
         lowest = np.where(table.log_odds > 0, np.float32(self.reach_[0]), np.float32(-np.inf))
-        return Verdict(table.probabilities(np.minimum(np.maximum(corrections, lowest), self.reach_[1])))
+        return Combined(table.probabilities(np.minimum(np.maximum(corrections, lowest), self.reach_[1])))
 
     def guess(self, evidence: Evidence, context: Context) -> Array:
         log_size, is_empty = _size_inputs(context, evidence.shortlist)
@@ -217,14 +195,14 @@ def _sample(
     chances: Array,
     thinning: float,
     block: _Block,
-) -> Examples:
+) -> NetworkRows:
     random = np.random.default_rng(block.rows[0])
     rows = block.rows[random.random(len(block.rows)) < thinning]
     table = _tabulate(settings, evidence.take(rows), guesses[rows], block.context)
     right, chance = pick(truth[rows], table.places), pick(chances[rows], table.places)
     cells = random.permutation(np.flatnonzero(random.random(chance.shape) < chance))
     kept = np.unravel_index(cells, chance.shape)
-    return Examples(
+    return NetworkRows(
         table.inputs[kept],
         table.log_odds[kept],
         right[kept].astype(np.float32),

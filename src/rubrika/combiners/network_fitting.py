@@ -2,24 +2,44 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rubrika.combiners import _network
+from rubrika.combiners.logistic import LogisticSettings
 from rubrika.executor import Executor
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.vectors import aligned_copy
-
-if TYPE_CHECKING:
-    from rubrika.combiners.network import NetworkSettings
+from rubrika.settings import Count, Natural, NonNegative, Positive, Share
 
 _SAMPLE_FOR_SCALES = 20_000
 _RUN = 16
 """Examples are shown in shuffled runs of this many, which memory can read ahead."""
 
 
-class Examples(NamedTuple):
+class NetworkSettings(LogisticSettings, frozen=True):
+    judged: Share = 0.67
+    """The share of the shortlist, best first by the logistic guess, that the network judges again."""
+    members: Count = 4
+    """How many networks are averaged. Each leaves a part of the documents out, and judges that part."""
+    examples: Count = 300_000
+    """About the most pairs that the networks learn from."""
+    steps: Count = 700_000
+    """How many pairs each network is shown, unless that takes more than `passes` over them."""
+    passes: Count = 16
+    rate: Positive = 0.007
+    decay: NonNegative = 0.1
+    precedents: bool = True
+    """Whether the neighbours vote again, each by how well its rubrics fit the guesses."""
+    leaders: Natural = 12
+    """How many of the commonest rubrics the network knows by name, if each has `leader_examples`."""
+    leader_examples: Count = 400
+    least_labels: Count = 300
+    """With fewer labels on the shortlists than this, the logistic guess stands."""
+
+
+class NetworkRows(NamedTuple):
     inputs: Array
     guesses: Array
     """The log-odds that the network learns to correct."""
@@ -29,7 +49,7 @@ class Examples(NamedTuple):
     left_out_by: Array
 
 
-def join_examples(parts: Iterator[Examples], most: int) -> Examples:
+def join_examples(parts: Iterator[NetworkRows], most: int) -> NetworkRows:
     """Copy each part as it comes, so that the examples are never held twice. Unused room costs no memory."""
     first, count = next(parts), 0
     wholes = [np.empty((most, *array.shape[1:]), array.dtype) for array in first]
@@ -38,10 +58,10 @@ def join_examples(parts: Iterator[Examples], most: int) -> Examples:
         for whole, array in zip(wholes, part, strict=True):
             whole[count : count + size] = array[:size]
         count += size
-    return Examples(*(whole[:count] for whole in wholes))
+    return NetworkRows(*(whole[:count] for whole in wholes))
 
 
-def fit_networks(examples: Examples, settings: "NetworkSettings", executor: Executor) -> list[Array]:
+def fit_networks(examples: NetworkRows, settings: NetworkSettings, executor: Executor) -> list[Array]:
     """Return networks that take the inputs as they are. The examples' own are standardised in place."""
     sample = examples.inputs[:: len(examples.truth) // _SAMPLE_FOR_SCALES + 1]
     centre = sample.mean(0, dtype=np.float64).astype(np.float32)
@@ -56,7 +76,7 @@ def fit_networks(examples: Examples, settings: "NetworkSettings", executor: Exec
     return networks
 
 
-def _fit_member(settings: "NetworkSettings", examples: Examples, member: int) -> Array:
+def _fit_member(settings: NetworkSettings, examples: NetworkRows, member: int) -> Array:
     random = np.random.default_rng(member)
     width = examples.inputs.shape[1]
     start = random.standard_normal((width + _network.EXTRA_ROWS, _network.UNITS)) / width**0.5

@@ -5,7 +5,7 @@ import numpy as np
 from rubrika.combiners.logistic import LogisticSettings
 from rubrika.experts.evidence import Evidence
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.settings import NonNegative
 
 

@@ -1,11 +1,11 @@
 """A vote in which each expert counts as much as its estimated quality for the rubric."""
 
-from rubrika.combiners.combiner import Verdict
+from rubrika.combiners.combiner import Combined
 from rubrika.combiners.logistic import Logistic
 from rubrika.combiners.votes import QualitySettings, qualities_of, votes_of
 from rubrika.experts.evidence import Evidence
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.settings import Share
 
 
@@ -24,7 +24,7 @@ class Weighted(Logistic):
         super()._fit(evidence, truth, training)
         self.qualities_ = qualities_of(evidence, truth, training, self.settings.smoothing)
 
-    def combine(self, evidence: Evidence) -> Verdict:
+    def combine(self, evidence: Evidence) -> Combined:
         weights = self.qualities_.take(evidence.shortlist, axis=0, mode="clip")
         accepted = (weights * votes_of(evidence)).sum(-1) > self.settings.share * weights.sum(-1)
-        return Verdict(super().combine(evidence).probabilities, accepted)
+        return Combined(super().combine(evidence).probabilities, accepted)

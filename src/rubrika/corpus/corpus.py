@@ -2,11 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 import msgspec
 
+from rubrika.errors import InputError
 from rubrika.scheme.scheme import Scheme
+
+_BLOCK_DOCUMENTS = 1536
+_BLOCK_CHARACTERS = 2_000_000
 
 
 class Document(msgspec.Struct, omit_defaults=True, gc=False):
@@ -74,3 +79,16 @@ def batches(documents: Iterable[Document], most: int, characters: int) -> Iterat
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def blocks_of(documents: Iterable[Document | str]) -> Iterator[list[Document]]:
+    """Gather documents into blocks. A bare text's id is its position, counted from 1."""
+    return batches(map(_as_document, count(1), documents), _BLOCK_DOCUMENTS, _BLOCK_CHARACTERS)
+
+
+def _as_document(number: int, given: Document | str) -> Document:
+    if isinstance(given, Document):
+        return given
+    if not isinstance(given, str):
+        raise InputError(f"Document {number} is of type {type(given).__name__}. Give texts or Documents.")
+    return Document(str(number), given)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rubrika.corpus.columns import METADATA, TEXTS, TITLES, USUAL_NAMES, base_key, named_columns
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.options import Reading, ReadOptions
+from rubrika.corpus.options import ReadContext, ReadOptions
 from rubrika.errors import InputError, offer_choices
 from rubrika.inputs.decoding import decode
 from rubrika.inputs.opening import Input, suffix_of
@@ -17,7 +17,7 @@ from rubrika.inputs.tables import TABLE_SUFFIXES
 
 class Format(NamedTuple):
     reader: str
-    """`module:function`, imported on demand. It takes an `Input` and a `Reading`, and yields documents."""
+    """`module:function`, imported on demand. From an `Input` and a `ReadContext` it yields documents."""
     suffixes: tuple[str, ...] = ()
     holds_labels: bool = True
 
@@ -105,7 +105,7 @@ def format_of(file: Input, options: ReadOptions) -> str:
     return known or "text"
 
 
-def read_as(format_: str, file: Input, reading: Reading) -> Iterator[Document]:
+def read_as(format_: str, file: Input, reading: ReadContext) -> Iterator[Document]:
     module, _, function = FORMATS[format_].reader.partition(":")
     documents = getattr(import_module(f"rubrika.corpus.readers.{module}"), function)(file, reading)
     yield from documents

@@ -63,7 +63,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
 
 
 @dataclass
-class Reading:
+class ReadContext:
     """One call's options, and what its readers find out."""
 
     options: ReadOptions
@@ -85,11 +85,11 @@ class Reading:
             if len(self.notes) < _MOST_NOTES and sentence not in self.notes:
                 self.notes.append(sentence)
 
-    def fresh(self) -> "Reading":
+    def fresh(self) -> "ReadContext":
         """Return the same call with nothing found out yet, for a worker."""
-        return Reading(self.options, self.backlog, self.several)
+        return ReadContext(self.options, self.backlog, self.several)
 
-    def for_one_document(self) -> "Reading":
+    def for_one_document(self) -> "ReadContext":
         """Go on with a file that holds one record. A folder of them would give a flood of notes."""
         return replace(self, one_document=True, notes=[] if self.name else self.notes)
 

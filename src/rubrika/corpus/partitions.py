@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from rubrika.corpus.columns import distinct_names
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.formats import format_of
-from rubrika.corpus.options import Reading, ReadOptions
+from rubrika.corpus.options import ReadContext, ReadOptions
 from rubrika.corpus.readers.json_files import json_lines, line_records, place_of_line
 from rubrika.corpus.records import SAMPLE_RECORDS, Earlier, Record, read_records
 from rubrika.errors import InputError
@@ -114,7 +114,7 @@ def survey(
     return [_placed(partitions, list(islice(surveys, len(partitions)))) for partitions in files]
 
 
-def read_partition(partition: Partition, reading: Reading) -> Iterator[Document]:
+def read_partition(partition: Partition, reading: ReadContext) -> Iterator[Document]:
     if stamp_of(partition.path) != partition.stamp:
         raise InputError(
             f"{partition.name}: it has changed during the run, or a new worker cannot see it. Run again."
@@ -138,7 +138,7 @@ def _placed(partitions: list[Partition], surveys: list[_Survey | None]) -> list[
 def _survey(options: ReadOptions, partition: Partition) -> _Survey | None:
     try:
         if partition.span is None or partition.span.start == 0:
-            list(_documents(iter(()), partition, Reading(options, backlog=True)))  # checks the columns
+            list(_documents(iter(()), partition, ReadContext(options, backlog=True)))  # checks the columns
         if partition.is_parquet:
             return _Survey(0, _count_filled(_table(partition)), ())
         lines, records, keys = count(), 0, dict[str, Any]()
@@ -168,7 +168,7 @@ def _count_filled(table: Any) -> int:
     return len(table) - len(blank)
 
 
-def _documents(records: Iterator[Record], partition: Partition, reading: Reading) -> Iterator[Document]:
+def _documents(records: Iterator[Record], partition: Partition, reading: ReadContext) -> Iterator[Document]:
     name, header = partition.name, None
     if partition.is_parquet:
         sample = list(islice(_rows(partition._replace(span=slice(0, 10 * SAMPLE_RECORDS))), SAMPLE_RECORDS))

@@ -8,7 +8,7 @@ from typing import Any
 
 from rubrika.corpus.corpus import Corpus, Document
 from rubrika.corpus.formats import FORMATS, format_of, named_format, read_as
-from rubrika.corpus.options import Reading, printable_name
+from rubrika.corpus.options import ReadContext, printable_name
 from rubrika.corpus.options import ReadOptions as ReadOptions
 from rubrika.corpus.summary import check_commas, count_blank, summarise_reading
 from rubrika.errors import InputError
@@ -35,7 +35,7 @@ def read_corpus(*sources: Any, **options: Any) -> Corpus:
     return conclude(corpus, count_blank(corpus), sources, reading)
 
 
-def conclude(corpus: Corpus, blank: int, sources: Sequence[Any], reading: Reading) -> Corpus:
+def conclude(corpus: Corpus, blank: int, sources: Sequence[Any], reading: ReadContext) -> Corpus:
     """Make the checks that need every document, and give the corpus its scheme and its notes."""
     if not corpus.documents:
         raise _no_documents(sources, reading)
@@ -68,7 +68,7 @@ def source_format(source: Any, **options: Any) -> str | None:
 
 def prepare(
     sources: Sequence[Any], options: dict[str, Any], *, backlog: bool
-) -> tuple[tuple[Any, ...], Reading]:
+) -> tuple[tuple[Any, ...], ReadContext]:
     settings = ReadOptions.parse(options)
     if settings.input_format:
         named_format(settings.input_format)
@@ -78,7 +78,7 @@ def prepare(
     for source in filter(_is_path, spread):
         if os.fspath(source) != STDIN and not os.path.exists(source):  # noqa: PTH110 (a long name is no error)
             raise InputError(f"{os.fspath(source)[:300]}: no such file or folder. Check the path.")
-    return spread, Reading(settings, backlog, several=len(spread) > 1)
+    return spread, ReadContext(settings, backlog, several=len(spread) > 1)
 
 
 def _is_path(source: Any) -> bool:
@@ -100,7 +100,7 @@ def _name(source: Any, sources: Sequence[Any]) -> str:
     return kind if len(sources) == 1 else f"{kind} {[id(other) for other in sources].index(id(source)) + 1}"
 
 
-def read_source(source: Any, reading: Reading, sources: Sequence[Any]) -> Iterator[Document]:
+def read_source(source: Any, reading: ReadContext, sources: Sequence[Any]) -> Iterator[Document]:
     if not _is_path(source):
         from rubrika.corpus.readers.objects import read_objects
 
@@ -127,7 +127,7 @@ def refuse_unreadable(documents: Iterable[Document]) -> Iterator[Document]:
         yield document
 
 
-def read_on(source: Any, reading: Reading, sources: Sequence[Any]) -> Iterator[Document]:
+def read_on(source: Any, reading: ReadContext, sources: Sequence[Any]) -> Iterator[Document]:
     started = False
     try:
         for document in read_source(source, reading, sources):
@@ -141,7 +141,7 @@ def read_on(source: Any, reading: Reading, sources: Sequence[Any]) -> Iterator[D
         yield Document(_name(source, sources), "", error=printable_name(str(error)))
 
 
-def _no_documents(sources: Sequence[Any], reading: Reading) -> InputError:
+def _no_documents(sources: Sequence[Any], reading: ReadContext) -> InputError:
     names = ", ".join(_name(source, sources) for source in sources[:5])
     if reading.options.split:
         return InputError(f"{names}: no documents on this side of the split. Give more of the files.")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rubrika.corpus.columns import METADATA, Columns, base_key, has_role, listed
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.options import Reading
+from rubrika.corpus.options import ReadContext
 from rubrika.corpus.values import as_date, as_labels, as_text
 from rubrika.errors import InputError, offer_choices
 from rubrika.inputs import limits
@@ -68,7 +68,7 @@ def read_records(
     records: Iterator[Record],
     name: str,
     place: Callable[[int], str],
-    reading: Reading,
+    reading: ReadContext,
     header: Sequence[str] | None = None,
     earlier: Earlier | None = None,
 ) -> Iterator[Document]:
@@ -108,7 +108,7 @@ class _Layout:
         self,
         name: str,
         place: Callable[[int], str],
-        reading: Reading,
+        reading: ReadContext,
         header: Sequence[str] | None,
         sample: list[Fields],
     ) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rubrika.experts.expert import Expert, Precedents
-from rubrika.kernels.jit import Array
+from rubrika.experts.expert import Expert, SimilarDocuments
+from rubrika.kernels.arrays import Array
 
 _FEW_SCORES = 256
 
@@ -20,7 +20,7 @@ class Evidence:
     experts: dict[str, Expert]
     lengths: Array
     """Each document's number of terms."""
-    precedents: Precedents | None = None
+    precedents: SimilarDocuments | None = None
 
     def __len__(self) -> int:
         return len(self.shortlist)
@@ -45,7 +45,7 @@ class Evidence:
         scores = {name: np.concatenate([block.scores[name] for block in blocks]) for name in blocks[0].scores}
         shortlist = np.concatenate([block.shortlist for block in blocks])
         lengths = np.concatenate([block.lengths for block in blocks])
-        precedents = Precedents.stack([block.precedents for block in blocks])
+        precedents = SimilarDocuments.stack([block.precedents for block in blocks])
         return Evidence(shortlist, scores, blocks[0].experts, lengths, precedents)
 
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.scheme.scheme import Scheme
 from rubrika.settings import Settings
@@ -16,7 +16,7 @@ from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 
 
-class Ground(NamedTuple):
+class Contribution(NamedTuple):
     """Terms that moved a score, and by how much."""
 
     terms: tuple[int, ...]
@@ -29,15 +29,15 @@ class Ground(NamedTuple):
 
 
 @dataclass
-class Grounds:
+class Explanation:
     """An expert's account of a score, from its real arithmetic."""
 
-    cues: list[Ground] = field(default_factory=list)
+    cues: list[Contribution] = field(default_factory=list)
     similar: list[tuple[str, float]] = field(default_factory=list)
     """Ids of training documents filed under the rubric, with their similarity."""
 
 
-class Precedents(NamedTuple):
+class SimilarDocuments(NamedTuple):
     """The filed documents that are most like some others."""
 
     similar: Rows
@@ -45,12 +45,14 @@ class Precedents(NamedTuple):
     labels: Rows
     """Filed documents by rubrics."""
 
-    def take(self, rows: Array | slice) -> "Precedents":
-        return Precedents(self.similar.take(rows), self.labels)
+    def take(self, rows: Array | slice) -> "SimilarDocuments":
+        return SimilarDocuments(self.similar.take(rows), self.labels)
 
     @staticmethod
-    def stack(blocks: Sequence["Precedents | None"]) -> "Precedents | None":
-        return blocks[0] and Precedents(Rows.stack(one.similar for one in blocks if one), blocks[0].labels)
+    def stack(blocks: Sequence["SimilarDocuments | None"]) -> "SimilarDocuments | None":
+        return blocks[0] and SimilarDocuments(
+            Rows.stack(one.similar for one in blocks if one), blocks[0].labels
+        )
 
 
 class Learner:
@@ -111,7 +113,7 @@ class Expert(Learner, ABC):
         """Return what the (n, k) scores must exceed for this expert, on its own, to accept the pairs."""
         return 0.0
 
-    def overrule(self, scores: Array) -> Array | None:
+    def constraints(self, scores: Array) -> Array | None:
         """Given (n, k, columns) scores, return 1 where a pair is forced and -1 where it is forbidden."""
         return None
 
@@ -119,11 +121,11 @@ class Expert(Learner, ABC):
         """Return documents by rubrics worth scoring, with positive weights of about 1 at most."""
         raise NotImplementedError
 
-    def precedents(self, documents: Analysed) -> Precedents | None:
+    def precedents(self, documents: Analysed) -> SimilarDocuments | None:
         """Return the filed documents that its scores rest on, if it works from such."""
         return None
 
-    def without(self, training: TrainingSet, fold: int) -> "Expert":
+    def without_fold(self, training: TrainingSet, fold: int) -> "Expert":
         """Given this expert fitted on `training`, return one that has not seen the fold's labels."""
         return type(self)(self.settings).fit(training.without(fold))
 
@@ -134,18 +136,18 @@ class Expert(Learner, ABC):
         scores = np.zeros((*training.shortlist.shape, len(self.columns)), np.float32)
         for fold in training.held_out_folds():
             rows = np.flatnonzero(training.folds == fold)
-            scores[rows] = self.without(training, fold).score(
+            scores[rows] = self.without_fold(training, fold).score(
                 training.documents.take(rows), training.shortlist[rows]
             )
         return scores
 
     @abstractmethod
-    def explain(self, document: Analysed, rubric: int) -> Grounds:
+    def explain(self, document: Analysed, rubric: int) -> Explanation:
         """Account for one document's score under a rubric that the expert was fitted with."""
 
-    def portray(self, analyser: Analyser, rubric: int) -> Grounds:
+    def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         """Return the strongest of what the expert has learnt about a rubric."""
-        return Grounds()
+        return Explanation()
 
     def learn(self, corrections: TrainingSet, rejected: Rows) -> "Expert":
         """Return an expert that has also learnt from these documents, leaving this one as it is.
@@ -178,4 +180,4 @@ def can_propose(expert: type[Expert]) -> bool:
 
 
 def can_force(expert: type[Expert]) -> bool:
-    return can_propose(expert) and expert.overrule is not Expert.overrule
+    return can_propose(expert) and expert.constraints is not Expert.constraints

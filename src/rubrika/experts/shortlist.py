@@ -9,7 +9,7 @@ import numpy as np
 from rubrika.executor import spans
 from rubrika.experts.evidence import Evidence, best_first, pick
 from rubrika.experts.expert import Expert, Learner, can_force
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.settings import Count, NonNegative, Positive, Settings
 from rubrika.text.analysed import Analysed
@@ -84,7 +84,7 @@ class Shortlist(Learner):
         for name, expert in experts.items():
             best = best_first(evidence.margins(name), size)
             np.put_along_axis(merit, best, pick(merit, best) + 1 / np.arange(2, size + 2), 1)
-            if (orders := expert.overrule(evidence.scores[name])) is not None:
+            if (orders := expert.constraints(evidence.scores[name])) is not None:
                 merit += len(experts) * (orders > 0)
         return evidence.narrowed(best_first(merit, size))
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rubrika.executor import Executor
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.scheme.scheme import Scheme
 from rubrika.text.analysed import Analysed

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rubrika.kernels.jit import Array, between, kernel, subroutine
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.jit import between, kernel, subroutine
 
 _LOW = np.uint64(0xFFFFFFFF)
 _HALF = np.uint64(32)

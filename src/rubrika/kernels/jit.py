@@ -13,9 +13,6 @@ from numba import njit
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
-from numpy.typing import NDArray
-
-Array = NDArray[Any]
 
 # Reordered sums and fused multiplications are allowed; assuming that no infinity occurs is not.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}

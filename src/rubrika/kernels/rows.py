@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rubrika.kernels import _rows
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -14,7 +14,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 
 # Typed loosely, since kernels call an intrinsic without its first parameter.
 intrinsic: Any = extending.intrinsic

@@ -6,7 +6,8 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from rubrika.kernels.jit import Array, between, kernel, subroutine
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.jit import between, kernel, subroutine
 
 _ONE = np.uint64(1)
 _MOST_WORDS = 128

@@ -9,8 +9,8 @@ import numpy as np
 
 from rubrika.errors import RecipeError
 from rubrika.executor import Executor, spans
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import KeyIndex, hash_ids
-from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.mining import _transactions
 from rubrika.mining.transactions import Transactions, set_keys, spans_of_cost, stack_sets

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rubrika.executor import spans
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import KeyIndex, hash_ids
-from rubrika.kernels.jit import Array
 from rubrika.mining.apriori import Frequent, Search
 from rubrika.mining.transactions import Transactions, set_keys, sizes_of, spans_of_cost, stack_sets
 

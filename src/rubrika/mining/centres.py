@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rubrika.executor import spans
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.kernels.vectors import aligned
 from rubrika.mining import _centres

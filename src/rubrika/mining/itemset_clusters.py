@@ -8,7 +8,7 @@ centre. A document that holds the set of its nearest centre stays there; k-means
 import numpy as np
 
 from rubrika.executor import Executor
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.mining.apriori import Frequent, Search, TooManyError, apriori
 from rubrika.mining.centres import Centres, sample_rows

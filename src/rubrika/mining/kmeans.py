@@ -7,7 +7,7 @@ usual batch form a document's own rare words hold it where it started, which on 
 import numpy as np
 
 from rubrika.executor import Executor
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.mining import _centres
 from rubrika.mining.centres import Centres, sample_rows

@@ -12,7 +12,7 @@ peaked weights would draw every document, so each weighted centre is given unit 
 
 import numpy as np
 
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.mining.centres import Centres
 from rubrika.progress import track

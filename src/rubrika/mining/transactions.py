@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import hash_ids
-from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of, take_runs
 from rubrika.mining import _transactions
 from rubrika.text.analysed import Analysed

@@ -7,16 +7,16 @@ from typing import Any
 import msgspec
 
 from rubrika._util.wording import some
-from rubrika.corpus.corpus import Document
-from rubrika.corpus.options import Reading
+from rubrika.corpus.corpus import Document, blocks_of
+from rubrika.corpus.options import ReadContext
 from rubrika.corpus.partitions import Partition, partitions_of, read_partition
 from rubrika.corpus.reading import prepare, read_on
 from rubrika.errors import InputError
 from rubrika.executor import Executor
-from rubrika.model.classifying import Request, blocks_of, classify_block
+from rubrika.model.classifying import Request, classify_block
 from rubrika.model.model import Model
 from rubrika.model.pipeline import Pipeline
-from rubrika.policy.drift import Signs, drift_warning
+from rubrika.policy.drift import DriftCounts, drift_warning
 from rubrika.policy.policy import Policy
 from rubrika.policy.results import Result
 
@@ -51,7 +51,7 @@ def classify_files(
             "JSON Lines in UTF-8 that they see under the same path, and that fill several partitions."
         )
     shared = model.pipeline, model.policy, Request(top, explain, language or model.language)
-    decode, signs = msgspec.msgpack.Decoder(list[Result]).decode, Signs()
+    decode, signs = msgspec.msgpack.Decoder(list[Result]).decode, DriftCounts()
     work = _work(sources, files, reading, skip)
     for blocks, more, remarks in executor.map(_classify, work, *shared, reading.fresh()):
         signs = signs.plus(more)
@@ -62,7 +62,7 @@ def classify_files(
 
 
 def _work(
-    sources: tuple[Any, ...], files: list[list[Partition]], reading: Reading, skip: int
+    sources: tuple[Any, ...], files: list[list[Partition]], reading: ReadContext, skip: int
 ) -> Iterator[_Work]:
     for source, partitions in zip(sources, files, strict=True):
         for partition in partitions:
@@ -76,11 +76,11 @@ def _work(
 
 
 def _classify(
-    pipeline: Pipeline, policy: Policy, request: Request, template: Reading, work: _Work
-) -> tuple[list[bytes], Signs, list[str]]:
+    pipeline: Pipeline, policy: Policy, request: Request, template: ReadContext, work: _Work
+) -> tuple[list[bytes], DriftCounts, list[str]]:
     reading = template.fresh()
     documents = work if isinstance(work, list) else islice(read_partition(work[0], reading), work[1], None)
-    blocks, signs = [], Signs()
+    blocks, signs = [], DriftCounts()
     for block in blocks_of(documents):
         results, more = classify_block(pipeline, policy, request, block)
         # The coordinator handles every result, and decodes MessagePack several times as fast as a pickle.

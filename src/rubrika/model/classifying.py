@@ -1,23 +1,17 @@
 """From documents to results, a block at a time."""
 
-from collections.abc import Iterable, Iterator
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from rubrika.corpus.corpus import Document, batches
-from rubrika.errors import InputError
-from rubrika.kernels.jit import Array
+from rubrika.corpus.corpus import Document
+from rubrika.kernels.arrays import Array
 from rubrika.model.pipeline import Pipeline
 from rubrika.policy.decisions import Decisions
-from rubrika.policy.drift import Signs
+from rubrika.policy.drift import DriftCounts
 from rubrika.policy.policy import STATUSES, Policy
 from rubrika.policy.results import Cue, Result, Suggestion
 from rubrika.scheme.scheme import Scheme
-
-_BLOCK_DOCUMENTS = 1536
-_BLOCK_CHARACTERS = 2_000_000
 
 
 class Request(NamedTuple):
@@ -26,22 +20,9 @@ class Request(NamedTuple):
     language: str
 
 
-def blocks_of(documents: Iterable[Document | str]) -> Iterator[list[Document]]:
-    """Gather documents into blocks. A bare text's id is its position, counted from 1."""
-    return batches(map(_as_document, count(1), documents), _BLOCK_DOCUMENTS, _BLOCK_CHARACTERS)
-
-
-def _as_document(number: int, given: Document | str) -> Document:
-    if isinstance(given, Document):
-        return given
-    if not isinstance(given, str):
-        raise InputError(f"Document {number} is of type {type(given).__name__}. Give texts or Documents.")
-    return Document(str(number), given)
-
-
 def classify_block(
     pipeline: Pipeline, policy: Policy, request: Request, block: list[Document]
-) -> tuple[list[Result], Signs]:
+) -> tuple[list[Result], DriftCounts]:
     analyser = pipeline.analyser
     documents = analyser.analyse([analyser.text_of(document) for document in block])
     evidence = pipeline.gather(documents)

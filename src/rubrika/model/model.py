@@ -10,17 +10,17 @@ import numpy as np
 
 from rubrika._util.files import StrPath
 from rubrika._util.wording import some
-from rubrika.corpus.corpus import Document
+from rubrika.corpus.corpus import Document, blocks_of
 from rubrika.errors import InputError, ModelError, RecipeError, SchemeError
 from rubrika.executor import Executor
 from rubrika.model import storage
-from rubrika.model.classifying import Request, blocks_of, classify_block
+from rubrika.model.classifying import Request, classify_block
 from rubrika.model.migrations import current_tables, update_pipeline
 from rubrika.model.pipeline import Pipeline
 from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.summary import Summary
 from rubrika.policy.corrections import Corrections
-from rubrika.policy.drift import Signs, drift_warning
+from rubrika.policy.drift import DriftCounts, drift_warning
 from rubrika.policy.policy import RUBRIC_SETTINGS, Policy, PolicySettings
 from rubrika.policy.promise import Promise
 from rubrika.policy.results import Result
@@ -98,7 +98,7 @@ class Model:
         if top < 0:
             raise InputError(f"The number of best rubrics must be 0 or more, not {top}.")
         shared = self.pipeline, self.policy, Request(top, explain, language or self.language)
-        signs = Signs()
+        signs = DriftCounts()
         for results, more in (executor or Executor()).map(classify_block, blocks_of(documents), *shared):
             signs = signs.plus(more)
             yield from results

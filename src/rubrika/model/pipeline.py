@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from rubrika.combiners.combiner import Combiner, Verdict
+from rubrika.combiners.combiner import Combined, Combiner
 from rubrika.experts.evidence import Evidence
 from rubrika.experts.expert import Expert
 from rubrika.experts.shortlist import Shortlist
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.model.recipes.recipe import Recipe
 from rubrika.policy.cuts import Cuts
@@ -40,26 +40,26 @@ class Pipeline:
         return self.shortlist.gather(documents, self.experts, len(self.scheme))
 
     def decide(self, evidence: Evidence) -> Decisions:
-        verdict = self.combiner.combine(evidence)
-        assigned = self.cuts.assign(evidence.shortlist, verdict)
-        return self.settle(evidence, self._with_added_rubrics(evidence, verdict), assigned)
+        combined = self.combiner.combine(evidence)
+        assigned = self.cuts.assign(evidence.shortlist, combined)
+        return self.settle(evidence, self._with_added_rubrics(evidence, combined), assigned)
 
-    def _with_added_rubrics(self, evidence: Evidence, verdict: Verdict) -> Verdict:
+    def _with_added_rubrics(self, evidence: Evidence, combined: Combined) -> Combined:
         """Suggest a rubric added since training where it is named, though no other expert knows it."""
         trained = len(self.cuts.sizes_)
         if len(self.scheme) == trained or "names" not in evidence.experts:
-            return verdict
+            return combined
         margins = evidence.margins("names")
         floor = _MOST_BY_NAME * sigmoid(margins) * ((evidence.shortlist >= trained) & (margins > 0))
-        return replace(verdict, probabilities=np.maximum(verdict.probabilities, floor, dtype=np.float32))
+        return replace(combined, probabilities=np.maximum(combined.probabilities, floor, dtype=np.float32))
 
-    def settle(self, evidence: Evidence, verdict: Verdict, assigned: Array) -> Decisions:
+    def settle(self, evidence: Evidence, combined: Combined, assigned: Array) -> Decisions:
         """Apply what outranks the combiner: rules that force or forbid, retirements and the hierarchy."""
-        probabilities = np.maximum(verdict.probabilities, _LEAST)
+        probabilities = np.maximum(combined.probabilities, _LEAST)
         if self.cuts.single_label_:
             probabilities /= np.maximum(probabilities.sum(1, keepdims=True), 1)
         for name, expert in evidence.experts.items():
-            if (orders := expert.overrule(evidence.scores[name])) is not None:
+            if (orders := expert.constraints(evidence.scores[name])) is not None:
                 if self.cuts.single_label_:
                     assigned = assigned & ~(orders > 0).any(1, keepdims=True)
                 probabilities = np.where(orders == 0, probabilities, orders > 0).astype(np.float32)

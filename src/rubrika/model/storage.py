@@ -12,7 +12,7 @@ import safetensors.numpy
 
 from rubrika._util.files import StrPath, atomic_path
 from rubrika.errors import ModelError
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
 
 FORMAT = 2

@@ -1,6 +1,7 @@
 """Kernels of `domain.py`."""
 
-from rubrika.kernels.jit import Array, between, kernel, subroutine
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.jit import between, kernel, subroutine
 
 
 @subroutine

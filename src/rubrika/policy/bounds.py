@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 
 _ONE_SIDED, _TWO_SIDED = 1.6449, 1.96
 _STRETCHES = 8

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import KeyIndex
-from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
 from rubrika.policy.decisions import Decisions
 from rubrika.scheme.scheme import Scheme

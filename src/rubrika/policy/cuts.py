@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from rubrika.combiners.combiner import Verdict
+from rubrika.combiners.combiner import Combined
 from rubrika.experts.expert import Learner
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.settings import NonNegative, Settings, Share
 
@@ -36,8 +36,8 @@ class Cuts(Learner):
     sizes_: Array
     single_label_: bool
 
-    def fit(self, shortlist: Array, verdict: Verdict, labels: Rows, sizes: Array) -> Array:
-        """Learn from a held-out verdict on documents with these labels, and return what is then assigned."""
+    def fit(self, shortlist: Array, combined: Combined, labels: Rows, sizes: Array) -> Array:
+        """Learn from held-out scores of documents with these labels, and return what is then assigned."""
         self.sizes_, self.cut_, self.lean_ = sizes.astype(np.float32), 0.5, 0.0
         self.single_label_ = self.settings.single_label is True or (
             self.settings.single_label == "auto"
@@ -49,24 +49,24 @@ class Cuts(Learner):
         seen = self.sizes_[shortlist] - truth
         if self.settings.threshold is not None:
             self.cut_ = self.settings.threshold
-        elif verdict.accepted is None and truth.sum() >= _LEAST_LABELS:
-            tally = _Tally(shortlist, verdict.probabilities, truth, seen, labels)
+        elif combined.accepted is None and truth.sum() >= _LEAST_LABELS:
+            tally = _Tally(shortlist, combined.probabilities, truth, seen, labels)
             weight = self.settings.macro_weight
             _, self.cut_, self.lean_ = max((*tally.best_cut(lean, weight), lean) for lean in _LEANS)
-        return self._assign(verdict, seen)
+        return self._assign(combined, seen)
 
-    def assign(self, shortlist: Array, verdict: Verdict) -> Array:
+    def assign(self, shortlist: Array, combined: Combined) -> Array:
         sizes = self.sizes_.take(shortlist, mode="clip") * (shortlist < len(self.sizes_))
-        return self._assign(verdict, sizes)
+        return self._assign(combined, sizes)
 
-    def _assign(self, verdict: Verdict, sizes: Array) -> Array:
-        probabilities = verdict.probabilities
-        if self.single_label_ and (verdict.accepted is None or self.settings.single_label is True):
+    def _assign(self, combined: Combined, sizes: Array) -> Array:
+        probabilities = combined.probabilities
+        if self.single_label_ and (combined.accepted is None or self.settings.single_label is True):
             return (np.arange(probabilities.shape[1]) == probabilities.argmax(1)[:, None]) & (
                 probabilities > 0
             )
-        if verdict.accepted is not None and self.settings.threshold is None:
-            return verdict.accepted
+        if combined.accepted is not None and self.settings.threshold is None:
+            return combined.accepted
         return probabilities > self.cut_ * _leaning(self.lean_, sizes)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rubrika.experts.evidence import best_first, pick
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from rubrika.corpus.corpus import Document
 from rubrika.experts.expert import Learner
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import starts_of
 from rubrika.policy import _domain
 from rubrika.policy.decisions import Decisions
@@ -31,7 +31,7 @@ _NO_LANGUAGE = "zxx"
 _LANGUAGE_CHARACTERS, _LANGUAGE_RIVALS, _LANGUAGE_MARGIN = 400, 5, 12.0
 
 
-class Likeness(NamedTuple):
+class DomainCheck(NamedTuple):
     """What the domain says of each document."""
 
     outside: Array
@@ -82,7 +82,7 @@ class Domain(Learner):
         ]
         return self._judge(tally, held_out.decisions).outside
 
-    def judge(self, block: list[Document], documents: Analysed, decisions: Decisions) -> Likeness:
+    def judge(self, block: list[Document], documents: Analysed, decisions: Decisions) -> DomainCheck:
         if self.sample_:
             return self._judge(self._tally(documents, None, trained=False), decisions)
         outside = documents.lengths == 0
@@ -92,14 +92,14 @@ class Domain(Learner):
             doubtful &= ~decisions.assigned.any(1) | (documents.known_terms() == 0)
         for row in np.flatnonzero(doubtful).tolist():
             outside[row] = _is_foreign(block[row].full_text, documents.analyser.language)
-        return Likeness(outside, outside)
+        return DomainCheck(outside, outside)
 
-    def _judge(self, tally: _Tally, decisions: Decisions) -> Likeness:
+    def _judge(self, tally: _Tally, decisions: Decisions) -> DomainCheck:
         unusual, strange, foreign = self.limits_
         strangeness = self._strangeness(tally, decisions)
         outside = (strangeness > strange) | (_foreignness(tally) > foreign)
         outside |= (tally.terms == 0) | (tally.unknown == 1)
-        return Likeness(outside, outside | (strangeness > unusual))
+        return DomainCheck(outside, outside | (strangeness > unusual))
 
     def _strangeness(self, tally: _Tally, decisions: Decisions) -> Array:
         deviations = (self.usual_ - tally.common) / np.sqrt(self.spread_ + 0.25 / np.maximum(tally.terms, 1))

@@ -13,7 +13,7 @@ _MOST_UNUSUAL = 2.5 * UNUSUAL_SHARE
 _MOST_FALL = 0.1
 
 
-class Signs(NamedTuple):
+class DriftCounts(NamedTuple):
     """Sums over the documents of a backlog that have any words."""
 
     documents: int = 0
@@ -22,11 +22,11 @@ class Signs(NamedTuple):
     confidence: float = 0.0
     """The probability of each document's best rubric."""
 
-    def plus(self, other: "Signs") -> "Signs":
-        return Signs._make(mine + theirs for mine, theirs in zip(self, other, strict=True))
+    def plus(self, other: "DriftCounts") -> "DriftCounts":
+        return DriftCounts._make(mine + theirs for mine, theirs in zip(self, other, strict=True))
 
 
-def drift_warning(signs: Signs, usual_confidence: float | None) -> list[str]:
+def drift_warning(signs: DriftCounts, usual_confidence: float | None) -> list[str]:
     """Return a warning if a difference is both large and more than chance."""
     count = signs.documents
     if count < _LEAST_DOCUMENTS:

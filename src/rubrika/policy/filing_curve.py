@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.policy.bounds import allowing_for_change, effective_sizes, lower_bound
-from rubrika.policy.validation_record import TrackRecord
+from rubrika.policy.validation_record import ValidationRecord
 
 _LEAST_SHARE = 0.02
 """A rule that files less than this share of the documents saves no work, and rests on too few of them."""
@@ -28,14 +28,14 @@ class FilingCurve(NamedTuple):
     """The highest promise under which this much is filed."""
 
 
-def filing_curve(record: TrackRecord) -> FilingCurve:
+def filing_curve(record: ValidationRecord) -> FilingCurve:
     """Return precision against the share filed, in few enough points to draw."""
     curve = trace(record, record.count(record.assigned) > 0)
     points = np.unique(np.linspace(0, len(curve[0]) - 1, min(len(curve[0]), _CURVE_POINTS), dtype=int))
     return FilingCurve(*(column[points] for column in curve))
 
 
-def trace(record: TrackRecord, eligible: Array) -> FilingCurve:
+def trace(record: ValidationRecord, eligible: Array) -> FilingCurve:
     """File the eligible documents one by one, the most confident first."""
     confidences = record.confidences()
     order = np.flatnonzero(eligible)

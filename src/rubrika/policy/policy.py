@@ -10,14 +10,14 @@ from rubrika._util.wording import some
 from rubrika.corpus.corpus import Document
 from rubrika.experts.evidence import Evidence
 from rubrika.experts.expert import Learner
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.policy.corrections import Corrections
 from rubrika.policy.decisions import Decisions
 from rubrika.policy.domain import Domain
-from rubrika.policy.drift import Signs
+from rubrika.policy.drift import DriftCounts
 from rubrika.policy.promise import NEVER, Promise, make_promise
 from rubrika.policy.results import Status
-from rubrika.policy.validation_record import TrackRecord, confidences
+from rubrika.policy.validation_record import ValidationRecord, confidences
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.scheme import Scheme
 from rubrika.settings import Settings, Share
@@ -54,7 +54,7 @@ class Outcome(NamedTuple):
     """Positions in STATUSES."""
     corrected: Array
     """Which documents stand as a person filed them."""
-    signs: Signs
+    signs: DriftCounts
 
 
 class Policy(Learner):
@@ -78,7 +78,7 @@ class Policy(Learner):
         domain = Domain()
         outside = domain.fit(held_out)
         self.domain_ = domain.state()
-        record = TrackRecord.of(held_out, outside if self.settings.out_of_domain else None)
+        record = ValidationRecord.of(held_out, outside if self.settings.out_of_domain else None)
         self.record_ = record.state()
         best = held_out.decisions.probabilities[:, 0]
         self.usual_confidence_ = float(best.mean()) if domain.sample_ and len(record) else None
@@ -89,8 +89,8 @@ class Policy(Learner):
         return msgspec.convert(self.promise_, Promise | None)
 
     @property
-    def record(self) -> TrackRecord:
-        return TrackRecord(**self.record_)
+    def record(self) -> ValidationRecord:
+        return ValidationRecord(**self.record_)
 
     @property
     def corrections(self) -> Corrections | None:
@@ -119,7 +119,7 @@ class Policy(Learner):
             outside, unusual = Domain().restore(self.domain_).judge(block, documents, decisions)
             readable = documents.known_terms() > 0
         sums = outside[worded].sum(), unusual[worded].sum(), decisions.probabilities[readable, 0].sum()
-        signs = Signs(int(worded.sum()), *(total.item() for total in sums))
+        signs = DriftCounts(int(worded.sum()), *(total.item() for total in sums))
 
         if self.recall_cut_ < NEVER:
             assigned = decisions.assigned | (decisions.probabilities >= self.recall_cut_)
@@ -178,7 +178,7 @@ class Policy(Learner):
 def _has_forced(evidence: Evidence) -> Array:
     forced = np.zeros(len(evidence), bool)
     for name, expert in evidence.experts.items():
-        if (orders := expert.overrule(evidence.scores[name])) is not None:
+        if (orders := expert.constraints(evidence.scores[name])) is not None:
             forced |= (orders > 0).any(1)
     return forced
 

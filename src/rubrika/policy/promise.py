@@ -5,10 +5,10 @@ from bisect import bisect_left
 import msgspec
 import numpy as np
 
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.policy.bounds import effective_sizes, lower_bound
 from rubrika.policy.filing_curve import FilingCurve, trace
-from rubrika.policy.validation_record import TrackRecord
+from rubrika.policy.validation_record import ValidationRecord
 
 NEVER = 2.0
 """A confidence or probability that nothing reaches."""
@@ -66,7 +66,7 @@ class Promise(msgspec.Struct, frozen=True):
 
 
 def make_promise(
-    record: TrackRecord, precision: float | None, recall: float | None, doubt: float, watched: Array
+    record: ValidationRecord, precision: float | None, recall: float | None, doubt: float, watched: Array
 ) -> tuple[Promise, float | None, float]:
     """Return the promise, the least confidence at which to file, and the probability from which to assign.
 
@@ -114,7 +114,7 @@ def least_confidence(curve: FilingCurve, precision: float) -> float:
     return float(curve.confidence[passed - 1]) - 1e-6 if passed else NEVER
 
 
-def recall_cut(record: TrackRecord, recall: float) -> tuple[float, float]:
+def recall_cut(record: ValidationRecord, recall: float) -> tuple[float, float]:
     """Return the probability from which to assign as well, and the highest recall that can be promised."""
     probabilities, true = record.candidates.values, record.labels.lengths.astype(np.float64)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.policy.decisions import Decisions
 
@@ -21,7 +21,7 @@ _NOTICEABLE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class TrackRecord:
+class ValidationRecord:
     """How held-out documents were scored and how they were filed. It has neither their words nor ids."""
 
     candidates: Rows
@@ -33,7 +33,7 @@ class TrackRecord:
     """Each document's group of near-copies."""
 
     @classmethod
-    def of(cls, held_out: "HeldOut", strangers: Array | None = None) -> "TrackRecord":
+    def of(cls, held_out: "HeldOut", strangers: Array | None = None) -> "ValidationRecord":
         """`strangers` marks the documents that are out of domain, to which nothing is assigned."""
         rows = np.arange(len(held_out.rows) if is_blind(held_out) else 0)
         rows = rows[:: len(rows) // _MOST_DOCUMENTS + 1]
@@ -80,7 +80,7 @@ class TrackRecord:
     def confidences(self) -> Array:
         return _expected_f1(self.count, self.candidates.values, self.assigned)
 
-    def without(self, rubrics: Array) -> "TrackRecord":
+    def without(self, rubrics: Array) -> "ValidationRecord":
         """Return the record as if these rubrics were not in the scheme."""
         if not len(rubrics):
             return self
@@ -90,7 +90,7 @@ class TrackRecord:
             self, candidates=self.candidates.where(kept), assigned=self.assigned[kept], labels=labels
         )
 
-    def assigning_from(self, cut: float) -> "TrackRecord":
+    def assigning_from(self, cut: float) -> "ValidationRecord":
         return replace(self, assigned=self.assigned | (self.candidates.values >= cut))
 
 

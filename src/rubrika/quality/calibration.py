@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 
 _MOST_ROWS = 100_000
 _STEPS = 25

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 
 NEVER_HELD_OUT = -1
 _MOST_UNDATED = 0.1

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from rubrika.corpus.corpus import Document
+from rubrika.corpus.corpus import Document, blocks_of
 from rubrika.errors import InputError
 from rubrika.executor import Executor
-from rubrika.model.classifying import blocks_of
 from rubrika.policy.results import Result
 from rubrika.progress import track
 from rubrika.studies.sizes import training_sizes

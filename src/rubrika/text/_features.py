@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import home_slot
-from rubrika.kernels.jit import Array, between, kernel
+from rubrika.kernels.jit import between, kernel
 
 
 @kernel

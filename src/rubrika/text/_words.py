@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rubrika.kernels.jit import Array, between, kernel, subroutine
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.jit import between, kernel, subroutine
 
 GAP, LETTER, MARK, UNSPACED = 0, 1, 2, 3
 NEWLINE, PLUS, SHARP, COLON = 10, 43, 35, 58

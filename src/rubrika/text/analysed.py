@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from rubrika.executor import Executor, spans
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, take_runs
 from rubrika.text.features import Features, View, count_items, pair_keys, weigh
 

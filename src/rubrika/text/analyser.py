@@ -11,12 +11,12 @@ import numpy as np
 
 from rubrika.corpus.corpus import Document
 from rubrika.executor import Executor
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import number_keys
-from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import starts_of, take_runs
 from rubrika.text.analysed import Analysed
 from rubrika.text.compounds import Compounds
-from rubrika.text.features import Features, Frequencies, Pairs, View, count_items, pair_keys
+from rubrika.text.features import Bigrams, Features, Frequencies, View, count_items, pair_keys
 from rubrika.text.split import SplitTexts, text_blocks
 from rubrika.text.stems import AnalyserSettings, Stems, name_word
 from rubrika.text.vocabulary import LEFT_OUT, Vocabulary
@@ -36,7 +36,7 @@ class Analyser:
         self._stems = Stems(settings, language)
         self._compounds = Compounds() if self._stems.splits_compounds else None
         self._term_frequencies = Frequencies(np.empty(0, np.int32), 0)
-        self._pairs: Pairs | None = None
+        self._pairs: Bigrams | None = None
         self._training: tuple[Analysed, Executor] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -128,7 +128,7 @@ class Analyser:
         return [self.vocabulary.spellings[term] for term in terms]
 
     @property
-    def pairs(self) -> Pairs:
+    def pairs(self) -> Bigrams:
         """Counted when first asked for, so a recipe without pairs pays nothing for them."""
         if self._pairs is None:
             if self._training is None:
@@ -176,7 +176,7 @@ class Analyser:
         self._term_frequencies = Frequencies(state["term_counts"], state["documents"])
         self._compounds = Compounds(**state["compounds"]) if "compounds" in state else None
         if "pair_keys" in state:
-            self._pairs = Pairs(state["pair_keys"], Frequencies(state["pair_counts"], state["documents"]))
+            self._pairs = Bigrams(state["pair_keys"], Frequencies(state["pair_counts"], state["documents"]))
 
     def _terms_of(self, words: Words) -> tuple[Array, Array | None]:
         terms, sizes = self.vocabulary.terms_of(words, self._stems), None
@@ -268,7 +268,7 @@ def _distinct_pairs(documents: Analysed) -> Array:
     return keys[firsts][count_items(documents.starts[:-1], documents.starts[1:], numbers).columns]
 
 
-def _count_pairs(documents: Analysed, executor: Executor) -> Pairs:
+def _count_pairs(documents: Analysed, executor: Executor) -> Bigrams:
     keys = np.concatenate([np.zeros(1, np.uint64), *executor.map(_distinct_pairs, documents.blocks())])
     keys.sort()
     repeats = keys[1:][keys[1:] == keys[:-1]]
@@ -276,4 +276,4 @@ def _count_pairs(documents: Analysed, executor: Executor) -> Pairs:
     firsts = np.flatnonzero(repeats != np.append(np.uint64(0), repeats[:-1]))
     counts = np.diff(firsts, append=len(repeats)) + 1
     kept = counts > (np.partition(counts, -_MOST_PAIRS)[-_MOST_PAIRS] if len(counts) > _MOST_PAIRS else 0)
-    return Pairs(repeats[firsts[kept]], Frequencies(counts[kept].astype(np.int32), len(documents)))
+    return Bigrams(repeats[firsts[kept]], Frequencies(counts[kept].astype(np.int32), len(documents)))

@@ -5,8 +5,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import KeyIndex, number_keys
-from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import starts_of
 from rubrika.text.words import Words, gather_lines, hash_lines, pack_lines, small_words
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import KeyIndex, empty_slots
-from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
 from rubrika.settings import Count, Natural, NonNegative, Settings
 from rubrika.text import _features
@@ -75,7 +75,7 @@ class Frequencies:
 
 
 @dataclass(frozen=True)
-class Pairs:
+class Bigrams:
     """The pairs of adjacent terms that occur in at least two training documents, or the commonest."""
 
     keys: Array

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rubrika.executor import Executor, spans
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.text import _near_copies
 from rubrika.text.analysed import Analysed

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import number_keys
-from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import take_runs
 from rubrika.text.words import Splitting, split_words, take_lines
 

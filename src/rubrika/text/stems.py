@@ -7,7 +7,7 @@ from typing import Literal
 import Stemmer
 
 from rubrika.errors import RecipeError, offer_choices
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.settings import Count, Natural, Settings, Share
 from rubrika.text.languages import COMPOUNDING, INFLECTED_WITHOUT_STEMMER, STEMMERS, language_code, scripts_of
 from rubrika.text.words import Splitting, pack_lines, plain_words, split_words, unpack_lines

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import KeyIndex, number_keys
-from rubrika.kernels.jit import Array
 from rubrika.text._words import EMPTY_KEY
 from rubrika.text.stems import Stems
 from rubrika.text.words import Words, hash_lines, pack_lines, small_words, take_lines, unpack_lines

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.text import _words
 
 _LONGEST_WORD_BYTES = 240

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 import rubrika
 from rubrika import Document, Rubric, Scheme
-from rubrika.experts.expert import Ground, Grounds
+from rubrika.experts.expert import Contribution, Explanation
 from rubrika.experts.linear.svm import Svm
 from rubrika.model.explanation import contributions, word_table
 from rubrika.scheme.revision import revise
@@ -133,11 +133,11 @@ def test_the_bulk_path_agrees_with_each_experts_own_account(model, monkeypatch):
 def test_rules_and_longer_phrases_are_quoted(monkeypatch):
     def explain(self, document, rubric):
         first, second, third = document.terms[:3].tolist()
-        return Grounds(
+        return Explanation(
             [
-                Ground((first, second, third), 1.0),
-                Ground((first, third), 0.5, "rule", adjacent=False),
-                Ground((), 2.0, "rule", text="NOT maize"),
+                Contribution((first, second, third), 1.0),
+                Contribution((first, third), 0.5, "rule", adjacent=False),
+                Contribution((), 2.0, "rule", text="NOT maize"),
             ]
         )
 

@@ -10,8 +10,8 @@ import pytest
 
 import rubrika
 from rubrika import Corpus, Document, Executor, RubrikaError
+from rubrika.corpus import corpus as corpus_module
 from rubrika.corpus import partitions
-from rubrika.model import classifying
 from rubrika.model.recipes.files import read_recipe
 from rubrika.model.training.examples import examples_of, read_examples
 from rubrika.model.training.fitting import fit_examples
@@ -94,7 +94,7 @@ def test_several_sources_of_every_kind(tmp_path):
 
 
 def test_a_copy_in_a_late_folder_adds_its_label(tmp_path, monkeypatch):
-    monkeypatch.setattr(classifying, "_BLOCK_DOCUMENTS", 2)
+    monkeypatch.setattr(corpus_module, "_BLOCK_DOCUMENTS", 2)
     for number, document in enumerate(sample_corpus(40)):
         for label in document.labels:
             (tmp_path / label).mkdir(exist_ok=True)
@@ -151,7 +151,7 @@ def test_an_expert_that_needs_texts_gets_them(tmp_path, monkeypatch):
 @pytest.mark.parametrize("partition_bytes", [200_000, 10**9])
 def test_texts_do_not_stay_in_memory(tmp_path, monkeypatch, partition_bytes):
     monkeypatch.setattr(partitions, "PARTITION_BYTES", partition_bytes)
-    monkeypatch.setattr(classifying, "_BLOCK_CHARACTERS", 100_000)
+    monkeypatch.setattr(corpus_module, "_BLOCK_CHARACTERS", 100_000)
     from_files([write_jsonl(sample_corpus(50), tmp_path / "warm.jsonl")])
     (path := tmp_path / "filed.jsonl").write_text(lines_of([{"text": "w" * 20_000, "labels": "a"}] * 1500))
     tracemalloc.start()

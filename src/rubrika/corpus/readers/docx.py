@@ -6,7 +6,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.options import Reading
+from rubrika.corpus.options import ReadContext
 from rubrika.corpus.values import as_text
 from rubrika.errors import InputError
 from rubrika.inputs.opening import Input, open_zip
@@ -18,7 +18,7 @@ _SPACES = {"tab": "\t", "br": "\n", "cr": "\n", "line-break": "\n", "s": " ", "n
 _UNSEEN = {"pPr", "rPr", "instrText", "del", "moveFrom", "Fallback", "tracked-changes", "drawing"}
 
 
-def read_word(file: Input, reading: Reading) -> Iterator[Document]:
+def read_word(file: Input, reading: ReadContext) -> Iterator[Document]:
     with open_zip(file.read_document(), file.name) as archive:
         parts = [part for part in _PARTS if part in archive.namelist()]
         if not parts:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.formats import FORMATS, format_of, is_collection, read_as
-from rubrika.corpus.options import Reading, printable_name
+from rubrika.corpus.options import ReadContext, printable_name
 from rubrika.corpus.readers.reuters import is_reuters_name
 from rubrika.corpus.records import NoTextError
 from rubrika.corpus.values import as_labels, as_text
@@ -48,7 +48,7 @@ class _Copies:
         return first is not document
 
 
-def read_folder(root: Path, reading: Reading) -> Iterator[Document]:
+def read_folder(root: Path, reading: ReadContext) -> Iterator[Document]:
     """Yield the documents in the order of their paths. Without a backlog, unreadable files are only named."""
     left_out: list[str] = []
     waiting: list[Document] = []
@@ -127,7 +127,7 @@ def _stem(name: str) -> str:
     return name.rpartition(".")[0] or name
 
 
-def _documents(entry: _Entry, reading: Reading) -> Iterator[Document]:
+def _documents(entry: _Entry, reading: ReadContext) -> Iterator[Document]:
     with open_input(entry.path) as file:
         format_ = "text" if entry.subjects and file.suffix == ".txt" else format_of(file, reading.options)
         for document in read_as(format_, file, reading):
@@ -137,7 +137,7 @@ def _documents(entry: _Entry, reading: Reading) -> Iterator[Document]:
             yield document
 
 
-def _labels(entry: _Entry, reading: Reading) -> tuple[str, ...] | None:
+def _labels(entry: _Entry, reading: ReadContext) -> tuple[str, ...] | None:
     if entry.subjects:
         reading.note("Labels come from the .tsv or .key file beside each document.")
         return _listed_subjects(entry.subjects, reading) or reading.no_labels
@@ -154,7 +154,7 @@ def _labels(entry: _Entry, reading: Reading) -> tuple[str, ...] | None:
     return parents
 
 
-def _listed_subjects(path: Path, reading: Reading) -> tuple[str, ...]:
+def _listed_subjects(path: Path, reading: ReadContext) -> tuple[str, ...]:
     """Read one subject a line: `<uri>` TAB name, or either alone."""
     if not path.stat().st_size:
         return ()

@@ -8,7 +8,7 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.options import Reading
+from rubrika.corpus.options import ReadContext
 from rubrika.corpus.values import as_date, as_text
 from rubrika.inputs import limits
 from rubrika.inputs.decoding import decode
@@ -46,7 +46,7 @@ _META = {
 _MOSTLY_LINKS = 0.8
 
 
-def read_html(file: Input, reading: Reading) -> Iterator[Document]:
+def read_html(file: Input, reading: ReadContext) -> Iterator[Document]:
     markup = decode(file.read_document(), file.name, reading.options.encoding)
     page = parse_page(markup, file.name)
     title = page.css_first("head > title")

@@ -9,7 +9,7 @@ import msgspec
 
 from rubrika.corpus.columns import TEXTS, TITLES, base_key
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.options import Reading
+from rubrika.corpus.options import ReadContext
 from rubrika.corpus.records import Fields, Record, flattened, read_records, unreadable
 from rubrika.corpus.values import decode_json
 from rubrika.errors import InputError
@@ -21,7 +21,7 @@ from rubrika.inputs.opening import Input
 _BEFORE_TEXT = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 
 
-def read_json(file: Input, reading: Reading) -> Iterator[Document]:
+def read_json(file: Input, reading: ReadContext) -> Iterator[Document]:
     """Read JSON Lines or one JSON value, whichever the file holds; people name both either way."""
     lines, is_one_value = json_lines(file, reading.options.encoding)
     if is_one_value:
@@ -52,7 +52,7 @@ def line_records(lines: Iterable[bytes], name: str, lines_before: int = 0) -> It
                 yield number, Document("", "", error=str(error))
 
 
-def _read_value(data: bytes, name: str, reading: Reading) -> Iterator[Document]:
+def _read_value(data: bytes, name: str, reading: ReadContext) -> Iterator[Document]:
     def place(number: int) -> str:
         return f"{name}, item {number}"
 

@@ -7,7 +7,7 @@ from email.errors import MessageError
 from typing import Any
 
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.options import Reading
+from rubrika.corpus.options import ReadContext
 from rubrika.corpus.values import as_text
 from rubrika.errors import InputError
 from rubrika.inputs import limits
@@ -18,7 +18,7 @@ _ENVELOPE = re.compile(rb"From \S+ .*\d\d:\d\d")
 _HEADERS = {"author": "from", "keywords": "keywords", "language": "content-language"}
 
 
-def read_mail(file: Input, reading: Reading) -> Iterator[Document]:
+def read_mail(file: Input, reading: ReadContext) -> Iterator[Document]:
     """The subject is the title, and the body the text. Attachments are left out."""
     if file.suffix == ".eml" or not _ENVELOPE.match(file.head):
         yield _document(file.read_document(), reading.file_id(file.name), file.name, reading)
@@ -42,7 +42,7 @@ def _mailbox(file: Input) -> Iterator[bytes]:
     yield bytes(message)
 
 
-def _document(data: bytes, id_: str, place: str, reading: Reading) -> Document:
+def _document(data: bytes, id_: str, place: str, reading: ReadContext) -> Document:
     try:
         message: Any = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"), policy=policy.default)
         if not message.keys():
@@ -68,7 +68,7 @@ def _decode_raw_headers(message: Any, place: str) -> None:
             message.replace_header(name, " ".join(_decoded(data, message, place).split()))
 
 
-def _body(message: Any, place: str, reading: Reading) -> str:
+def _body(message: Any, place: str, reading: ReadContext) -> str:
     for kind in ("plain", "html"):
         if (part := message.get_body((kind,))) is None:
             continue

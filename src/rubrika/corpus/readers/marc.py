@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pymarc import Field, Record
 
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.options import Reading
+from rubrika.corpus.options import ReadContext
 from rubrika.corpus.readers.marc_records import records_of
 from rubrika.corpus.values import as_text
 from rubrika.errors import InputError
@@ -28,7 +28,7 @@ _TRAILER = re.compile(r"(?:\s?[/:;,=]|(?<=[\w)\]]{2})(?<!\.\w)\.)$")
 _SAMPLE_RECORDS = 1000
 
 
-def read_marc(file: Input, reading: Reading) -> Iterator[Document]:
+def read_marc(file: Input, reading: ReadContext) -> Iterator[Document]:
     options = reading.options
     records = records_of(file, options.encoding)
     sample = list(islice(records, _SAMPLE_RECORDS))
@@ -79,7 +79,7 @@ def _trimmed(text: str) -> str:
     return text[:-20] + _TRAILER.sub("", text[-20:])
 
 
-def _labels(record: Record, specifiers: Iterable[str], reading: Reading) -> Iterator[str]:
+def _labels(record: Record, specifiers: Iterable[str], reading: ReadContext) -> Iterator[str]:
     """Yield each heading's URI or else its name, and each class number."""
     # Field 883 links to the headings that a machine made; a model must not learn from its own output.
     made = {

@@ -7,13 +7,13 @@ import msgspec
 
 from rubrika.corpus.columns import distinct_names
 from rubrika.corpus.corpus import Corpus, Document
-from rubrika.corpus.options import Reading
+from rubrika.corpus.options import ReadContext
 from rubrika.corpus.readers.json_files import unwrap_records
 from rubrika.corpus.records import Fields, flattened, read_records, unreadable
 from rubrika.errors import InputError
 
 
-def read_objects(source: Any, name: str, reading: Reading) -> Iterator[Document]:
+def read_objects(source: Any, name: str, reading: ReadContext) -> Iterator[Document]:
     def place(number: int) -> str:
         return f"{name}, item {number}"
 

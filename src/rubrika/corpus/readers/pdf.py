@@ -7,7 +7,7 @@ from contextlib import closing
 import pypdfium2
 
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.options import Reading
+from rubrika.corpus.options import ReadContext
 from rubrika.corpus.values import as_text
 from rubrika.errors import InputError
 from rubrika.inputs import limits
@@ -17,7 +17,7 @@ from rubrika.inputs.opening import Input
 _PDFIUM = threading.Lock()
 
 
-def read_pdf(file: Input, reading: Reading) -> Iterator[Document]:
+def read_pdf(file: Input, reading: ReadContext) -> Iterator[Document]:
     data = file.read_document()
     try:
         with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as pdf:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.options import Reading
+from rubrika.corpus.options import ReadContext
 from rubrika.corpus.values import as_text
 from rubrika.inputs.decoding import BAD_BYTES, DamagedLine, decode, text_lines
 from rubrika.inputs.opening import Input
@@ -12,19 +12,19 @@ from rubrika.inputs.opening import Input
 _LABEL = re.compile(r"__label__(?<!\S__label__)(\S+)\s*")
 
 
-def read_text(file: Input, reading: Reading) -> Iterator[Document]:
+def read_text(file: Input, reading: ReadContext) -> Iterator[Document]:
     text = decode(file.read_document(), file.name, reading.options.encoding)
     yield Document(reading.file_id(file.name), as_text(text))
 
 
-def read_lines(file: Input, reading: Reading) -> Iterator[Document]:
+def read_lines(file: Input, reading: ReadContext) -> Iterator[Document]:
     for number, line in enumerate(text_lines(file, reading.options.encoding), 1):
         if text := line.strip():
             error = f"{file.name}, line {number}: {BAD_BYTES}" if isinstance(line, DamagedLine) else None
             yield Document(reading.row_id(file.name, number), as_text(text), error=error)
 
 
-def read_fasttext(file: Input, reading: Reading) -> Iterator[Document]:
+def read_fasttext(file: Input, reading: ReadContext) -> Iterator[Document]:
     """Read lines in which each word that begins with `__label__` is a label."""
     reading.note(f"{file.name}: fastText lines.")
     for document in read_lines(file, reading):

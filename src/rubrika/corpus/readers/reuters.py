@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.options import Reading, ReadOptions
+from rubrika.corpus.options import ReadContext, ReadOptions
 from rubrika.corpus.values import as_date, as_text
 from rubrika.errors import InputError, offer_choices
 from rubrika.inputs.decoding import decode
@@ -29,7 +29,7 @@ def is_reuters_name(name: str) -> bool:
     return name.lower().startswith("reut2-") and suffix_of(name) in (".sgm", ".sgml", ".xml")
 
 
-def read_reuters(file: Input, reading: Reading) -> Iterator[Document]:
+def read_reuters(file: Input, reading: ReadContext) -> Iterator[Document]:
     options = reading.options
     sets = [name.lower() for name in options.label_columns] or ["topics"]
     for name in set(sets) - set(CATEGORY_SETS):
@@ -58,7 +58,7 @@ def _members(file: Input) -> Iterator[Input]:
         raise InputError(f"{file.name}: this archive is not Reuters-21578. Unpack it, and give the folder.")
 
 
-def _stories(file: Input, sets: list[str], reading: Reading) -> Iterator[Document]:
+def _stories(file: Input, sets: list[str], reading: ReadContext) -> Iterator[Document]:
     data = file.read_document()
     is_distributed = file.head.startswith(b"<!DOCTYPE lewis")
     before, *stories = re.split(
@@ -81,7 +81,7 @@ def _stories(file: Input, sets: list[str], reading: Reading) -> Iterator[Documen
 
 
 def _story(
-    story: str, id_: str, attributes: dict[str, str], sets: list[str], reading: Reading
+    story: str, id_: str, attributes: dict[str, str], sets: list[str], reading: ReadContext
 ) -> Document | None:
     options = reading.options
     labels = tuple(dict.fromkeys(label for name in sets for label in _categories(story, name)))

@@ -9,7 +9,7 @@ from rubrika._util.files import StrPath
 from rubrika.corpus.columns import USUAL_NAMES, distinct_names, named_columns
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.formats import format_of
-from rubrika.corpus.options import Reading, ReadOptions
+from rubrika.corpus.options import ReadContext, ReadOptions
 from rubrika.corpus.records import Record, read_records, unreadable
 from rubrika.inputs.decoding import BAD_BYTES, DamagedLine, text_lines
 from rubrika.inputs.delimited import Row
@@ -31,11 +31,11 @@ def open_source_table(path: StrPath, **options: Any) -> Iterator[tuple[Table, It
         yield (_open_annif if format_of(file, settings) == "annif" else _open)(file, settings)
 
 
-def read_table_documents(file: Input, reading: Reading) -> Iterator[Document]:
+def read_table_documents(file: Input, reading: ReadContext) -> Iterator[Document]:
     return _documents(*_open(file, reading.options), reading)
 
 
-def read_annif_tsv(file: Input, reading: Reading) -> Iterator[Document]:
+def read_annif_tsv(file: Input, reading: ReadContext) -> Iterator[Document]:
     return _documents(*_open_annif(file, reading.options), reading)
 
 
@@ -71,7 +71,7 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
 
-def _documents(table: Table, rows: Iterator[Row], reading: Reading) -> Iterator[Document]:
+def _documents(table: Table, rows: Iterator[Row], reading: ReadContext) -> Iterator[Document]:
     header = distinct_names(table.header)
     if table.delimiter:
         # Rubrika's own CSV guards a cell such as "-x" against being taken for a formula.

@@ -12,7 +12,7 @@ import numpy as np
 
 from rubrika.desk.rubrics import Rubrics
 from rubrika.desk.store.project import Project
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 
 Facet = tuple[str, str]
 """A field and one of its values. The fields RUBRIC and STATUS cannot be a file's."""

@@ -10,7 +10,7 @@ import Stemmer
 from rubrika.desk.errors import DeskError
 from rubrika.desk.options import QUERY_WORDS
 from rubrika.desk.store.database import Database
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.text.languages import STEMMERS
 
 _SHORTEST_STEM = 4

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import hash_ids, number_keys
-from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.scheme.scheme import Rubric, Scheme, base_language
 from rubrika.text.analyser import Analyser

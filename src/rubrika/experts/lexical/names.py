@@ -5,11 +5,11 @@ from copy import copy
 
 import numpy as np
 
-from rubrika.experts.expert import Expert, Ground, Grounds
+from rubrika.experts.expert import Contribution, Expert, Explanation
 from rubrika.experts.lexical import _names
 from rubrika.experts.lexical.name_variants import read_variants
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.scheme.scheme import Scheme
 from rubrika.settings import Count, Settings, Share
@@ -76,7 +76,7 @@ class Names(Expert):
             np.add.at(self._records_by_fold[:, kind], (folds, pairs.columns), np.float32(1))
         self.record_ = self._records_by_fold.sum(0)
 
-    def without(self, training: TrainingSet, fold: int) -> Expert:
+    def without_fold(self, training: TrainingSet, fold: int) -> Expert:
         expert = copy(self)
         expert.record_ = self.record_ - self._records_by_fold[fold]
         return expert
@@ -103,10 +103,12 @@ class Names(Expert):
         measures = self._measure(documents, np.arange(len(shortlist) + 1) * shortlist.shape[1], rubrics)
         return self._rate(measures, rubrics)
 
-    def explain(self, document: Analysed, rubric: int) -> Grounds:
-        return Grounds(list(self.matches(document, np.array([0, 1]), np.array([rubric], np.uint32)).values()))
+    def explain(self, document: Analysed, rubric: int) -> Explanation:
+        return Explanation(
+            list(self.matches(document, np.array([0, 1]), np.array([rubric], np.uint32)).values())
+        )
 
-    def matches(self, documents: Analysed, starts: Array, rubrics: Array) -> dict[int, Ground]:
+    def matches(self, documents: Analysed, starts: Array, rubrics: Array) -> dict[int, Contribution]:
         """Given each document's rubrics as sparse rows, return the matched name of each cell that has one."""
         measures = self._measure(documents, starts, rubrics)
         cells = np.flatnonzero(measures[:, _names.NEARBY])
@@ -116,7 +118,7 @@ class Names(Expert):
         weights, exact = self._rate(measures, rubrics[cells])[:, 0], measures[:, _names.PHRASES] > 0
         found = zip(cells.tolist(), edges, edges[1:], weights.tolist(), exact.tolist(), strict=False)
         return {
-            cell: Ground(tuple(terms[a:b]), weight, "name", adjacent)
+            cell: Contribution(tuple(terms[a:b]), weight, "name", adjacent)
             for cell, a, b, weight, adjacent in found
         }
 

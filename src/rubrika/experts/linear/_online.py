@@ -7,7 +7,8 @@ which is subtracted. Slot 0 stands for all the features that no mistake has touc
 import numpy as np
 
 from rubrika.experts.linear._rubric_blocks import LANES
-from rubrika.kernels.jit import Array, between, kernel, subroutine
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.jit import between, kernel, subroutine
 from rubrika.kernels.vectors import largest, load, spread, store
 
 # Far enough from the ends of float32 that no product or sum overflows, or falls among the slow denormals.

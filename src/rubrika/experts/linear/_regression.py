@@ -1,7 +1,8 @@
 """Kernels of `regression.py`: sixteen ridge regressions at once, by coordinate descent on the dual."""
 
 from rubrika.experts.linear._rubric_blocks import LANES
-from rubrika.kernels.jit import Array, between, kernel
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.jit import between, kernel
 from rubrika.kernels.vectors import largest, load, spread, store, where_positive
 
 

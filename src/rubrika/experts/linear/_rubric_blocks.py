@@ -1,6 +1,7 @@
 """Kernels of `rubric_blocks.py`."""
 
-from rubrika.kernels.jit import Array, between, kernel
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.jit import between, kernel
 from rubrika.kernels.vectors import load, spread, store
 
 LANES = 16

@@ -1,7 +1,8 @@
 """Kernels of `sleeping_experts.py`."""
 
 from rubrika.experts.linear._rubric_blocks import LANES
-from rubrika.kernels.jit import Array, between, kernel
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.jit import between, kernel
 from rubrika.kernels.vectors import largest, load, spread, store, where_positive
 
 _LEAST = 1e-20

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rubrika.experts.expert import Expert, Ground, Grounds
+from rubrika.experts.expert import Contribution, Expert, Explanation
 from rubrika.experts.linear import _base
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
@@ -41,14 +41,14 @@ class LinearExpert(Expert):
         scores = products_at(rows, self.deviations_, shortlist) + self.biases_[shortlist]
         return scores + self.defaults_[shortlist] * rows.sums()[:, None]
 
-    def explain(self, document: Analysed, rubric: int) -> Grounds:
+    def explain(self, document: Analysed, rubric: int) -> Explanation:
         columns, values = document.features(self.features).row(0)
         deviations = weights_at(self.deviations_, rubric, columns)
         return feature_grounds(
             document.analyser, self.features, columns, values * (self.defaults_[rubric] + deviations)
         )
 
-    def portray(self, analyser: Analyser, rubric: int) -> Grounds:
+    def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         strongest = self.deviations_.take(slice(rubric, rubric + 1)).largest(PORTRAYED)
         return feature_grounds(
             analyser, self.features, strongest.columns, strongest.values + self.defaults_[rubric]
@@ -80,7 +80,7 @@ def cells_by_rubric(shortlist: Array, rubric_count: int) -> Rows:
     return Rows.of(np.arange(shortlist.size + 1), shortlist.ravel(), None, rubric_count).transposed()
 
 
-def feature_grounds(analyser: Analyser, features: Features, columns: Array, weights: Array) -> Grounds:
+def feature_grounds(analyser: Analyser, features: Features, columns: Array, weights: Array) -> Explanation:
     """Turn what each feature adds into cues. A word's weights in the text and the title are summed."""
     totals: dict[tuple[int, ...], float] = {}
     moved = weights != 0
@@ -88,4 +88,4 @@ def feature_grounds(analyser: Analyser, features: Features, columns: Array, weig
         analyser.terms_of(features, columns[moved]), weights[moved].tolist(), strict=True
     ):
         totals[terms] = totals.get(terms, 0.0) + weight
-    return Grounds([Ground(terms, weight) for terms, weight in totals.items()])
+    return Explanation([Contribution(terms, weight) for terms, weight in totals.items()])

@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 
-from rubrika.experts.expert import Grounds
+from rubrika.experts.expert import Explanation
 from rubrika.experts.linear.base import PORTRAYED, LinearExpert, feature_grounds, weights_at
 from rubrika.experts.linear.rubric_blocks import RubricBlock, feature_totals, fit_blocks, no_rows, sums_of
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.settings import Positive, Settings
 from rubrika.text.analysed import Analysed
@@ -56,12 +56,12 @@ class NaiveBayes(LinearExpert):
         shared = rows.with_values(rows.values * self.shared_[rows.columns]).sums()
         return super()._score(documents, shortlist) + shared[:, None] * self._has_examples(shortlist)
 
-    def explain(self, document: Analysed, rubric: int) -> Grounds:
+    def explain(self, document: Analysed, rubric: int) -> Explanation:
         columns, values = document.features(self.features).row(0)
         weights = values * self._weights(rubric, columns)
         return feature_grounds(document.analyser, self.features, columns, weights)
 
-    def portray(self, analyser: Analyser, rubric: int) -> Grounds:
+    def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         columns = self.deviations_.row(rubric)[0]
         weights = self._weights(rubric, columns)
         strongest = np.argsort(-np.abs(weights), kind="stable")[:PORTRAYED]

@@ -25,7 +25,7 @@ from rubrika.experts.linear.rubric_blocks import (
     sparse_rows,
 )
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 
 _CELLS_AT_ONCE = 2_000_000

@@ -9,7 +9,7 @@ from rubrika.experts.linear import _regression
 from rubrika.experts.linear.base import LinearExpert
 from rubrika.experts.linear.rubric_blocks import RubricBlock, fit_blocks, lanes, no_rows, sparse_rows
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.settings import Count, NonNegative, Positive, Settings
 from rubrika.text.features import Features

@@ -12,7 +12,7 @@ from rubrika.experts.linear.rubric_blocks import (
     sums_of,
 )
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.settings import Natural, NonNegative, Positive, Settings, Share
 from rubrika.text.features import Features

@@ -10,7 +10,7 @@ from rubrika.experts.linear import _rubric_blocks
 from rubrika.experts.linear._rubric_blocks import LANES
 from rubrika.experts.negatives.selection import Negatives
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
 
 _CACHE_LINE = 64

@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from rubrika.experts.expert import Expert, Grounds
+from rubrika.experts.expert import Expert, Explanation
 from rubrika.experts.linear import _sleeping_experts
 from rubrika.experts.linear.base import PORTRAYED, feature_grounds, products_at, weights_at
 from rubrika.experts.linear.rubric_blocks import (
@@ -17,7 +17,7 @@ from rubrika.experts.linear.rubric_blocks import (
     sparse_rows,
 )
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.settings import Count, NonNegative, Settings, Share
 from rubrika.text.analysed import Analysed
@@ -88,14 +88,14 @@ class SleepingExperts(Expert):
         )
         return (yes / np.maximum(yes + no, np.float32(1e-20))).clip(0, 1)
 
-    def explain(self, document: Analysed, rubric: int) -> Grounds:
+    def explain(self, document: Analysed, rubric: int) -> Explanation:
         """The cues add up to the score less the rubric's cut."""
         columns, values = document.features(self.settings.features).row(0)
         votes = self._weights(rubric, columns) * values[:, None]
         surplus = (votes[:, 0] - self.cuts_[rubric] * votes.sum(1)) / max(votes.sum(), 1e-20)
         return feature_grounds(document.analyser, self.settings.features, columns, surplus)
 
-    def portray(self, analyser: Analyser, rubric: int) -> Grounds:
+    def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         columns = self.yes_.row(rubric)[0]
         weights = self._weights(rubric, columns)
         surplus = weights[:, 0] - self.cuts_[rubric] * weights.sum(1)

@@ -11,7 +11,7 @@ from rubrika.experts.linear import _svm
 from rubrika.experts.linear.base import LinearExpert, cells_by_rubric, products_at
 from rubrika.experts.negatives.selection import SHORTLISTED, Negatives
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.kernels.vectors import aligned
 from rubrika.settings import Count, NonNegative, Positive, Settings, Share

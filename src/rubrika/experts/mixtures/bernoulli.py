@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rubrika.experts.mixtures.mixture import Components, Mixture, MixtureSettings
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.settings import Count, Positive
 from rubrika.text.features import PRESENCE, Features
 

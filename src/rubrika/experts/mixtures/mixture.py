@@ -9,7 +9,7 @@ import numpy as np
 from rubrika.experts.mixtures import _mixture
 from rubrika.experts.per_rubric.base import PerRubricExpert, PerRubricSettings, Problem
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.settings import Count, NonNegative
 

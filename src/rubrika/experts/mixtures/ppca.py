@@ -7,7 +7,7 @@ import numpy as np
 
 from rubrika.experts.mixtures.mixture import Components, Mixture, MixtureSettings
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.settings import Count, Positive
 
 

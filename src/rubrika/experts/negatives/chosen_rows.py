@@ -3,7 +3,7 @@
 import numpy as np
 
 from rubrika.experts.negatives import _chosen_rows
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 
 

@@ -9,7 +9,7 @@ from rubrika.experts.negatives import _selection
 from rubrika.experts.negatives.chain import parse_chain
 from rubrika.experts.negatives.chosen_rows import column_sums, dots
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.text.features import PRESENCE, Features
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import next_random
-from rubrika.kernels.jit import Array, between, kernel, subroutine
+from rubrika.kernels.jit import between, kernel, subroutine
 from rubrika.kernels.vectors import load, spread, store, total, where_positive
 
 UNITS = 64

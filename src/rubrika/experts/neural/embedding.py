@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from rubrika.executor import Executor, spans
-from rubrika.experts.expert import Expert, Ground, Grounds
+from rubrika.experts.expert import Contribution, Expert, Explanation
 from rubrika.experts.neural.encoder import (
     Encoder,
     EncoderSettings,
@@ -16,8 +16,8 @@ from rubrika.experts.neural.encoder import (
     unit,
 )
 from rubrika.experts.training_set import TrainingSet
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import KeyIndex, number_keys
-from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
 from rubrika.scheme.scheme import Scheme
 from rubrika.settings import Count, Share
@@ -77,7 +77,7 @@ class Embedding(Expert):
         self.vectors_ = _about(vectors, self.centre_)
         self.labels_, self.ids_ = training.labels, training.ids.tolist()
 
-    def without(self, training: TrainingSet, fold: int) -> Expert:
+    def without_fold(self, training: TrainingSet, fold: int) -> Expert:
         return self._with(
             labels_=training.labels_without(fold), _hidden=np.flatnonzero(training.folds == fold)
         )
@@ -132,7 +132,7 @@ class Embedding(Expert):
         scores[..., 0] = self._blend(scores[..., 1], scores[..., 3], scores[..., 4], self._sizes[shortlist])
         return scores
 
-    def explain(self, document: Analysed, rubric: int) -> Grounds:
+    def explain(self, document: Analysed, rubric: int) -> Explanation:
         rows, cosines = self._nearest(document).row(0)
         agree = self.labels_.take(rows).locate(np.full((len(rows), 1), rubric, np.int32))[:, 0] >= 0
         similar = [
@@ -140,8 +140,8 @@ class Embedding(Expert):
         ]
         name = float(self._vectors(document)[0] @ self._names[rubric])
         weight = float(self._blend(name, 0.0, 0.0, self._sizes[rubric]))
-        cues = [Ground((), weight, "rule", text=CLOSE_TO_NAME)] if name > 2 * _LEAST_SCORE else []
-        return Grounds(cues, sorted(similar, key=lambda pair: -pair[1]))
+        cues = [Contribution((), weight, "rule", text=CLOSE_TO_NAME)] if name > 2 * _LEAST_SCORE else []
+        return Explanation(cues, sorted(similar, key=lambda pair: -pair[1]))
 
     def memory_needed(self, training: TrainingSet) -> int:
         width = open_encoder(self.settings, self.settings.encoder).width

@@ -12,7 +12,7 @@ import numpy as np
 
 from rubrika.errors import ModelError, RecipeError, import_extra
 from rubrika.experts.neural.encoder_files import checksum, files_from_hub, files_in_folder
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.settings import Count, Settings
 
 FOLDER_VARIABLE = "RUBRIKA_ENCODER"

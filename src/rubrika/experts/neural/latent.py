@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rubrika.experts.expert import Expert, Grounds
+from rubrika.experts.expert import Expert, Explanation
 from rubrika.experts.linear.base import feature_grounds
 from rubrika.experts.neural import _latent
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.kernels.vectors import aligned, aligned_copy
 from rubrika.quality.calibration import fit_logistic
@@ -120,7 +120,7 @@ class Latent(Expert):
     def _score(self, documents: Analysed, shortlist: Array) -> Array:
         return _run(documents.features(self.settings.features), self._slots, self._network, shortlist)[0]
 
-    def explain(self, document: Analysed, rubric: int) -> Grounds:
+    def explain(self, document: Analysed, rubric: int) -> Explanation:
         added = self.contributions(document.features(self.settings.features), np.array([rubric]))
         return feature_grounds(document.analyser, self.settings.features, added.columns, added.values)
 

@@ -1,6 +1,7 @@
 """Kernels of `base.py`."""
 
-from rubrika.kernels.jit import Array, between, kernel
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.jit import between, kernel
 
 
 @kernel

@@ -6,13 +6,13 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from rubrika.executor import spans
-from rubrika.experts.expert import Expert, Grounds
+from rubrika.experts.expert import Expert, Explanation
 from rubrika.experts.linear.base import cells_by_rubric, feature_grounds
 from rubrika.experts.negatives.chosen_rows import column_sums, dots
 from rubrika.experts.negatives.selection import Negatives
 from rubrika.experts.per_rubric import _base
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.settings import Count, Settings
 from rubrika.text.analysed import Analysed
@@ -89,9 +89,9 @@ class PerRubricExpert(Expert):
             scores[cells[span]] = self._judge(rows, models[span])
         return scores.reshape(shortlist.shape)
 
-    def explain(self, document: Analysed, rubric: int) -> Grounds:
+    def explain(self, document: Analysed, rubric: int) -> Explanation:
         if (model := int(self.models_[rubric])) < 0:
-            return Grounds()
+            return Explanation()
         features = self.settings.features
         row = restricted(
             document.features(features), np.array([0]), self.chosen_, np.array([model], np.int32)
@@ -99,9 +99,9 @@ class PerRubricExpert(Expert):
         columns = self.chosen_.row(model)[0][row.columns]
         return feature_grounds(document.analyser, features, columns, self._shares(row, model))
 
-    def portray(self, analyser: Analyser, rubric: int) -> Grounds:
+    def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         if (model := int(self.models_[rubric])) < 0:
-            return Grounds()
+            return Explanation()
         return feature_grounds(analyser, self.settings.features, *self.chosen_.row(model))
 
     def memory_needed(self, training: TrainingSet) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from rubrika.experts.per_rubric import _trees
 from rubrika.experts.per_rubric.base import PerRubricExpert, PerRubricSettings, Problem
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.settings import Count, NonNegative, Share
 from rubrika.text.features import Features

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rubrika.kernels.jit import Array, between, kernel, subroutine
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.jit import between, kernel, subroutine
 
 # The first five are tests of a count; the rest work on the stack of degrees.
 AT_LEAST, AT_MOST, EXACTLY, OTHER_THAN, FUZZY, WEIGHTED, NOT, AND, OR = range(9)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rubrika.experts.queries import _program
 from rubrika.experts.queries.tree import Operation, Query, words_of
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.text.analysed import Analysed
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from rubrika.executor import spans
-from rubrika.experts.expert import Expert, Grounds
+from rubrika.experts.expert import Expert, Explanation
 from rubrika.experts.negatives.selection import Negatives
 from rubrika.experts.rule_based.firing import strongest_by_rubric, telling_terms
 from rubrika.experts.rule_based.itemsets import Size, set_grounds
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.mining.apriori import Search, TooManyError, apriori, least_documents, workable_support
 from rubrika.mining.association import first_holding, first_to_cover
@@ -74,12 +74,12 @@ class AssociationRules(Expert):
     def _score(self, documents: Analysed, shortlist: Array) -> Array:
         return self.propose(documents).at(shortlist)
 
-    def explain(self, document: Analysed, rubric: int) -> Grounds:
+    def explain(self, document: Analysed, rubric: int) -> Explanation:
         fired = self._fired(document).columns
         best = fired[self.rubrics_[fired] == rubric][:1]
         return set_grounds(self.sets_[best], self.confidences_[best])
 
-    def portray(self, analyser: Analyser, rubric: int) -> Grounds:
+    def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         own = self.rubrics_ == rubric
         return set_grounds(self.sets_[own], self.confidences_[own])
 

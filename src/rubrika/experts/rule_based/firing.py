@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.mining.transactions import Transactions
 

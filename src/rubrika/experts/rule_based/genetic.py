@@ -11,7 +11,7 @@ from rubrika.experts.negatives.selection import Negatives
 from rubrika.experts.rule_based import _genetic
 from rubrika.experts.rule_based.firing import telling_terms
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.mining.transactions import Transactions
 from rubrika.settings import Count, Natural, NonNegative, Settings

@@ -6,10 +6,10 @@ import msgspec
 import numpy as np
 
 from rubrika.executor import Executor
-from rubrika.experts.expert import Expert, Ground, Grounds
+from rubrika.experts.expert import Contribution, Expert, Explanation
 from rubrika.experts.training_set import TrainingSet
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import number_keys
-from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows
 from rubrika.mining.apriori import Search, TooManyError, apriori_by_class, least_documents, workable_support
 from rubrika.mining.transactions import Transactions, Window, set_keys, sizes_of, spans_of_cost
@@ -104,14 +104,14 @@ class Itemsets(Expert):
         sums = held.product_at(self.weights_, shortlist)
         return np.stack([sums / best[:, None], sums], -1)
 
-    def explain(self, document: Analysed, rubric: int) -> Grounds:
+    def explain(self, document: Analysed, rubric: int) -> Explanation:
         held, best = self._held(document)
         return self._grounds(held.columns, rubric, float(best[0]))
 
-    def portray(self, analyser: Analyser, rubric: int) -> Grounds:
+    def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         return self._grounds(self.weights_.row_of_each_cell()[self.weights_.columns == rubric], rubric, 1.0)
 
-    def _grounds(self, rows: Array, rubric: int, unit: float) -> Grounds:
+    def _grounds(self, rows: Array, rubric: int, unit: float) -> Explanation:
         weights = self.weights_.take(rows).at(np.full((len(rows), 1), rubric, np.int32))[:, 0] / unit
         return set_grounds(self.sets_[rows], weights)
 
@@ -148,12 +148,12 @@ class Itemsets(Expert):
         return sets[number_keys(set_keys(sets))[1]]
 
 
-def set_grounds(sets: Array, weights: Array) -> Grounds:
+def set_grounds(sets: Array, weights: Array) -> Explanation:
     """Turn itemsets into cues, the heaviest first, leaving out those of no weight."""
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
-    return Grounds(
+    return Explanation(
         [
-            Ground(tuple(term for term in terms if term >= 0), weight, "rule", adjacent=False)
+            Contribution(tuple(term for term in terms if term >= 0), weight, "rule", adjacent=False)
             for terms, weight in zip(sets[order].tolist(), weights[order].tolist(), strict=True)
         ]
     )

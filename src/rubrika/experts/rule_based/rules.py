@@ -7,12 +7,12 @@ import numpy as np
 
 from rubrika._util.wording import some
 from rubrika.errors import RecipeError
-from rubrika.experts.expert import Expert, Ground, Grounds
+from rubrika.experts.expert import Contribution, Expert, Explanation
 from rubrika.experts.queries.program import Program
 from rubrika.experts.queries.tree import Rule, words_of
 from rubrika.experts.rule_based.firing import strongest_by_rubric
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.scheme.labels import Finder
 from rubrika.settings import Settings, Share
@@ -71,13 +71,13 @@ class Rules(Expert):
         self.thresholds_ = np.full(self.rubric_count_ + 1, self._least * self.settings.complete, np.float32)
         self.thresholds_[self.rubrics_[self.ranks_ == 0]] = self._least
 
-    def without(self, training: TrainingSet, fold: int) -> Expert:
+    def without_fold(self, training: TrainingSet, fold: int) -> Expert:
         return self
 
     def threshold(self, scores: Array, shortlist: Array) -> Array:
         return self.thresholds_.take(shortlist, mode="clip")
 
-    def overrule(self, scores: Array) -> Array:
+    def constraints(self, scores: Array) -> Array:
         return scores[..., 1]
 
     def propose(self, documents: Analysed) -> Rows:
@@ -91,7 +91,7 @@ class Rules(Expert):
         orders = (best == _RANKS["force"]).astype(np.float32) - forbidden
         return np.stack([np.minimum(best, 1) * ~forbidden, orders], -1)
 
-    def explain(self, document: Analysed, rubric: int) -> Grounds:
+    def explain(self, document: Analysed, rubric: int) -> Explanation:
         rules, values = self._fired(document).row(0)
         own = self.rubrics_[rules] == rubric
         rules, values = rules[own], values[own]
@@ -101,7 +101,7 @@ class Rules(Expert):
         order = np.lexsort((rules, -values))
         return self._grounds(rules[order].tolist(), np.minimum(values[order], 1).tolist(), document.terms)
 
-    def portray(self, analyser: Analyser, rubric: int) -> Grounds:
+    def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         rules = np.flatnonzero(self.rubrics_ == rubric).tolist()
         return self._grounds(rules, [1.0] * len(rules), None)
 
@@ -109,14 +109,16 @@ class Rules(Expert):
     def _least(self) -> float:
         return max(self.settings.threshold - _ROUNDING, 0)
 
-    def _grounds(self, rules: Sequence[int], degrees: Sequence[float], present: Array | None) -> Grounds:
+    def _grounds(self, rules: Sequence[int], degrees: Sequence[float], present: Array | None) -> Explanation:
         cues = []
         for rule, degree in zip(rules, degrees, strict=True):
             terms = Program(**self.program_).terms(rule)
             terms = terms if present is None else terms[np.isin(terms, present)]
             weight = -degree if self.ranks_[rule] == _RANKS["forbid"] else degree
-            cues.append(Ground(tuple(terms.tolist()), weight, "rule", adjacent=False, text=self.texts_[rule]))
-        return Grounds(cues)
+            cues.append(
+                Contribution(tuple(terms.tolist()), weight, "rule", adjacent=False, text=self.texts_[rule])
+            )
+        return Explanation(cues)
 
     def _fired(self, documents: Analysed) -> Rows:
         """Return documents by rules: the degree of one that suggests, and the rank of an order that holds."""

@@ -5,11 +5,11 @@ from copy import copy
 import numpy as np
 
 from rubrika.executor import spans
-from rubrika.experts.expert import Expert, Grounds
+from rubrika.experts.expert import Expert, Explanation
 from rubrika.experts.linear.base import feature_grounds
 from rubrika.experts.similarity.postings import inverted
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.settings import Count, Settings, Share
 from rubrika.text.analysed import Analysed
@@ -40,7 +40,7 @@ class Centroids(Expert):
     def _fit(self, training: TrainingSet) -> None:
         self.index_ = self._index(training, training.positives)
 
-    def without(self, training: TrainingSet, fold: int) -> Expert:
+    def without_fold(self, training: TrainingSet, fold: int) -> Expert:
         expert = copy(self)
         expert.index_ = self._index(training, training.labels_without(fold).transposed())
         return expert
@@ -66,12 +66,12 @@ class Centroids(Expert):
     def _score(self, documents: Analysed, shortlist: Array) -> Array:
         return self.propose(documents).at(shortlist)
 
-    def explain(self, document: Analysed, rubric: int) -> Grounds:
+    def explain(self, document: Analysed, rubric: int) -> Explanation:
         columns, values = self.queries(document).row(0)
         weights = self.index_.take(columns).at(np.full((len(columns), 1), rubric, np.int32))[:, 0]
         return feature_grounds(document.analyser, self.settings.features, columns, values * weights)
 
-    def portray(self, analyser: Analyser, rubric: int) -> Grounds:
+    def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         centroid = self.index_.where(self.index_.columns == rubric)
         return feature_grounds(analyser, self.settings.features, centroid.row_of_each_cell(), centroid.values)
 

@@ -4,10 +4,10 @@ from copy import copy
 
 import numpy as np
 
-from rubrika.experts.expert import Expert, Grounds, Precedents
+from rubrika.experts.expert import Expert, Explanation, SimilarDocuments
 from rubrika.experts.similarity.postings import inverted
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.settings import Count, Settings, Share
 from rubrika.text.analysed import Analysed
@@ -44,7 +44,7 @@ class Neighbours(Expert):
         self.index_ = inverted(heavy, self.settings.postings)
         self.labels_, self.ids_ = training.labels, training.ids.tolist()
 
-    def without(self, training: TrainingSet, fold: int) -> Expert:
+    def without_fold(self, training: TrainingSet, fold: int) -> Expert:
         # Hiding neighbours needs no new index. Hiding only a document's group is closest to the final model.
         expert = copy(self)
         expert._groups, expert._hidden = (
@@ -81,8 +81,8 @@ class Neighbours(Expert):
 
         return documents.remember(self, search)
 
-    def precedents(self, documents: Analysed) -> Precedents:
-        return Precedents(self.nearest(documents), self.labels_)
+    def precedents(self, documents: Analysed) -> SimilarDocuments:
+        return SimilarDocuments(self.nearest(documents), self.labels_)
 
     def propose(self, documents: Analysed) -> Rows:
         near = self.nearest(documents)
@@ -101,10 +101,10 @@ class Neighbours(Expert):
         scores[..., 4] = np.log1p(shares.with_values(shares.values * label_counts).sums())[:, None]
         return scores
 
-    def explain(self, document: Analysed, rubric: int) -> Grounds:
+    def explain(self, document: Analysed, rubric: int) -> Explanation:
         rows, similarities = self.nearest(document).row(0)
         agree = self.labels_.take(rows).locate(np.full((len(rows), 1), rubric, np.int32))[:, 0] >= 0
         similar = zip(rows[agree].tolist(), similarities[agree].tolist(), strict=True)
-        return Grounds(
+        return Explanation(
             similar=[(self.ids_[row], cosine) for row, cosine in sorted(similar, key=lambda pair: -pair[1])]
         )

@@ -12,13 +12,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rubrika.experts.expert import Expert, Ground
+from rubrika.experts.expert import Contribution, Expert
 from rubrika.experts.lexical.names import Names
 from rubrika.experts.linear.base import LinearExpert
 from rubrika.experts.neural.latent import Latent
 from rubrika.experts.similarity.centroids import Centroids
 from rubrika.experts.similarity.neighbours import Neighbours
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.model.explanation import _reasons
 from rubrika.policy.results import Similar
@@ -41,18 +41,18 @@ class Pairs(NamedTuple):
 
 
 @dataclass
-class Account:
+class Explanations:
     """What one expert says about the pairs, which it names by their positions."""
 
     words: Rows | None = None
     """Pairs by feature columns: what each feature adds to the score."""
     features: Features = field(default_factory=Features)
-    cues: list[tuple[int, Ground]] = field(default_factory=list)
+    cues: list[tuple[int, Contribution]] = field(default_factory=list)
     similar: list[list[Similar]] = field(default_factory=list)
     """For each pair, the closest first; or no lists at all."""
 
 
-def account_for(expert: Expert, documents: Analysed, pairs: Pairs) -> Account:
+def account_for(expert: Expert, documents: Analysed, pairs: Pairs) -> Explanations:
     # Rubrics that came after the expert's training are last, so the others keep their positions.
     learnt = np.searchsorted(pairs.rubrics, expert.rubric_count_)
     account = _IN_BULK.get(type(expert).explain, _one_by_one)
@@ -83,8 +83,8 @@ def runs(items: list[T], starts: Array) -> list[list[T]]:
     return [items[start:end] for start, end in pairwise(starts.tolist())]
 
 
-def _one_by_one(expert: Expert, documents: Analysed, pairs: Pairs) -> Account:
-    account, last = Account(), -1
+def _one_by_one(expert: Expert, documents: Analysed, pairs: Pairs) -> Explanations:
+    account, last = Explanations(), -1
     for pair in np.argsort(pairs.rows, kind="stable").tolist():
         if pairs.rows[pair] != last:
             last = pairs.rows[pair]
@@ -101,25 +101,27 @@ def _one_by_one(expert: Expert, documents: Analysed, pairs: Pairs) -> Account:
     return account
 
 
-def _linear(expert: LinearExpert, documents: Analysed, pairs: Pairs) -> Account:
+def _linear(expert: LinearExpert, documents: Analysed, pairs: Pairs) -> Explanations:
     asked = documents.features(expert.features).take(pairs.rows)
     weights = _weights_at(expert.deviations_, pairs.rubrics, asked)
     if expert.defaults_.any():
         weights += np.repeat(expert.defaults_[pairs.rubrics], asked.lengths)
-    return Account(asked.with_values(asked.values * weights).where(weights != 0), expert.features)
+    return Explanations(asked.with_values(asked.values * weights).where(weights != 0), expert.features)
 
 
-def _centroids(expert: Centroids, documents: Analysed, pairs: Pairs) -> Account:
+def _centroids(expert: Centroids, documents: Analysed, pairs: Pairs) -> Explanations:
     if expert not in _CENTROIDS:
         _CENTROIDS[expert] = expert.index_.transposed()
     asked = expert.queries(documents).take(pairs.rows)
     weights = _weights_at(_CENTROIDS[expert], pairs.rubrics, asked)
-    return Account(asked.with_values(asked.values * weights).where(weights != 0), expert.settings.features)
+    return Explanations(
+        asked.with_values(asked.values * weights).where(weights != 0), expert.settings.features
+    )
 
 
-def _latent(expert: Latent, documents: Analysed, pairs: Pairs) -> Account:
+def _latent(expert: Latent, documents: Analysed, pairs: Pairs) -> Explanations:
     features = expert.settings.features
-    return Account(
+    return Explanations(
         expert.contributions(documents.features(features).take(pairs.rows), pairs.rubrics), features
     )
 
@@ -131,7 +133,7 @@ def _weights_at(weights: Rows, rubrics: Array, asked: Rows) -> Array:
     return weights.take(rubrics[firsts]).at_cells(starts, asked.columns)
 
 
-def _neighbours(expert: Neighbours, documents: Analysed, pairs: Pairs) -> Account:
+def _neighbours(expert: Neighbours, documents: Analysed, pairs: Pairs) -> Explanations:
     near = expert.nearest(documents).take(pairs.rows)
     labels = expert.labels_.take(near.columns)
     agree = labels.with_values(
@@ -141,19 +143,19 @@ def _neighbours(expert: Neighbours, documents: Analysed, pairs: Pairs) -> Accoun
     found = cosines > 0
     ids = map(expert.ids_.__getitem__, rows[found].tolist())
     similar = list(map(Similar, ids, np.minimum(cosines[found], 1, dtype=float).round(3).tolist()))
-    return Account(similar=runs(similar, starts_of(found.sum(1))))
+    return Explanations(similar=runs(similar, starts_of(found.sum(1))))
 
 
-def _matched_names(expert: Names, documents: Analysed, pairs: Pairs) -> Account:
+def _matched_names(expert: Names, documents: Analysed, pairs: Pairs) -> Explanations:
     order = np.argsort(pairs.rows, kind="stable")
     rubrics = pairs.rubrics[order].astype(np.uint32)
     starts = starts_of(np.bincount(pairs.rows, minlength=len(documents)))
     pair_of_cell = order.tolist()
     matches = expert.matches(documents, starts, rubrics)
-    return Account(cues=[(pair_of_cell[cell], ground) for cell, ground in matches.items()])
+    return Explanations(cues=[(pair_of_cell[cell], ground) for cell, ground in matches.items()])
 
 
-_IN_BULK: dict[Any, Callable[[Any, Analysed, Pairs], Account]] = {
+_IN_BULK: dict[Any, Callable[[Any, Analysed, Pairs], Explanations]] = {
     LinearExpert.explain: _linear,
     Centroids.explain: _centroids,
     Latent.explain: _latent,

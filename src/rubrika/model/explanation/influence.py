@@ -9,7 +9,7 @@ from rubrika.combiners.logistic import Logistic
 from rubrika.combiners.lone import Lone
 from rubrika.combiners.network import Network
 from rubrika.experts.evidence import Evidence, best_first, pick
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 
 _WIDTH = 8
 """How many candidates the combiner is shown at once: enough for it to see a pair's rivals."""

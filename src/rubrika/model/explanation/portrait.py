@@ -4,11 +4,11 @@ import msgspec
 import numpy as np
 
 from rubrika._util.wording import counted, some
-from rubrika.experts.expert import Ground
+from rubrika.experts.expert import Contribution
 from rubrika.model.pipeline import Pipeline
 from rubrika.policy.policy import RUBRIC_SETTINGS, Policy
 from rubrika.policy.results import Cue
-from rubrika.policy.validation_record import TrackRecord
+from rubrika.policy.validation_record import ValidationRecord
 from rubrika.text.analyser import Analyser
 
 _MOST_SUPPORTING, _MOST_OPPOSING, _MOST_CONFUSED = 15, 8, 5
@@ -84,8 +84,8 @@ def portray(pipeline: Pipeline, policy: Policy, id_: str) -> Portrait:
     )
 
 
-def _lesson(analyser: Analyser, grounds: list[Ground]) -> Lesson:
-    def cue(ground: Ground) -> Cue:
+def _lesson(analyser: Analyser, grounds: list[Contribution]) -> Lesson:
+    def cue(ground: Contribution) -> Cue:
         text = ground.text or (" " if ground.adjacent else " … ").join(analyser.spell(ground.terms))
         return Cue(text, round(ground.weight, 3))
 
@@ -95,7 +95,7 @@ def _lesson(analyser: Analyser, grounds: list[Ground]) -> Lesson:
     return Lesson(list(map(cue, supporting)), list(map(cue, opposing)))
 
 
-def _confusions(record: TrackRecord, position: int, assigned: np.ndarray) -> list[tuple[int, int]]:
+def _confusions(record: ValidationRecord, position: int, assigned: np.ndarray) -> list[tuple[int, int]]:
     labels = record.labels
     missed = (labels.with_values(labels.columns == position).sums() > 0) & (record.count(assigned) == 0)
     instead = np.repeat(missed, record.candidates.lengths) & record.assigned & ~record.right

@@ -5,8 +5,8 @@ from itertools import chain, pairwise
 import numpy as np
 
 from rubrika.corpus.corpus import Document
-from rubrika.experts.expert import Ground
-from rubrika.kernels.jit import Array
+from rubrika.experts.expert import Contribution
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.model.explanation import _reasons
 from rubrika.model.explanation.contributions import runs
@@ -60,7 +60,7 @@ class Quoter:
         places = list(zip(begins[inside].tolist(), ends[inside].tolist(), strict=True))
         return texts, runs(places, np.searchsorted(inside, starts))
 
-    def grounds(self, rows: list[int], grounds: list[Ground]) -> list[Cue]:
+    def grounds(self, rows: list[int], grounds: list[Contribution]) -> list[Cue]:
         """Quote any grounds. Those whose terms count wherever they stand are quoted term by term."""
         pieces = [
             [ground.terms] if ground.adjacent and ground.terms else [(term,) for term in ground.terms]

@@ -7,8 +7,8 @@ import numpy as np
 from rubrika._util.garbage import collector_paused
 from rubrika.corpus.corpus import Document
 from rubrika.experts.evidence import Evidence
-from rubrika.experts.expert import Ground
-from rubrika.kernels.jit import Array
+from rubrika.experts.expert import Contribution
+from rubrika.kernels.arrays import Array
 from rubrika.model.explanation.contributions import (
     MOST_RULES,
     MOST_SIMILAR,
@@ -76,7 +76,7 @@ def _explain(
 
 
 def _add_names_and_rules(
-    reasons: list[Reason], quoter: Quoter, rows: list[int], found: list[tuple[int, Ground, float]]
+    reasons: list[Reason], quoter: Quoter, rows: list[int], found: list[tuple[int, Contribution, float]]
 ) -> None:
     """`found` has each ground's pair, and its expert's influence there."""
     if not found:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from rubrika.experts.expert import Ground
+from rubrika.experts.expert import Contribution
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import number_keys
-from rubrika.kernels.jit import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.model.explanation.contributions import (
-    Account,
+    Explanations,
     phrase_keys,
     runs,
     strongest,
@@ -32,10 +32,10 @@ class WordTable:
     def __init__(self, pairs: int) -> None:
         self._pairs = pairs
         self._parts = [(np.zeros(pairs + 1, np.int64), np.empty(0, np.uint64), np.empty(0, np.float32))]
-        self._irregular: dict[Ground, int] = {}
-        """Grounds that are neither a term nor two adjacent ones. Their keys count down from the top."""
+        self._irregular: dict[Contribution, int] = {}
+        """Explanation that are neither a term nor two adjacent ones. Their keys count down from the top."""
 
-    def add(self, documents: Analysed, account: Account, slopes: Array) -> None:
+    def add(self, documents: Analysed, account: Explanations, slopes: Array) -> None:
         if account.words is not None:
             words = account.words.resized(self._pairs, account.words.width).scaled(slopes)
             keys = phrase_keys(documents.analyser, account.features, words.columns)
@@ -70,7 +70,7 @@ class WordTable:
             lists = [side for both in zip(lists[::2], lists[1::2], strict=True) for side in _merged(*both)]
         return [lists[::2], lists[1::2]]
 
-    def _key(self, ground: Ground) -> int:
+    def _key(self, ground: Contribution) -> int:
         terms = ground.terms
         if not ground.text and len(terms) == 1:
             return terms[0]
@@ -85,7 +85,9 @@ class WordTable:
         if self._irregular or not all(texts):
             irregular, again = list(self._irregular), np.flatnonzero((keys < 0) | [not t for t in texts])
             grounds = [
-                irregular[~keys[cue]] if keys[cue] < 0 else Ground(tuple(phrases.row(cue)[0].tolist()), 0.0)
+                irregular[~keys[cue]]
+                if keys[cue] < 0
+                else Contribution(tuple(phrases.row(cue)[0].tolist()), 0.0)
                 for cue in again.tolist()
             ]
             for number, cue in zip(again, quoter.grounds(rows[again].tolist(), grounds), strict=True):

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from rubrika.corpus.corpus import Corpus, Document
+from rubrika.corpus.corpus import Corpus, Document, blocks_of
 from rubrika.corpus.sample import Sample
 from rubrika.errors import InputError, RecipeError
 from rubrika.executor import Executor
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
-from rubrika.model.classifying import blocks_of
 from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.training.labelling import label_rows, scheme_for
 from rubrika.scheme.scheme import Scheme

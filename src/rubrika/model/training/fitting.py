@@ -14,15 +14,16 @@ from rubrika.executor import Executor
 from rubrika.experts.expert import Expert
 from rubrika.experts.shortlist import Shortlist
 from rubrika.experts.training_set import TrainingSet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.model.model import Model
 from rubrika.model.pipeline import Pipeline
 from rubrika.model.recipes.files import read_recipe
 from rubrika.model.recipes.recipe import Recipe, ValidationSettings
 from rubrika.model.summary import Summary, corpus_notes, estimate_quality
 from rubrika.model.training.examples import Examples, examples_of, read_examples
+from rubrika.model.training.held_out_scoring import fit_experts
 from rubrika.policy.cuts import Cuts
-from rubrika.policy.held_out import HeldOut, fit_experts
+from rubrika.policy.held_out import HeldOut
 from rubrika.policy.hierarchy import Hierarchy
 from rubrika.policy.policy import Policy
 from rubrika.quality.folds import assign_folds, assign_hold_out, assign_periods, sample_held_out
@@ -115,9 +116,9 @@ def fit_examples(examples: Examples, recipe: Recipe, executor: Executor) -> tupl
     pipeline = Pipeline(
         recipe, scheme, analyser, shortlist, experts, recipe.new_combiner(), Cuts(recipe.cuts)
     )
-    verdict = pipeline.combiner.fit_held_out(evidence, scored)
-    assigned = pipeline.cuts.fit(evidence.shortlist, verdict, scored.labels, training.sizes)
-    held_out = HeldOut(rows, scored, evidence, pipeline.settle(evidence, verdict, assigned), labels, copies)
+    combined = pipeline.combiner.fit_held_out(evidence, scored)
+    assigned = pipeline.cuts.fit(evidence.shortlist, combined, scored.labels, training.sizes)
+    held_out = HeldOut(rows, scored, evidence, pipeline.settle(evidence, combined, assigned), labels, copies)
     policy = Policy(recipe.policy)
     policy.fit(held_out)
     analyser.end_training()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rubrika.corpus.corpus import Corpus
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.scheme.labels import fold, resolve_labels
 from rubrika.scheme.scheme import Scheme

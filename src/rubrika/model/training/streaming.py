@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
-from rubrika.corpus.corpus import Corpus, Document
-from rubrika.corpus.options import Reading
+from rubrika.corpus.corpus import Corpus, Document, blocks_of
+from rubrika.corpus.options import ReadContext
 from rubrika.corpus.partitions import Partition, partitions_of, read_partition
 from rubrika.corpus.reading import conclude, prepare, read_source, refuse_unreadable
 from rubrika.corpus.summary import count_blank
 from rubrika.errors import InputError
 from rubrika.executor import Executor
-from rubrika.model.classifying import blocks_of
 
 T = TypeVar("T")
 
@@ -27,7 +26,7 @@ class _Done(NamedTuple):
     entries: list[Document]
     blank: int
     digests: list[Any]
-    reading: Reading
+    reading: ReadContext
 
 
 def digest_corpus(
@@ -59,7 +58,9 @@ def digest_corpus(
     return conclude(Corpus(entries), blank, sources, reading)
 
 
-def _work(sources: Sequence[Any], files: list[list[Partition]], readings: list[Reading]) -> Iterator[_Work]:
+def _work(
+    sources: Sequence[Any], files: list[list[Partition]], readings: list[ReadContext]
+) -> Iterator[_Work]:
     for number, (source, partitions, reading) in enumerate(zip(sources, files, readings, strict=True)):
         try:
             for piece in partitions or blocks_of(refuse_unreadable(read_source(source, reading, sources))):
@@ -70,7 +71,7 @@ def _work(sources: Sequence[Any], files: list[list[Partition]], readings: list[R
             return
 
 
-def _digest(digest: Callable[[list[Document]], Any], template: Reading, work: _Work) -> _Done:
+def _digest(digest: Callable[[list[Document]], Any], template: ReadContext, work: _Work) -> _Done:
     reading, documents = template.fresh(), work.documents
     entries: list[Document] = []
     blank, digests = 0, []

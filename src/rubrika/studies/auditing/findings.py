@@ -79,7 +79,7 @@ def percent(probability: float) -> str:
 def _similar_documents(training: TrainingSet, suspects: Suspects) -> list[str]:
     """Say how each document's neighbours were filed, its near-copies aside."""
     rows, owners = np.unique(suspects.rows, return_inverse=True)
-    search = Neighbours(_NEIGHBOURS).fit(training).without(replace(training, by_date=False), 0)
+    search = Neighbours(_NEIGHBOURS).fit(training).without_fold(replace(training, by_date=False), 0)
     assert isinstance(search, Neighbours)
     near = search.nearest(training.documents.take(rows)).take(owners)
     wanted = np.repeat(suspects.rubrics, near.lengths)[:, None]

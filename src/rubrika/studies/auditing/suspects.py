@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.model.training.fitting import Trained
 from rubrika.policy.hierarchy import Hierarchy, HierarchySettings

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from rubrika.corpus.corpus import Document
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.mining.centres import Centres
 from rubrika.text.analyser import Analyser
 

@@ -13,7 +13,7 @@ from rubrika.corpus.corpus import Corpus, Document
 from rubrika.errors import InputError
 from rubrika.export.destinations import open_destination
 from rubrika.export.records import RECORD_FORMATS, write_records
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.scheme.scheme import Rubric, Scheme
 from rubrika.studies.clusters.options import ClusterOptions
 from rubrika.studies.formats import choose_format

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rubrika.executor import Executor
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.mining.bisecting import bisect
 from rubrika.mining.centres import Centres

@@ -2,7 +2,7 @@
 
 from rubrika.corpus.corpus import Corpus
 from rubrika.executor import Executor
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.model.recipes.recipe import ValidationSettings
 from rubrika.text.analyser import Analyser
 from rubrika.text.near_copies import find_near_copies, group_near_copies

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.mining.centres import sample_rows
 from rubrika.studies.clusters.findings import Cluster, Clustering
 from rubrika.studies.excerpts import excerpt, shorten

@@ -7,7 +7,7 @@ from rubrika._util.wording import counted
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.model.model import Model
 from rubrika.policy.filing_curve import FilingCurve, filing_curve
-from rubrika.policy.validation_record import TrackRecord
+from rubrika.policy.validation_record import ValidationRecord
 from rubrika.studies.evaluation import Evaluation
 from rubrika.studies.measuring.outcomes import Outcomes
 from rubrika.studies.reports.page import Figure, interval, write_page
@@ -62,7 +62,7 @@ def _filing_curve(outcomes: Outcomes) -> FilingCurve | None:
     if not outcomes.assigned.nnz or rankings.scores.min() < 0 or rankings.scores.max() > 1:
         return None
     starts = starts_of(np.bincount(rankings.documents, minlength=documents))
-    record = TrackRecord(
+    record = ValidationRecord(
         Rows.of(starts, rankings.rubrics, rankings.scores, width),
         rankings.among(outcomes.assigned),
         Rows.from_scipy(outcomes.truth),

@@ -9,7 +9,7 @@ from rubrika._util.files import StrPath
 from rubrika._util.wording import counted
 from rubrika.model.training.fitting import Trained
 from rubrika.policy.filing_curve import filing_curve
-from rubrika.policy.validation_record import TrackRecord
+from rubrika.policy.validation_record import ValidationRecord
 from rubrika.quality.ranked_metrics import Rankings
 from rubrika.studies.evaluation import RANKED
 from rubrika.studies.measuring.outcomes import Outcomes
@@ -59,7 +59,7 @@ def held_out_quality(trained: Trained) -> dict[str, Any] | None:
         return None
     return describe_quality(
         _held_out_outcomes(trained),
-        filing_curve(TrackRecord.of(trained.held_out)) if estimate.held_out else None,
+        filing_curve(ValidationRecord.of(trained.held_out)) if estimate.held_out else None,
         training_sizes(model),
         model.language,
         model.recipe.policy.precision,

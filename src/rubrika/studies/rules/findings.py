@@ -13,7 +13,7 @@ from rubrika.errors import InputError
 from rubrika.executor import spans
 from rubrika.export.destinations import open_destination
 from rubrika.inputs.spreadsheets import SHEET_FORMATS, write_sheet
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.mining.transactions import Transactions
 from rubrika.progress import track
 from rubrika.studies.formats import choose_format

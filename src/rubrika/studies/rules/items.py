@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rubrika._util.wording import counted, some
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.mining.transactions import NOWHERE, Transactions, Window
 from rubrika.scheme.scheme import Rubric, Scheme, base_language

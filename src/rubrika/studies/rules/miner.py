@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from rubrika.executor import Executor
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.mining import association
 from rubrika.mining.apriori import (
     Frequent,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rubrika.experts.queries.syntax import write_head, write_words
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.mining.association import first_to_cover
 from rubrika.mining.transactions import Transactions, Window, sizes_of
 from rubrika.studies.rules.items import Item

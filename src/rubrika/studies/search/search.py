@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import RecipeError
 from rubrika.executor import Executor
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.model.recipes.files import read_recipe
 from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.training.fitting import Trained, fit

@@ -13,12 +13,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 import numpy as np
 
-from rubrika.corpus.corpus import Document
+from rubrika.corpus.corpus import Document, blocks_of
 from rubrika.errors import InputError
 from rubrika.executor import Executor
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import starts_of
-from rubrika.model.classifying import blocks_of
 from rubrika.policy.results import Result
 from rubrika.studies.arguments import language_of
 from rubrika.studies.summaries.sentences import sentence_places

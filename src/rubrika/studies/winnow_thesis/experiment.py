@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from rubrika.executor import Executor
 from rubrika.experts.linear.winnow import Winnow
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.quality.metrics import Counts
 from rubrika.quality.ranked_metrics import Rankings, break_even
 from rubrika.studies.winnow_thesis.config import Setup

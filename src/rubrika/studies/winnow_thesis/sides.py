@@ -14,7 +14,7 @@ from rubrika.executor import Executor
 from rubrika.experts.training_set import TrainingSet
 from rubrika.inputs.decoding import decode
 from rubrika.inputs.opening import read_bytes
-from rubrika.kernels.jit import Array
+from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.quality.folds import NEVER_HELD_OUT
 from rubrika.scheme.scheme import Rubric, Scheme

@@ -1,0 +1,118 @@
+"""Scoring each training document without it or its near-copies."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rubrika.experts.evidence import Evidence
+from rubrika.experts.expert import Expert, SimilarDocuments
+from rubrika.experts.shortlist import Shortlist
+from rubrika.experts.training_set import TrainingSet
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.rows import Rows
+from rubrika.progress import track, watching
+from rubrika.text.analysed import Analysed
+
+T = TypeVar("T")
+
+_BLOCK_DOCUMENTS = 1024
+
+
+def fit_experts(
+    experts: dict[str, Expert], shortlist: Shortlist, training: TrainingSet, rows: Array, resubstitute: bool
+) -> Evidence:
+    """Fit the experts, and return their held-out evidence on the given rows.
+
+    Those that make the shortlist go first. The others then know which pairs they will be asked about.
+    """
+    first = {name: experts[name] for name in shortlist.proposers(experts)}
+    for expert in first.values():
+        expert.fit(training)
+    shortlists, scores, precedents = _shortlist_held_out(
+        first, shortlist, training, rows, resubstitute, len(first) < len(experts)
+    )
+    training = replace(training, shortlist=shortlists)
+    training.documents.forget(
+        keeping={getattr(e.settings, "features", None) for n, e in experts.items() if n not in first}
+    )
+    for name, expert in experts.items():
+        if name not in first and resubstitute:
+            scores[name] = expert.fit(training).score(training.documents.take(rows), shortlists[rows])
+        elif name not in first:
+            scores[name] = expert.fit_held_out(training)[rows]
+    scores = {name: scores[name] for name in experts}
+    return Evidence(shortlists[rows], scores, experts, training.documents.lengths[rows], precedents)
+
+
+def _shortlist_held_out(
+    experts: dict[str, Expert],
+    shortlist: Shortlist,
+    training: TrainingSet,
+    rows: Array,
+    resubstitute: bool,
+    for_all: bool,
+) -> tuple[Array, dict[str, Array], SimilarDocuments | None]:
+    """Return the documents' shortlists, all of them if `for_all`, and the experts' evidence on the rows."""
+    size = len(shortlist.fillers_)
+    shortlists = np.empty((len(training), size), np.int32)
+    scores: dict[str, Array] = {
+        name: np.empty((len(rows), size, len(expert.columns)), expert.held_out_type)
+        for name, expert in experts.items()
+    }
+    cited: list[tuple[Array, Rows]] = []
+    is_scored = np.isin(np.arange(len(training)), rows)
+    folds = np.unique(training.folds[is_scored | for_all]).tolist()
+    for fold in track(folds, "Scoring held-out documents", len(folds)):
+        blind = experts
+        if fold >= 0 and not resubstitute:
+            with watching(None):
+                blind = {name: expert.without_fold(training, fold) for name, expert in experts.items()}
+        in_fold, shared = training.folds == fold, (shortlist, blind, training.rubric_count)
+        for block, (rubrics, tables, similar) in _in_blocks(_gather, training, in_fold & is_scored, *shared):
+            shortlists[block] = rubrics
+            for name, table in tables.items():
+                scores[name][np.searchsorted(rows, block)] = table
+            if similar is not None:
+                cited.append((block, similar))
+        for block, rubrics in _in_blocks(_propose, training, in_fold & ~is_scored & for_all, *shared):
+            shortlists[block] = rubrics
+    if not cited:
+        return shortlists, scores, None
+    order = np.argsort(np.concatenate([block for block, _ in cited]))
+    return (
+        shortlists,
+        scores,
+        SimilarDocuments(Rows.stack(part for _, part in cited).take(order), training.labels),
+    )
+
+
+def _in_blocks(
+    function: Callable[..., T], training: TrainingSet, chosen: Array, *shared: Any
+) -> Iterator[tuple[Array, T]]:
+    rows = np.flatnonzero(chosen)
+    # An even number of equal blocks keeps two cores busy to the end of a fold.
+    blocks = (
+        np.array_split(rows, min(2 * (len(rows) // (2 * _BLOCK_DOCUMENTS) + 1), len(rows)))
+        if len(rows)
+        else []
+    )
+    return zip(
+        blocks,
+        training.executor.map(function, map(training.documents.take_with_features, blocks), *shared),
+        strict=True,
+    )
+
+
+def _gather(
+    shortlist: Shortlist, experts: dict[str, Expert], rubric_count: int, documents: Analysed
+) -> tuple[Array, dict[str, Array], Rows | None]:
+    evidence = shortlist.gather(documents, experts, rubric_count)
+    return evidence.shortlist, evidence.scores, evidence.precedents and evidence.precedents.similar
+
+
+def _propose(
+    shortlist: Shortlist, experts: dict[str, Expert], rubric_count: int, documents: Analysed
+) -> Array:
+    return shortlist.propose(documents, experts, rubric_count)
