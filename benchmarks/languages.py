@@ -1,7 +1,7 @@
 """What each setting of the analyser is worth, in many languages, in mixed collections and with metadata.
 
 The texts are Debian's translations of the package descriptions on the training side of debtags-en.
-docs/languages.md says how to fetch them.
+docs/guide/languages.md says how to fetch them.
 """
 
 import argparse

@@ -234,7 +234,7 @@ def commands(case):
 
 
 def spam(case):
-    """Return, for each way of docs/spam.md, how much spam and how much real mail is blocked."""
+    """Return, for each way of docs/guide/spam.md, how much spam and how much real mail is blocked."""
     ways = {
         "no promise": ({}, lambda result: "spam" in result.assigned),
         "--never-suggest ham --precision 0.97": (

@@ -1,4 +1,4 @@
-"""How a desk is served, and its limits. docs/desk.md states them."""
+"""How a desk is served, and its limits. docs/guide/desk.md states them."""
 
 from dataclasses import dataclass
 from ipaddress import ip_address

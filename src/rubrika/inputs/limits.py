@@ -1,4 +1,4 @@
-"""The limits on input. All are far above real use; docs/corpora.md states them."""
+"""The limits on input. All are far above real use; docs/guide/corpora.md states them."""
 
 from rubrika.errors import InputError
 

@@ -39,7 +39,7 @@ class RubricQuality(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation:
-    """Every measure, from 0 to 1. Each `f` uses `beta`; docs/evaluation.md has the definitions."""
+    """Every measure, from 0 to 1. Each `f` uses `beta`; docs/guide/evaluation.md has the definitions."""
 
     documents: int
     rubrics: int

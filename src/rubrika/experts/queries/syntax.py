@@ -1,4 +1,4 @@
-"""Reading and writing the query language. docs/queries.md describes it."""
+"""Reading and writing the query language. docs/guide/queries.md describes it."""
 
 import re
 from functools import cache

@@ -1,4 +1,4 @@
-"""SKAT's query classifier: rules that people write, in the language of docs/queries.md."""
+"""SKAT's query classifier: rules that people write, in the language of docs/guide/queries.md."""
 
 import re
 from collections.abc import Sequence
