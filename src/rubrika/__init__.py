@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rubrika.export.writing import write_results as write_results
     from rubrika.model.model import Model as Model
     from rubrika.model.model import load as load
-    from rubrika.model.training.fitting import train as train
+    from rubrika.model.training.entry import train as train
     from rubrika.policy.results import Result as Result
     from rubrika.scheme.reading import read_scheme as read_scheme
     from rubrika.scheme.scheme import Rubric as Rubric
@@ -52,7 +52,7 @@ _HOMES = {
     "read_scheme": "scheme.reading",
     "select": "studies.selection",
     "summarise": "studies.summaries.extractive",
-    "train": "model.training.fitting",
+    "train": "model.training.entry",
     "write_corpus": "export.documents",
     "write_results": "export.writing",
 }

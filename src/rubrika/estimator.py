@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 from rubrika.corpus.corpus import Corpus, Document
 from rubrika.executor import Executor
 from rubrika.kernels.arrays import Array
-from rubrika.model.training.fitting import train
+from rubrika.model.training import train
 from rubrika.quality.metrics import indicator
 from rubrika.scheme.labels import resolve_labels
 from rubrika.scheme.scheme import Rubric, Scheme

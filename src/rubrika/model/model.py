@@ -15,7 +15,7 @@ from rubrika.errors import InputError, ModelError, RecipeError, SchemeError
 from rubrika.executor import Executor
 from rubrika.model import storage
 from rubrika.model.classifying import Request, classify_block
-from rubrika.model.migrations import current_tables, update_pipeline
+from rubrika.model.migrations.upgrade import upgrade
 from rubrika.model.pipeline import Pipeline
 from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.summary import Summary
@@ -203,13 +203,13 @@ class Model:
 def load(path: StrPath) -> Model:
     """Open a model file."""
     header, state = storage.read(path)
-    tables = current_tables(header["recipe"]["tables"], header["format"])
+    tables = header["recipe"]["tables"]
+    upgrade(tables, state, header["format"])
     try:
         recipe = Recipe.from_tables(header["recipe"]["name"], tables)
     except RecipeError as error:
         raise ModelError(f"{path}: its recipe is from a newer Rubrika ({error}) Upgrade Rubrika.") from None
     scheme = Scheme(msgspec.json.decode(state["scheme"].data, type=list[Rubric]), keep_order=True)
-    update_pipeline(state["pipeline"], tables, header["format"])
     pipeline = Pipeline.restored(recipe, scheme, state["pipeline"])
     model = Model(
         pipeline, Policy(recipe.policy).restore(state["policy"]), msgspec.convert(state["summary"], Summary)

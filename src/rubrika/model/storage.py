@@ -15,7 +15,7 @@ from rubrika.errors import ModelError
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
 
-FORMAT = 2
+FORMAT = 3
 _HEADER_KEY = "rubrika"
 _STATE = "state"
 _NARROW_INTEGERS = (np.uint8, np.uint16, np.int32)

@@ -48,7 +48,7 @@ def command(
     """
     from rubrika.cli.demo_corpus import read_standard_library
     from rubrika.cli.demo_folder import DemoFolder
-    from rubrika.model.training.fitting import train
+    from rubrika.model.training import train
     from rubrika.studies.evaluation import evaluate
 
     files = DemoFolder.choose(folder)

@@ -1,13 +1,11 @@
 """Training: one pass of the pipeline in which every score is held out."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import psutil
 
-from rubrika._util.files import StrPath
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import RecipeError
 from rubrika.executor import Executor
@@ -17,10 +15,9 @@ from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
 from rubrika.model.model import Model
 from rubrika.model.pipeline import Pipeline
-from rubrika.model.recipes.files import read_recipe
 from rubrika.model.recipes.recipe import Recipe, ValidationSettings
 from rubrika.model.summary import Summary, corpus_notes, estimate_quality
-from rubrika.model.training.examples import Examples, examples_of, read_examples
+from rubrika.model.training.examples import Examples, examples_of
 from rubrika.model.training.held_out_scoring import fit_experts
 from rubrika.policy.cuts import Cuts
 from rubrika.policy.held_out import HeldOut
@@ -40,36 +37,6 @@ class Trained(NamedTuple):
     held_out: HeldOut
     corpus: Corpus
     """The documents that were learnt from; `held_out.rows` index them."""
-
-
-def train(
-    corpus: Corpus | Any,
-    scheme: Scheme | None = None,
-    *,
-    recipe: Recipe | StrPath | Mapping[str, Any] = "default",
-    settings: Mapping[str, Any] | None = None,
-    language: str | None = None,
-    threads: int | None = None,
-    executor: Executor | None = None,
-) -> Model:
-    """Learn a model from filed documents.
-
-    Parameters
-    ----------
-    corpus : a Corpus, or anything that `read_corpus` takes. With a scheme it may be empty.
-        Files are read a part at a time, so a path takes less memory than its Corpus.
-    scheme : the rubrics. By default they are derived from the labels.
-    recipe : a built-in recipe's or an expert's name, a TOML file, or a dict of its tables.
-    settings : changes to the recipe by dotted keys, such as `{"experts.svm.cost": 2}`.
-    language : a code such as "cs". By default it is detected.
-    threads, executor : where the work runs. The model does not depend on either.
-    """
-    recipe, executor = read_recipe(recipe, settings), executor or Executor(threads)
-    if isinstance(corpus, list | tuple) and not corpus:
-        corpus = Corpus([])
-    if isinstance(corpus, Corpus):
-        return fit(corpus, scheme, recipe, language, executor).model
-    return fit_examples(read_examples([corpus], {}, scheme, recipe, language, executor), recipe, executor)[0]
 
 
 def fit(
