@@ -1,8 +1,8 @@
 """A trained recipe."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -21,13 +21,16 @@ from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.summary import Summary
 from rubrika.policy.corrections import Corrections
 from rubrika.policy.drift import DriftCounts, drift_warning
-from rubrika.policy.policy import RUBRIC_SETTINGS, Policy, PolicySettings
+from rubrika.policy.options import RUBRIC_SETTINGS, RunOptions, plain_value
+from rubrika.policy.policy import Policy, PolicySettings
 from rubrika.policy.promise import Promise
 from rubrika.policy.results import Result
+from rubrika.policy.trade_off import Filing, TradeOff
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.revision import revise
 from rubrika.scheme.scheme import Rubric, Scheme
 from rubrika.settings import parse_settings
+from rubrika.text.analyser import Analyser
 
 if TYPE_CHECKING:
     from rubrika.model.explanation.portrait import Portrait
@@ -64,6 +67,25 @@ class Model:
     def promise(self) -> Promise | None:
         return self.summary.promise
 
+    @property
+    def analyser(self) -> Analyser:
+        return self.pipeline.analyser
+
+    @property
+    def rubric_sizes(self) -> dict[str, int]:
+        """How many training documents each rubric had. One added since training is left out."""
+        return dict(zip(self.scheme.ids, self.pipeline.cuts.sizes_.astype(int).tolist(), strict=False))
+
+    @cached_property
+    def filing(self) -> Filing:
+        """What the model files of its held-out documents, under its promise or else the fixed rule."""
+        return self.policy.filing(self.recipe.policy.precision)
+
+    @cached_property
+    def trade_off(self) -> TradeOff:
+        """What it would file under each promise of precision."""
+        return self.policy.trade_off()
+
     @cached_property
     def fingerprint(self) -> str:
         """The checksum of everything that the model holds."""
@@ -76,14 +98,15 @@ class Model:
         explain: bool = False,
         language: str | None = None,
         executor: Executor | None = None,
+        **options: Any,
     ) -> list[Result]:
         """Return a result for each text or document, in order.
 
         A result lists the assigned rubrics and the `top` best, with names in `language`, and with
-        reasons if `explain` is set.
+        reasons if `explain` is set. `options` are those of `with_options`.
         """
         documents = [documents] if isinstance(documents, str | Document) else documents
-        return list(self.stream(documents, top, explain, language, executor))
+        return list(self.stream(documents, top, explain, language, executor, **options))
 
     def stream(
         self,
@@ -93,11 +116,16 @@ class Model:
         language: str | None = None,
         executor: Executor | None = None,
         notes: list[str] | None = None,
+        **options: Any,
     ) -> Iterator[Result]:
         """As `classify`, in constant memory. Warnings about the whole backlog are added to `notes`."""
         if top < 0:
             raise InputError(f"The number of best rubrics must be 0 or more, not {top}.")
-        shared = self.pipeline, self.policy, Request(top, explain, language or self.language)
+        shared = (
+            self.pipeline,
+            self.with_options(**options).policy,
+            Request(top, explain, language or self.language),
+        )
         signs = DriftCounts()
         for results, more in (executor or Executor()).map(classify_block, blocks_of(documents), *shared):
             signs = signs.plus(more)
@@ -121,15 +149,29 @@ class Model:
 
     def with_policy(self, **changes: Any) -> "Model":
         """Change settings of the recipe's `policy` table, such as `never_suggest=["wheat"]`."""
+        changes = {key: plain_value(key, value) for key, value in changes.items()}
         for key in RUBRIC_SETTINGS.keys() & changes.keys():
-            labels = [changes[key]] if isinstance(changes[key], str) else changes[key]
-            changes[key] = sorted(set(map(self.find, labels)))
-        changes = {
-            key: value.item() if isinstance(value, np.generic) else value for key, value in changes.items()
-        }
+            changes[key] = sorted(set(map(self.find, changes[key])))
         settings = parse_settings(PolicySettings, msgspec.to_builtins(self.recipe.policy) | changes, "policy")
         pipeline = replace(self.pipeline, recipe=replace(self.recipe, policy=settings))
         return replace(self, pipeline=pipeline, policy=self.policy.revised(settings, self.scheme))
+
+    def with_options(self, **options: Any) -> "Model":
+        """Narrow the results for one run with the fields of `RunOptions`, such as `max_rubrics=3`.
+
+        What the policy forbids stays forbidden. The same options give the same model again, at no cost.
+        """
+        given = RunOptions.of(**options) if options else None
+        return self._narrowed(given) if given and given.given() else self
+
+    @cached_property
+    def _narrowed(self) -> Callable[[RunOptions], "Model"]:
+        @lru_cache(32)
+        def narrowed(options: RunOptions) -> Model:
+            never = (*self.recipe.policy.never_suggest, *options.never_suggest)
+            return self.with_policy(**options.given() | {"never_suggest": never})
+
+        return narrowed
 
     def with_scheme(self, revised: Scheme) -> "Model":
         """Take a scheme made by `scheme.revision.revise`, without retraining."""

@@ -1,6 +1,7 @@
 """From decisions to a status: filed, review or out of domain."""
 
 from copy import copy
+from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_args
 
 import msgspec
@@ -11,16 +12,20 @@ from rubrika.corpus.corpus import Document
 from rubrika.experts.evidence import Evidence
 from rubrika.experts.expert import Learner
 from rubrika.kernels.arrays import Array
+from rubrika.kernels.rows import Rows
+from rubrika.policy.branches import Branches
 from rubrika.policy.corrections import Corrections
 from rubrika.policy.decisions import Decisions
 from rubrika.policy.domain import Domain
 from rubrika.policy.drift import DriftCounts
+from rubrika.policy.options import RUBRIC_SETTINGS, RunOptions
 from rubrika.policy.promise import NEVER, Promise, make_promise
 from rubrika.policy.results import Status
+from rubrika.policy.trade_off import DRAWN_PRECISIONS, Filing, TradeOff
 from rubrika.policy.validation_record import ValidationRecord, confidences
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.scheme import Scheme
-from rubrika.settings import Settings, Share
+from rubrika.settings import Share
 from rubrika.text.analysed import Analysed
 
 if TYPE_CHECKING:
@@ -28,20 +33,18 @@ if TYPE_CHECKING:
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 FILED, REVIEW, OUT_OF_DOMAIN = range(3)
-RUBRIC_SETTINGS = {"never_suggest": "Never suggested", "always_review": "Always reviewed"}
 _FORCED = 1 - 1e-5
 
 Target = Annotated[float, msgspec.Meta(gt=0, le=1)]
 
 
-class PolicySettings(Settings, frozen=True):
+class PolicySettings(RunOptions, frozen=True):
     doubt: Share = 0.2
     """Without a promised precision: a candidate is in doubt when its decision is likelier wrong than this."""
     precision: Target | None = None
     """Promise that this share of the assignments to filed documents is right."""
     recall: Target | None = None
     """Assign enough to find this share of all the documents' rubrics."""
-    never_suggest: tuple[str, ...] = ()
     always_review: tuple[str, ...] = ()
     """Rubrics whose assignment sends a document to review."""
     out_of_domain: bool = True
@@ -55,6 +58,9 @@ class Outcome(NamedTuple):
     corrected: Array
     """Which documents stand as a person filed them."""
     signs: DriftCounts
+    filed: Array
+    confidences: Array
+    broader: Rows | None
 
 
 class Policy(Learner):
@@ -111,7 +117,12 @@ class Policy(Learner):
         return policy
 
     def apply(
-        self, block: list[Document], documents: Analysed, evidence: Evidence, decisions: Decisions
+        self,
+        block: list[Document],
+        documents: Analysed,
+        evidence: Evidence,
+        decisions: Decisions,
+        scheme: Scheme,
     ) -> Outcome:
         worded = documents.lengths > 0
         outside, unusual, readable = ~worded, ~worded, worded
@@ -134,13 +145,57 @@ class Policy(Learner):
             decisions, corrected = corrections.apply(texts, decisions)
             sure &= self._is_sure(self._allowed(decisions))
         statuses = np.where(sure | corrected, FILED, np.where(outside, OUT_OF_DOMAIN, REVIEW))
-        return Outcome(self._allowed(decisions), statuses, corrected, signs)
+        decisions, broader = self._allowed(decisions), None
+        if self.settings.level:
+            decisions = _branches(scheme).at_level(decisions, self.settings.level)
+        cut = self._heading_cut(self.settings.precision)
+        alone = (decisions.probabilities >= cut) & ~np.isin(decisions.rubrics, self.rubrics_["always_review"])
+        filed = decisions.assigned & ((statuses == FILED)[:, None] | alone & bool(len(self.record)))
+        if (
+            not self.settings.level
+            and len(self.record)
+            and len(_branches(scheme).lines.columns) > len(scheme)
+        ):
+            broader = _branches(scheme).broader(decisions, filed, cut)
+        return Outcome(decisions, statuses, corrected, signs, filed, confidences(decisions), broader)
+
+    def _heading_cut(self, precision: float | None) -> float:
+        return max(precision or 0.9, 0.5)
+
+    def filing(self, precision: float | None) -> Filing:
+        record = self.record.without(self.rubrics_["never_suggest"])
+        filed = record.assigned & (record.candidates.values >= self._heading_cut(precision))
+        promise, _, _ = make_promise(
+            record, precision, None, self.settings.doubt, self.rubrics_["always_review"]
+        )
+        right = int((filed & record.right).sum())
+        return Filing(
+            right / max(len(record.labels.columns), 1),
+            promise.share_filed,
+            right / int(filed.sum()) if filed.any() else None,
+        )
+
+    def trade_off(self) -> TradeOff:
+        promised = self.settings.precision
+        precisions = sorted({*DRAWN_PRECISIONS, promised or 0.9}, reverse=True) if len(self.record) else []
+        return TradeOff({precision: self.filing(precision) for precision in precisions}, promised)
 
     def _allowed(self, decisions: Decisions) -> Decisions:
-        if not len(never := self.rubrics_["never_suggest"]):
-            return decisions
-        kept = _keeping(decisions, ~np.isin(decisions.rubrics, never))
-        return Decisions.ordered(kept.rubrics, kept.probabilities, kept.assigned)
+        settings = self.settings
+        if settings.never_suggest or settings.within:
+            allowed = ~np.isin(decisions.rubrics, self.rubrics_["never_suggest"])
+            if settings.within:
+                allowed &= np.isin(decisions.rubrics, self.rubrics_["within"])
+            kept = _keeping(decisions, allowed)
+            decisions = Decisions.ordered(kept.rubrics, kept.probabilities, kept.assigned)
+        if settings.threshold:
+            decisions = _keeping(decisions, decisions.probabilities >= settings.threshold)
+        if settings.limit:
+            decisions = _keeping(decisions, np.arange(decisions.rubrics.shape[1]) < settings.limit)
+        if settings.max_rubrics:
+            assigned = decisions.assigned & (decisions.assigned.cumsum(1) <= settings.max_rubrics)
+            decisions = Decisions(decisions.rubrics, decisions.probabilities, assigned)
+        return decisions
 
     def _is_sure(self, decisions: Decisions) -> Array:
         assigned, probabilities = decisions.assigned, decisions.probabilities
@@ -161,7 +216,8 @@ class Policy(Learner):
             found = {label: finder.find(label) for label in getattr(settings, key)}
             ids = {id_ for some_ids in found.values() for id_ in some_ids}
             ids |= {successor for id_ in ids for successor in scheme.successors(id_)}
-            self.rubrics_[key] = np.array(sorted(scheme.positions[id_] for id_ in ids), np.int32)
+            whole = ids | {below for id_ in ids for below in scheme.descendants(id_)}
+            self.rubrics_[key] = np.array(sorted(scheme.positions[id_] for id_ in whole), np.int32)
             if ids:
                 self.notes_.append(f"{words}: {some(sorted(ids), 20)}.")
             if unknown := [repr(label) for label, some_ids in found.items() if not some_ids]:
@@ -173,6 +229,9 @@ class Policy(Learner):
                 record, settings.precision, settings.recall, settings.doubt, self.rubrics_["always_review"]
             )
             self.promise_ = msgspec.to_builtins(promise)
+
+
+_branches = lru_cache(4)(Branches)
 
 
 def _has_forced(evidence: Evidence) -> Array:

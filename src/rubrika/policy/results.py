@@ -41,6 +41,17 @@ class Suggestion(msgspec.Struct, omit_defaults=True, gc=False):
     score: float
     assigned: bool
     reason: Reason | None = None
+    # A default that a function makes is written all the same, so every result has these fields.
+    filed: bool = msgspec.field(default_factory=bool)
+    """Whether this heading needs no person. Only an assigned one can be filed."""
+
+
+class Broader(msgspec.Struct, gc=False):
+    """A rubric above the suggested ones that is sure enough to file, though none below it is."""
+
+    id: str
+    name: str
+    score: float
 
 
 class Result(msgspec.Struct, omit_defaults=True, gc=False):
@@ -50,8 +61,16 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     status: Status
     rubrics: list[Suggestion]
     error: str | None = None
+    confidence: float = msgspec.field(default_factory=float)
+    """The expected F1 of the assigned rubrics."""
+    broader: list[Broader] = msgspec.field(default_factory=lambda: [])
 
     @property
     def assigned(self) -> list[str]:
         """The ids of the assigned rubrics."""
         return [rubric.id for rubric in self.rubrics if rubric.assigned]
+
+    @property
+    def filed(self) -> list[str]:
+        """The ids of the headings that need no person."""
+        return [rubric.id for rubric in self.rubrics if rubric.filed]

@@ -1,5 +1,6 @@
 """Filling a template and saving the page."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -21,6 +22,17 @@ def interval(low: float, high: float) -> str:
 
 def write_page(template: str, path: StrPath, **values: Any) -> None:
     """Every template takes `title`, `subtitle`, `figures`, `notes` and `quality`, which may be None."""
+    page = render(template, **values)
+    with atomic_path(path) as draft:
+        draft.write_text(page, "utf-8", "replace")
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -36,6 +48,4 @@ def write_page(template: str, path: StrPath, **values: Any) -> None:
         excerpt=excerpt,
         shorten=shorten,
     )
-    page = environment.get_template(template).render(values)
-    with atomic_path(path) as draft:
-        draft.write_text(page, "utf-8", "replace")
+    return environment
