@@ -46,6 +46,10 @@ class Combiner(Learner, ABC):
     def combine(self, evidence: Evidence) -> Combined:
         """Judge each pair. The shortlist may hold rubrics that were added to the scheme after fitting."""
 
+    def usual_weight(self, evidence: Evidence, name: str) -> float | None:
+        """Return the log-odds that one unit of an expert's score is usually worth, if it can say."""
+        return None
+
     def with_scheme(self, scheme: Scheme) -> "Combiner":
         """Return the combiner for a revised scheme, whose old rubrics keep their positions."""
         return self

@@ -34,6 +34,11 @@ class Logistic(Combiner):
     def combine(self, evidence: Evidence) -> Combined:
         return Combined(_unproven(evidence) if self.weights_ is None else sigmoid(self._weigh(evidence)))
 
+    def usual_weight(self, evidence: Evidence, name: str) -> float | None:
+        if self.weights_ is None:
+            return None
+        return float(self.weights_[list(evidence.experts).index(name)]) * evidence.experts[name].slope
+
     def _regress(
         self, evidence: Evidence, truth: Array, training: TrainingSet, size_inputs: Array | None = None
     ) -> Array | None:

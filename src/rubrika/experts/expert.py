@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from rubrika.experts.explanation import Explanation, Explanations, Pairs
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
@@ -14,27 +14,6 @@ from rubrika.scheme.scheme import Scheme
 from rubrika.settings import Settings
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
-
-
-class Contribution(NamedTuple):
-    """Terms that moved a score, and by how much."""
-
-    terms: tuple[int, ...]
-    weight: float
-    kind: Literal["words", "name", "rule"] = "words"
-    adjacent: bool = True
-    """Whether the terms count only side by side, in this order."""
-    text: str = ""
-    """What to call it, if not by its terms: a rubric's name, or a rule as written."""
-
-
-@dataclass
-class Explanation:
-    """An expert's account of a score, from its real arithmetic."""
-
-    cues: list[Contribution] = field(default_factory=list)
-    similar: list[tuple[str, float]] = field(default_factory=list)
-    """Ids of training documents filed under the rubric, with their similarity."""
 
 
 class SimilarDocuments(NamedTuple):
@@ -87,6 +66,8 @@ class Expert(Learner, ABC):
     held_out_type: ClassVar[type] = np.float32
     """How training stores its scores. Half precision serves an expert with many columns of small numbers."""
     needs_examples: ClassVar[bool] = True
+    reads_names: ClassVar[bool] = False
+    """Whether its score says that the text names the rubric, so that it can suggest one added later."""
     needs_text: ClassVar[bool] = False
     """Whether it reads `Analysed.texts`."""
     rubric_count_: int
@@ -141,9 +122,19 @@ class Expert(Learner, ABC):
             )
         return scores
 
-    @abstractmethod
     def explain(self, document: Analysed, rubric: int) -> Explanation:
-        """Account for one document's score under a rubric that the expert was fitted with."""
+        """Say why one document got its score under a rubric. An expert has this or `explain_many`."""
+        raise NotImplementedError(f"{type(self).__name__} needs the method explain, or explain_many.")
+
+    def explain_many(self, documents: Analysed, pairs: Pairs) -> Explanations:
+        """Explain many pairs at once. Their rubrics are among those that the expert was fitted with."""
+        explanations, last = {}, -1
+        for pair in np.argsort(pairs.rows, kind="stable").tolist():
+            if pairs.rows[pair] != last:
+                last = pairs.rows[pair]
+                document = documents.take(slice(last, last + 1))
+            explanations[pair] = self.explain(document, int(pairs.rubrics[pair]))
+        return Explanations.joined(explanations)
 
     def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         """Return the strongest of what the expert has learnt about a rubric."""

@@ -34,7 +34,8 @@ def classify_block(
     listed = decisions.assigned | (among_best & (decisions.probabilities > 0))
     suggestions = _suggestions(pipeline.scheme, request.language, decisions, listed, filed)
     if request.explain:
-        from rubrika.model.explanation.reasons import CORRECTED, Pairs, explain
+        from rubrika.experts.explanation import Pairs
+        from rubrika.model.explanation.reasons import CORRECTED, explain
 
         pairs = Pairs(np.nonzero(listed)[0], decisions.rubrics[listed])
         reasons = explain(pipeline, block, documents, evidence, pairs)

@@ -11,7 +11,7 @@ import numpy as np
 from rubrika._util.files import StrPath
 from rubrika._util.wording import some
 from rubrika.corpus.corpus import Document, blocks_of
-from rubrika.errors import InputError, ModelError, RecipeError, SchemeError
+from rubrika.errors import InputError, SchemeError
 from rubrika.executor import Executor
 from rubrika.model import storage
 from rubrika.model.classifying import Request, classify_block
@@ -239,18 +239,14 @@ class Model:
             "policy": self.policy.state(),
             "summary": msgspec.to_builtins(self.summary),
         }
-        return storage.pack({"name": self.recipe.name, "tables": self.recipe.tables()}, state)
+        return storage.pack(self.recipe.stored(), state)
 
 
 def load(path: StrPath) -> Model:
     """Open a model file."""
     header, state = storage.read(path)
-    tables = header["recipe"]["tables"]
-    upgrade(tables, state, header["format"])
-    try:
-        recipe = Recipe.from_tables(header["recipe"]["name"], tables)
-    except RecipeError as error:
-        raise ModelError(f"{path}: its recipe is from a newer Rubrika ({error}) Upgrade Rubrika.") from None
+    upgrade(header["recipe"]["tables"], state, header["format"])
+    recipe = Recipe.restored(header["recipe"], path)
     scheme = Scheme(msgspec.json.decode(state["scheme"].data, type=list[Rubric]), keep_order=True)
     pipeline = Pipeline.restored(recipe, scheme, state["pipeline"])
     model = Model(

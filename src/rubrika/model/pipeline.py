@@ -47,9 +47,10 @@ class Pipeline:
     def _with_added_rubrics(self, evidence: Evidence, combined: Combined) -> Combined:
         """Suggest a rubric added since training where it is named, though no other expert knows it."""
         trained = len(self.cuts.sizes_)
-        if len(self.scheme) == trained or "names" not in evidence.experts:
+        readers = [name for name, expert in evidence.experts.items() if expert.reads_names]
+        if len(self.scheme) == trained or not readers:
             return combined
-        margins = evidence.margins("names")
+        margins = np.max([evidence.margins(name) for name in readers], 0)
         floor = _MOST_BY_NAME * sigmoid(margins) * ((evidence.shortlist >= trained) & (margins > 0))
         return replace(combined, probabilities=np.maximum(combined.probabilities, floor, dtype=np.float32))
 

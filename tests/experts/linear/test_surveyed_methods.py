@@ -10,6 +10,7 @@ from rubrika.errors import RecipeError
 from rubrika.experts.linear.rubric_blocks import RubricBlock, lanes
 from rubrika.experts.negatives.selection import Negatives
 from rubrika.kernels.rows import Rows
+from rubrika.testing.training_sets import explanation_of
 from tests.experts.training_sets import all_scores, new_expert, random_set, training_set
 
 
@@ -139,7 +140,7 @@ def test_the_cues_add_up_to_the_score(name, training):
     document = training.documents.take(slice(3, 4))
     for rubric, score in enumerate(all_scores(expert, document)[0]):
         rest = expert.cuts_[rubric] if name == "sleeping_experts" else expert.biases_[rubric]
-        cues = expert.explain(document, rubric).cues
+        cues = explanation_of(expert, document, rubric).cues
         assert sum(cue.weight for cue in cues) + rest == pytest.approx(score, abs=1e-3)
 
 

@@ -21,8 +21,8 @@ def sums(expert, documents):
     return expert.score(documents, shortlist)[..., 1]
 
 
-def spelt(analyser, grounds):
-    return {frozenset(analyser.spell(cue.terms)): pytest.approx(cue.weight) for cue in grounds.cues}
+def spelt(analyser, explanation):
+    return {frozenset(analyser.spell(cue.terms)): pytest.approx(cue.weight) for cue in explanation.cues}
 
 
 def test_the_weight_of_the_worked_example():

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 import rubrika
 from rubrika import Document, Rubric, Scheme
-from rubrika.experts.expert import Contribution, Explanation
+from rubrika.experts.expert import Expert
+from rubrika.experts.explanation import Contribution, Explanation
 from rubrika.experts.linear.svm import Svm
-from rubrika.model.explanation import contributions, word_table
+from rubrika.model.explanation import word_table
 from rubrika.scheme.revision import revise
 from tests.samples import TOPICS, sample_corpus, sample_scheme
 
@@ -114,22 +115,6 @@ def test_similar_documents_were_filed_under_the_rubric(model):
     assert all(document.labels[0] in filed[one.id].labels for one in similar)
 
 
-def test_the_bulk_path_agrees_with_each_experts_own_account(model, monkeypatch):
-    test = sample_corpus(25, 2)
-    bulk = model.classify(test, top=3, explain=True)
-    assert all(type(expert).explain in contributions._IN_BULK for expert in model.pipeline.experts.values())
-    monkeypatch.setattr(contributions, "_IN_BULK", {})
-    for quick, slow in zip(bulk, model.classify(test, top=3, explain=True), strict=True):
-        for one, other in zip(quick.rubrics, slow.rubrics, strict=True):
-            assert one.reason.names == other.reason.names
-            assert [s.similarity for s in one.reason.similar] == [s.similarity for s in other.reason.similar]
-            cues = [
-                {cue.text: cue.weight for cue in r.supporting + r.opposing}
-                for r in (one.reason, other.reason)
-            ]
-            assert cues[0] == pytest.approx(cues[1], abs=0.002)
-
-
 def test_rules_and_longer_phrases_are_quoted(monkeypatch):
     def explain(self, document, rubric):
         first, second, third = document.terms[:3].tolist()
@@ -143,6 +128,7 @@ def test_rules_and_longer_phrases_are_quoted(monkeypatch):
 
     model = rubrika.train(sample_corpus(60), recipe="svm", language="en")
     monkeypatch.setattr(Svm, "explain", explain)
+    monkeypatch.setattr(Svm, "explain_many", Expert.explain_many)
     reason = reason_for(model, "Durum wheat flour", "wheat")
     assert [(cue.text, cue.places) for cue in reason.supporting] == [("Durum wheat flour", [(0, 17)])]
     assert [(cue.text, cue.places) for cue in reason.rules] == [

@@ -5,12 +5,13 @@ from copy import copy
 
 import numpy as np
 
-from rubrika.experts.expert import Contribution, Expert, Explanation
+from rubrika.experts.expert import Expert
+from rubrika.experts.explanation import Contribution, Explanations, Pairs
 from rubrika.experts.lexical import _names
 from rubrika.experts.lexical.name_variants import read_variants
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
-from rubrika.kernels.rows import Rows
+from rubrika.kernels.rows import Rows, starts_of
 from rubrika.scheme.scheme import Scheme
 from rubrika.settings import Count, Settings, Share
 from rubrika.text.analysed import Analysed
@@ -44,6 +45,7 @@ class Names(Expert):
     )  # fmt: skip
     slope = 6.0
     needs_examples = False
+    reads_names = True
     held_out_type = np.float16
 
     # The fields of `name_variants.Variants`.
@@ -103,24 +105,22 @@ class Names(Expert):
         measures = self._measure(documents, np.arange(len(shortlist) + 1) * shortlist.shape[1], rubrics)
         return self._rate(measures, rubrics)
 
-    def explain(self, document: Analysed, rubric: int) -> Explanation:
-        return Explanation(
-            list(self.matches(document, np.array([0, 1]), np.array([rubric], np.uint32)).values())
-        )
-
-    def matches(self, documents: Analysed, starts: Array, rubrics: Array) -> dict[int, Contribution]:
-        """Given each document's rubrics as sparse rows, return the matched name of each cell that has one."""
+    def explain_many(self, documents: Analysed, pairs: Pairs) -> Explanations:
+        order = np.argsort(pairs.rows, kind="stable")
+        rubrics = pairs.rubrics[order].astype(np.uint32)
+        starts = starts_of(np.bincount(pairs.rows, minlength=len(documents)))
         measures = self._measure(documents, starts, rubrics)
         cells = np.flatnonzero(measures[:, _names.NEARBY])
         measures = measures[cells]
         variants = self.variants_.take(measures[:, _names.VARIANT].astype(np.int64))
         terms, edges = variants.columns.tolist(), variants.starts.tolist()
         weights, exact = self._rate(measures, rubrics[cells])[:, 0], measures[:, _names.PHRASES] > 0
-        found = zip(cells.tolist(), edges, edges[1:], weights.tolist(), exact.tolist(), strict=False)
-        return {
-            cell: Contribution(tuple(terms[a:b]), weight, "name", adjacent)
-            for cell, a, b, weight, adjacent in found
-        }
+        found = zip(order[cells].tolist(), edges, edges[1:], weights.tolist(), exact.tolist(), strict=False)
+        cues = [
+            (pair, Contribution(tuple(terms[start:end]), weight, "name", adjacent))
+            for pair, start, end, weight, adjacent in found
+        ]
+        return Explanations(cues=cues)
 
     def _read(self, scheme: Scheme, analyser: Analyser) -> None:
         self.variant_starts_, self.variants_, self.traits_, self.trust_, self.index_ = read_variants(

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rubrika.experts.expert import Contribution, Expert, Explanation
+from rubrika.experts.expert import Expert
+from rubrika.experts.explanation import Explanation, Explanations, Pairs, by_terms
 from rubrika.experts.linear import _base
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
@@ -41,18 +42,19 @@ class LinearExpert(Expert):
         scores = products_at(rows, self.deviations_, shortlist) + self.biases_[shortlist]
         return scores + self.defaults_[shortlist] * rows.sums()[:, None]
 
-    def explain(self, document: Analysed, rubric: int) -> Explanation:
-        columns, values = document.features(self.features).row(0)
-        deviations = weights_at(self.deviations_, rubric, columns)
-        return feature_grounds(
-            document.analyser, self.features, columns, values * (self.defaults_[rubric] + deviations)
-        )
+    def explain_many(self, documents: Analysed, pairs: Pairs) -> Explanations:
+        asked = documents.features(self.features).take(pairs.rows)
+        return Explanations.of_weights(asked, self._weights_at(pairs, asked), self.features)
+
+    def _weights_at(self, pairs: Pairs, asked: Rows) -> Array:
+        weights = pairs.weights_at(self.deviations_, asked)
+        if self.defaults_.any():
+            weights += np.repeat(self.defaults_[pairs.rubrics], asked.lengths)
+        return weights
 
     def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         strongest = self.deviations_.take(slice(rubric, rubric + 1)).largest(PORTRAYED)
-        return feature_grounds(
-            analyser, self.features, strongest.columns, strongest.values + self.defaults_[rubric]
-        )
+        return by_terms(analyser, self.features, strongest.columns, strongest.values + self.defaults_[rubric])
 
 
 def products_at(documents: Rows, weights: Rows, shortlist: Array) -> Array:
@@ -70,22 +72,6 @@ def products_at(documents: Rows, weights: Rows, shortlist: Array) -> Array:
     return out.reshape(shortlist.shape)
 
 
-def weights_at(weights: Rows, rubric: int, columns: Array) -> Array:
-    """Return one rubric's weights for these features."""
-    return weights.take(slice(rubric, rubric + 1)).at(columns.astype(np.int32)[None])[0]
-
-
 def cells_by_rubric(shortlist: Array, rubric_count: int) -> Rows:
     """Return, for each rubric, the sorted places where it stands in the flattened shortlist."""
     return Rows.of(np.arange(shortlist.size + 1), shortlist.ravel(), None, rubric_count).transposed()
-
-
-def feature_grounds(analyser: Analyser, features: Features, columns: Array, weights: Array) -> Explanation:
-    """Turn what each feature adds into cues. A word's weights in the text and the title are summed."""
-    totals: dict[tuple[int, ...], float] = {}
-    moved = weights != 0
-    for terms, weight in zip(
-        analyser.terms_of(features, columns[moved]), weights[moved].tolist(), strict=True
-    ):
-        totals[terms] = totals.get(terms, 0.0) + weight
-    return Explanation([Contribution(terms, weight) for terms, weight in totals.items()])

@@ -4,8 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from rubrika.experts.expert import Explanation
-from rubrika.experts.linear.base import PORTRAYED, LinearExpert, feature_grounds, weights_at
+from rubrika.experts.explanation import Explanation, Pairs, by_terms
+from rubrika.experts.linear.base import PORTRAYED, LinearExpert
 from rubrika.experts.linear.rubric_blocks import RubricBlock, feature_totals, fit_blocks, no_rows, sums_of
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
@@ -56,23 +56,18 @@ class NaiveBayes(LinearExpert):
         shared = rows.with_values(rows.values * self.shared_[rows.columns]).sums()
         return super()._score(documents, shortlist) + shared[:, None] * self._has_examples(shortlist)
 
-    def explain(self, document: Analysed, rubric: int) -> Explanation:
-        columns, values = document.features(self.features).row(0)
-        weights = values * self._weights(rubric, columns)
-        return feature_grounds(document.analyser, self.features, columns, weights)
-
     def portray(self, analyser: Analyser, rubric: int) -> Explanation:
-        columns = self.deviations_.row(rubric)[0]
-        weights = self._weights(rubric, columns)
-        strongest = np.argsort(-np.abs(weights), kind="stable")[:PORTRAYED]
-        return feature_grounds(analyser, self.features, columns[strongest], weights[strongest])
+        own = self.deviations_.take(slice(rubric, rubric + 1))
+        weights = self._weights_at(Pairs(np.zeros(1, int), np.array([rubric])), own)
+        strongest = own.with_values(weights).largest(PORTRAYED)
+        return by_terms(analyser, self.features, strongest.columns, strongest.values)
 
-    def _has_examples(self, rubrics: Array | int) -> Array:
+    def _has_examples(self, rubrics: Array) -> Array:
         return self.biases_[rubrics] != self.unlearnt_score
 
-    def _weights(self, rubric: int, columns: Array) -> Array:
-        deviations = weights_at(self.deviations_, rubric, columns)
-        return self.defaults_[rubric] + deviations + self.shared_[columns] * self._has_examples(rubric)
+    def _weights_at(self, pairs: Pairs, asked: Rows) -> Array:
+        has_examples = np.repeat(self._has_examples(pairs.rubrics), asked.lengths)
+        return super()._weights_at(pairs, asked) + self.shared_[asked.columns] * has_examples
 
 
 def _fit_block(

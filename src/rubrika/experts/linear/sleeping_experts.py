@@ -5,9 +5,10 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from rubrika.experts.expert import Expert, Explanation
+from rubrika.experts.expert import Expert
+from rubrika.experts.explanation import Explanation, by_terms
 from rubrika.experts.linear import _sleeping_experts
-from rubrika.experts.linear.base import PORTRAYED, feature_grounds, products_at, weights_at
+from rubrika.experts.linear.base import PORTRAYED, products_at
 from rubrika.experts.linear.rubric_blocks import (
     RubricBlock,
     fit_blocks,
@@ -93,17 +94,18 @@ class SleepingExperts(Expert):
         columns, values = document.features(self.settings.features).row(0)
         votes = self._weights(rubric, columns) * values[:, None]
         surplus = (votes[:, 0] - self.cuts_[rubric] * votes.sum(1)) / max(votes.sum(), 1e-20)
-        return feature_grounds(document.analyser, self.settings.features, columns, surplus)
+        return by_terms(document.analyser, self.settings.features, columns, surplus)
 
     def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         columns = self.yes_.row(rubric)[0]
         weights = self._weights(rubric, columns)
         surplus = weights[:, 0] - self.cuts_[rubric] * weights.sum(1)
         strongest = np.argsort(-surplus, kind="stable")[:PORTRAYED]
-        return feature_grounds(analyser, self.settings.features, columns[strongest], surplus[strongest])
+        return by_terms(analyser, self.settings.features, columns[strongest], surplus[strongest])
 
     def _weights(self, rubric: int, columns: Array) -> Array:
-        sides = [weights_at(side, rubric, columns) for side in (self.yes_, self.yes_.with_values(self.no_))]
+        own, asked = slice(rubric, rubric + 1), columns.astype(np.int32)[None]
+        sides = [side.take(own).at(asked)[0] for side in (self.yes_, self.yes_.with_values(self.no_))]
         return self.background_[columns] + np.stack(sides, 1)
 
 

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from rubrika.executor import Executor, spans
-from rubrika.experts.expert import Contribution, Expert, Explanation
+from rubrika.experts.expert import Expert
+from rubrika.experts.explanation import Contribution, Explanation
 from rubrika.experts.neural.encoder import (
     Encoder,
     EncoderSettings,

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rubrika.experts.expert import Expert, Explanation
-from rubrika.experts.linear.base import feature_grounds
+from rubrika.experts.expert import Expert
+from rubrika.experts.explanation import Explanations, Pairs
 from rubrika.experts.neural import _latent
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
@@ -120,17 +120,14 @@ class Latent(Expert):
     def _score(self, documents: Analysed, shortlist: Array) -> Array:
         return _run(documents.features(self.settings.features), self._slots, self._network, shortlist)[0]
 
-    def explain(self, document: Analysed, rubric: int) -> Explanation:
-        added = self.contributions(document.features(self.settings.features), np.array([rubric]))
-        return feature_grounds(document.analyser, self.settings.features, added.columns, added.values)
-
-    def contributions(self, features: Rows, rubrics: Array) -> Rows:
-        """Return what each feature adds to its row's score. With the bias, they sum to it exactly."""
+    def explain_many(self, documents: Analysed, pairs: Pairs) -> Explanations:
+        """With the bias, what the features add sums to the score exactly."""
+        features = documents.features(self.settings.features).take(pairs.rows)
         hidden = _run(features, self._slots, self._network, np.empty((len(features), 0), np.int32))[1]
         added = np.empty_like(features.values)
-        gates = (hidden > 0) * self.outputs_[rubrics] * _SCALE
+        gates = (hidden > 0) * self.outputs_[pairs.rubrics] * _SCALE
         _latent.attribute(features.arrays, self._slots, self._network[0], gates, added)
-        return features.with_values(added).where(added != 0)
+        return Explanations(features.with_values(added).where(added != 0), self.settings.features)
 
     @cached_property
     def _slots(self) -> Array:

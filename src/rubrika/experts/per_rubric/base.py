@@ -6,8 +6,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from rubrika.executor import spans
-from rubrika.experts.expert import Expert, Explanation
-from rubrika.experts.linear.base import cells_by_rubric, feature_grounds
+from rubrika.experts.expert import Expert
+from rubrika.experts.explanation import Explanation, by_terms
+from rubrika.experts.linear.base import cells_by_rubric
 from rubrika.experts.negatives.chosen_rows import column_sums, dots
 from rubrika.experts.negatives.selection import Negatives
 from rubrika.experts.per_rubric import _base
@@ -97,12 +98,12 @@ class PerRubricExpert(Expert):
             document.features(features), np.array([0]), self.chosen_, np.array([model], np.int32)
         )
         columns = self.chosen_.row(model)[0][row.columns]
-        return feature_grounds(document.analyser, features, columns, self._shares(row, model))
+        return by_terms(document.analyser, features, columns, self._shares(row, model))
 
     def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         if (model := int(self.models_[rubric])) < 0:
             return Explanation()
-        return feature_grounds(analyser, self.settings.features, *self.chosen_.row(model))
+        return by_terms(analyser, self.settings.features, *self.chosen_.row(model))
 
     def memory_needed(self, training: TrainingSet) -> int:
         # The models are held twice while they are joined, and a fold's stand beside the final ones.

@@ -3,10 +3,11 @@
 import numpy as np
 
 from rubrika.executor import spans
-from rubrika.experts.expert import Expert, Explanation
+from rubrika.experts.expert import Expert
+from rubrika.experts.explanation import Explanation
 from rubrika.experts.negatives.selection import Negatives
 from rubrika.experts.rule_based.firing import strongest_by_rubric, telling_terms
-from rubrika.experts.rule_based.itemsets import Size, set_grounds
+from rubrika.experts.rule_based.itemsets import Size, explanation_of_sets
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
@@ -77,11 +78,11 @@ class AssociationRules(Expert):
     def explain(self, document: Analysed, rubric: int) -> Explanation:
         fired = self._fired(document).columns
         best = fired[self.rubrics_[fired] == rubric][:1]
-        return set_grounds(self.sets_[best], self.confidences_[best])
+        return explanation_of_sets(self.sets_[best], self.confidences_[best])
 
     def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         own = self.rubrics_ == rubric
-        return set_grounds(self.sets_[own], self.confidences_[own])
+        return explanation_of_sets(self.sets_[own], self.confidences_[own])
 
     def _transactions(self, documents: Analysed) -> Transactions:
         return Transactions.of_terms(documents, Window(self.settings.window))

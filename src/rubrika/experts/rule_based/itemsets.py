@@ -6,7 +6,8 @@ import msgspec
 import numpy as np
 
 from rubrika.executor import Executor
-from rubrika.experts.expert import Contribution, Expert, Explanation
+from rubrika.experts.expert import Expert
+from rubrika.experts.explanation import Contribution, Explanation
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import number_keys
@@ -106,14 +107,16 @@ class Itemsets(Expert):
 
     def explain(self, document: Analysed, rubric: int) -> Explanation:
         held, best = self._held(document)
-        return self._grounds(held.columns, rubric, float(best[0]))
+        return self._explanation(held.columns, rubric, float(best[0]))
 
     def portray(self, analyser: Analyser, rubric: int) -> Explanation:
-        return self._grounds(self.weights_.row_of_each_cell()[self.weights_.columns == rubric], rubric, 1.0)
+        return self._explanation(
+            self.weights_.row_of_each_cell()[self.weights_.columns == rubric], rubric, 1.0
+        )
 
-    def _grounds(self, rows: Array, rubric: int, unit: float) -> Explanation:
+    def _explanation(self, rows: Array, rubric: int, unit: float) -> Explanation:
         weights = self.weights_.take(rows).at(np.full((len(rows), 1), rubric, np.int32))[:, 0] / unit
-        return set_grounds(self.sets_[rows], weights)
+        return explanation_of_sets(self.sets_[rows], weights)
 
     def _transactions(self, documents: Analysed) -> Transactions:
         return Transactions.of_terms(documents, Window(self.settings.window, self.settings.occurrences))
@@ -148,7 +151,7 @@ class Itemsets(Expert):
         return sets[number_keys(set_keys(sets))[1]]
 
 
-def set_grounds(sets: Array, weights: Array) -> Explanation:
+def explanation_of_sets(sets: Array, weights: Array) -> Explanation:
     """Turn itemsets into cues, the heaviest first, leaving out those of no weight."""
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
     return Explanation(

@@ -7,7 +7,8 @@ import numpy as np
 
 from rubrika._util.wording import some
 from rubrika.errors import RecipeError
-from rubrika.experts.expert import Contribution, Expert, Explanation
+from rubrika.experts.expert import Expert
+from rubrika.experts.explanation import Contribution, Explanation
 from rubrika.experts.queries.program import Program
 from rubrika.experts.queries.tree import Rule, words_of
 from rubrika.experts.rule_based.firing import strongest_by_rubric
@@ -99,17 +100,19 @@ class Rules(Expert):
         if values.max(initial=0) > 1:
             rules, values = rules[values == values.max()], values[values == values.max()]
         order = np.lexsort((rules, -values))
-        return self._grounds(rules[order].tolist(), np.minimum(values[order], 1).tolist(), document.terms)
+        return self._explanation(rules[order].tolist(), np.minimum(values[order], 1).tolist(), document.terms)
 
     def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         rules = np.flatnonzero(self.rubrics_ == rubric).tolist()
-        return self._grounds(rules, [1.0] * len(rules), None)
+        return self._explanation(rules, [1.0] * len(rules), None)
 
     @property
     def _least(self) -> float:
         return max(self.settings.threshold - _ROUNDING, 0)
 
-    def _grounds(self, rules: Sequence[int], degrees: Sequence[float], present: Array | None) -> Explanation:
+    def _explanation(
+        self, rules: Sequence[int], degrees: Sequence[float], present: Array | None
+    ) -> Explanation:
         cues = []
         for rule, degree in zip(rules, degrees, strict=True):
             terms = Program(**self.program_).terms(rule)

@@ -1,12 +1,10 @@
 """Centroids: a document belongs where it resembles the average filed one."""
 
-from copy import copy
-
-import numpy as np
+from functools import cached_property
 
 from rubrika.executor import spans
-from rubrika.experts.expert import Expert, Explanation
-from rubrika.experts.linear.base import feature_grounds
+from rubrika.experts.expert import Expert
+from rubrika.experts.explanation import Explanation, Explanations, Pairs, by_terms
 from rubrika.experts.similarity.postings import inverted
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
@@ -41,41 +39,44 @@ class Centroids(Expert):
         self.index_ = self._index(training, training.positives)
 
     def without_fold(self, training: TrainingSet, fold: int) -> Expert:
-        expert = copy(self)
-        expert.index_ = self._index(training, training.labels_without(fold).transposed())
-        return expert
+        return self._with_index(self._index(training, training.labels_without(fold).transposed()))
 
     def learn(self, corrections: TrainingSet, rejected: Rows) -> Expert:
         """Give a centroid to the rubrics that had none. The others' would hardly move."""
         count, labels = corrections.rubric_count, corrections.labels
         index = self.index_.resized(len(self.index_), count)
         firsts = labels.where(index.column_counts()[labels.columns] == 0)
-        expert = copy(self)
-        expert.rubric_count_ = count
-        expert.index_ = Rows.from_scipy(index.scipy() + self._index(corrections, firsts.transposed()).scipy())
-        return expert
+        added = self._index(corrections, firsts.transposed())
+        return self._with_index(Rows.from_scipy(index.scipy() + added.scipy()))
 
     def threshold(self, scores: Array, shortlist: Array) -> Array:
         return self.settings.threshold * scores.max(1, keepdims=True)
 
     def propose(self, documents: Analysed) -> Rows:
         return documents.remember(
-            self, lambda: self.queries(documents).top_product(self.index_, self.settings.proposed)
+            self, lambda: self._queries(documents).top_product(self.index_, self.settings.proposed)
         )
 
     def _score(self, documents: Analysed, shortlist: Array) -> Array:
         return self.propose(documents).at(shortlist)
 
-    def explain(self, document: Analysed, rubric: int) -> Explanation:
-        columns, values = self.queries(document).row(0)
-        weights = self.index_.take(columns).at(np.full((len(columns), 1), rubric, np.int32))[:, 0]
-        return feature_grounds(document.analyser, self.settings.features, columns, values * weights)
+    def explain_many(self, documents: Analysed, pairs: Pairs) -> Explanations:
+        asked = self._queries(documents).take(pairs.rows)
+        return Explanations.of_weights(
+            asked, pairs.weights_at(self._centroids, asked), self.settings.features
+        )
 
     def portray(self, analyser: Analyser, rubric: int) -> Explanation:
-        centroid = self.index_.where(self.index_.columns == rubric)
-        return feature_grounds(analyser, self.settings.features, centroid.row_of_each_cell(), centroid.values)
+        return by_terms(analyser, self.settings.features, *self._centroids.row(rubric))
 
-    def queries(self, documents: Analysed) -> Rows:
+    @cached_property
+    def _centroids(self) -> Rows:
+        return self.index_.transposed()
+
+    def _with_index(self, index: Rows) -> Expert:
+        return Centroids(self.settings).restore({"index_": index, "rubric_count_": index.width})
+
+    def _queries(self, documents: Analysed) -> Rows:
         return documents.heaviest(self.settings.features, self.settings.query_terms)
 
     def _index(self, training: TrainingSet, positives: Rows) -> Rows:

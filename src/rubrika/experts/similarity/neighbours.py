@@ -4,7 +4,8 @@ from copy import copy
 
 import numpy as np
 
-from rubrika.experts.expert import Expert, Explanation, SimilarDocuments
+from rubrika.experts.expert import Expert, SimilarDocuments
+from rubrika.experts.explanation import MOST_SIMILAR, Citations, Explanations, Pairs
 from rubrika.experts.similarity.postings import inverted
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
@@ -101,10 +102,10 @@ class Neighbours(Expert):
         scores[..., 4] = np.log1p(shares.with_values(shares.values * label_counts).sums())[:, None]
         return scores
 
-    def explain(self, document: Analysed, rubric: int) -> Explanation:
-        rows, similarities = self.nearest(document).row(0)
-        agree = self.labels_.take(rows).locate(np.full((len(rows), 1), rubric, np.int32))[:, 0] >= 0
-        similar = zip(rows[agree].tolist(), similarities[agree].tolist(), strict=True)
-        return Explanation(
-            similar=[(self.ids_[row], cosine) for row, cosine in sorted(similar, key=lambda pair: -pair[1])]
-        )
+    def explain_many(self, documents: Analysed, pairs: Pairs) -> Explanations:
+        near = self.nearest(documents).take(pairs.rows)
+        labels = self.labels_.take(near.columns)
+        agree = labels.columns == np.repeat(pairs.rubrics, np.diff(labels.starts[near.starts]))
+        closest = near.where(labels.with_values(agree).sums() > 0).largest(MOST_SIMILAR)
+        ids = list(map(self.ids_.__getitem__, closest.columns.tolist()))
+        return Explanations(similar=Citations(closest.row_of_each_cell(), ids, closest.values))

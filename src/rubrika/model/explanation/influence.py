@@ -5,9 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from rubrika.combiners.combiner import Combiner
-from rubrika.combiners.logistic import Logistic
-from rubrika.combiners.lone import Lone
-from rubrika.combiners.network import Network
 from rubrika.experts.evidence import Evidence, best_first, pick
 from rubrika.kernels.arrays import Array
 
@@ -20,7 +17,6 @@ _SATURATED = 11.0
 """The log-odds above which a single-precision probability is too coarse to show a slope."""
 _LEAST_SHARE = 0.1
 """What an expert keeps of its usual weight where the network happens to be level."""
-_REGRESSIONS = Logistic, Lone, Network
 
 
 def influences(
@@ -39,7 +35,7 @@ def influences(
         trials = Evidence.stack([near, *(trial for trial, _ in lowered)])
         before, *afters = _log_odds(combiner, trials).reshape(-1, *near.shortlist.shape)
         for name, after, (_, steps) in zip(names, afters, lowered, strict=True):
-            slope, usual = (before - after)[cells] / steps, _usual_slope(combiner, evidence, name)
+            slope, usual = (before - after)[cells] / steps, combiner.usual_weight(evidence, name)
             if usual is not None:
                 slope = np.where(before[cells] > _SATURATED, usual, np.maximum(slope, _LEAST_SHARE * usual))
             slopes[name][pairs] = np.maximum(slope, 0)
@@ -48,13 +44,6 @@ def influences(
     for name, slope in slopes.items():
         slope[flat] = evidence.experts[name].slope / len(evidence.experts)
     return slopes
-
-
-def _usual_slope(combiner: Combiner, evidence: Evidence, name: str) -> float | None:
-    """Return the expert's weight in the regression that the combiner is, or starts from."""
-    if not isinstance(combiner, Logistic) or type(combiner) not in _REGRESSIONS or combiner.weights_ is None:
-        return None
-    return float(combiner.weights_[list(evidence.experts).index(name)]) * evidence.experts[name].slope
 
 
 def _lowered(

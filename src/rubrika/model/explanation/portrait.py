@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from rubrika._util.wording import counted, some
-from rubrika.experts.expert import Contribution
+from rubrika.experts.explanation import Contribution
 from rubrika.model.pipeline import Pipeline
 from rubrika.policy.policy import RUBRIC_SETTINGS, Policy
 from rubrika.policy.results import Cue
@@ -84,14 +84,18 @@ def portray(pipeline: Pipeline, policy: Policy, id_: str) -> Portrait:
     )
 
 
-def _lesson(analyser: Analyser, grounds: list[Contribution]) -> Lesson:
-    def cue(ground: Contribution) -> Cue:
-        text = ground.text or (" " if ground.adjacent else " … ").join(analyser.spell(ground.terms))
-        return Cue(text, round(ground.weight, 3))
+def _lesson(analyser: Analyser, contributions: list[Contribution]) -> Lesson:
+    def cue(contribution: Contribution) -> Cue:
+        text = contribution.text or (" " if contribution.adjacent else " … ").join(
+            analyser.spell(contribution.terms)
+        )
+        return Cue(text, round(contribution.weight, 3))
 
-    grounds = sorted(grounds, key=lambda ground: -abs(ground.weight))
-    supporting = [ground for ground in grounds if ground.weight >= 0][:_MOST_SUPPORTING]
-    opposing = [ground for ground in grounds if ground.weight < 0][:_MOST_OPPOSING]
+    contributions = sorted(contributions, key=lambda contribution: -abs(contribution.weight))
+    supporting = [contribution for contribution in contributions if contribution.weight >= 0][
+        :_MOST_SUPPORTING
+    ]
+    opposing = [contribution for contribution in contributions if contribution.weight < 0][:_MOST_OPPOSING]
     return Lesson(list(map(cue, supporting)), list(map(cue, opposing)))
 
 

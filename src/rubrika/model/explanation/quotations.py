@@ -5,7 +5,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from rubrika.corpus.corpus import Document
-from rubrika.experts.expert import Contribution
+from rubrika.experts.explanation import Contribution
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.model.explanation import _reasons
@@ -60,11 +60,13 @@ class Quoter:
         places = list(zip(begins[inside].tolist(), ends[inside].tolist(), strict=True))
         return texts, runs(places, np.searchsorted(inside, starts))
 
-    def grounds(self, rows: list[int], grounds: list[Contribution]) -> list[Cue]:
-        """Quote any grounds. Those whose terms count wherever they stand are quoted term by term."""
+    def contributions(self, rows: list[int], contributions: list[Contribution]) -> list[Cue]:
+        """Quote any contributions. Those whose terms count wherever they stand are quoted term by term."""
         pieces = [
-            [ground.terms] if ground.adjacent and ground.terms else [(term,) for term in ground.terms]
-            for ground in grounds
+            [contribution.terms]
+            if contribution.adjacent and contribution.terms
+            else [(term,) for term in contribution.terms]
+            for contribution in contributions
         ]
         owners = np.repeat(np.array(rows, np.int64), [len(some) for some in pieces])
         phrases = [piece for some in pieces for piece in some]
@@ -73,11 +75,11 @@ class Quoter:
         edges = pairwise(starts_of([len(some) for some in pieces]).tolist())
         return [
             Cue(
-                ground.text or " … ".join(texts[start:end]),
-                ground.weight,
+                contribution.text or " … ".join(texts[start:end]),
+                contribution.weight,
                 places[start] if end - start == 1 else sorted(set(chain(*places[start:end]))),
             )
-            for ground, (start, end) in zip(grounds, edges, strict=True)
+            for contribution, (start, end) in zip(contributions, edges, strict=True)
         ]
 
     def _absent(self, terms: tuple[int, ...]) -> str:

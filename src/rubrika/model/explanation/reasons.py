@@ -1,4 +1,4 @@
-"""Why a rubric was suggested: the experts' accounts, each weighed by its influence on the combiner."""
+"""Why a rubric was suggested: the experts' explanations, each weighed by its influence on the combiner."""
 
 from itertools import pairwise
 
@@ -7,14 +7,11 @@ import numpy as np
 from rubrika._util.garbage import collector_paused
 from rubrika.corpus.corpus import Document
 from rubrika.experts.evidence import Evidence
-from rubrika.experts.expert import Contribution
+from rubrika.experts.expert import Expert
+from rubrika.experts.explanation import MOST_SIMILAR, Citations, Contribution, Explanations, Pairs
 from rubrika.kernels.arrays import Array
-from rubrika.model.explanation.contributions import (
-    MOST_RULES,
-    MOST_SIMILAR,
-    Pairs,
-    account_for,
-)
+from rubrika.kernels.rows import starts_of
+from rubrika.model.explanation.contributions import runs
 from rubrika.model.explanation.influence import influences
 from rubrika.model.explanation.quotations import Quoter
 from rubrika.model.explanation.word_table import WordTable
@@ -23,6 +20,7 @@ from rubrika.policy.results import Reason, Similar
 from rubrika.text.analysed import Analysed
 
 CORRECTED = "accepted in a correction of this document"
+_MOST_RULES = 5
 _PAIRS_AT_ONCE = 16_384
 
 
@@ -57,42 +55,60 @@ def _judged_as(pipeline: Pipeline, evidence: Evidence, pairs: Pairs) -> Array:
 def _explain(
     pipeline: Pipeline, quoter: Quoter, documents: Analysed, evidence: Evidence, pairs: Pairs
 ) -> list[Reason]:
-    accounts = {name: account_for(expert, documents, pairs) for name, expert in pipeline.experts.items()}
-    weighed = [name for name, account in accounts.items() if account.cues or account.words is not None]
-    slopes = influences(pipeline.combiner, evidence, weighed, *pairs)
+    said = {name: _ask(expert, documents, pairs) for name, expert in pipeline.experts.items()}
+    weighed = {name: each for name, each in said.items() if each.cues or each.words is not None}
+    slopes = influences(pipeline.combiner, evidence, list(weighed), *pairs)
     words, others = WordTable(len(pairs.rows)), []
-    for name in weighed:
-        words.add(documents, accounts[name], slopes[name])
+    for name, explanations in weighed.items():
+        words.add(documents, explanations, slopes[name])
         slope = slopes[name].tolist()
-        others += [
-            (pair, ground, slope[pair]) for pair, ground in accounts[name].cues if ground.kind != "words"
-        ]
+        others += [(pair, cue, slope[pair]) for pair, cue in explanations.cues if cue.kind != "words"]
     reasons = list(map(Reason, *words.cite(quoter, pairs.rows)))
     _add_names_and_rules(reasons, quoter, pairs.rows.tolist(), others)
-    for account in accounts.values():
-        for reason, similar in zip(reasons, account.similar, strict=False):
+    for citations in filter(None, (each.similar for each in said.values())):
+        for reason, similar in zip(reasons, _most_similar(citations, len(reasons)), strict=True):
             reason.similar = _closest(reason.similar + similar) if reason.similar else similar
     return reasons
+
+
+def _ask(expert: Expert, documents: Analysed, pairs: Pairs) -> Explanations:
+    # Rubrics that came after the expert's training are last, so the others keep their positions.
+    learnt = np.searchsorted(pairs.rubrics, expert.rubric_count_)
+    return expert.explain_many(documents, Pairs(pairs.rows[:learnt], pairs.rubrics[:learnt]))
+
+
+def _most_similar(citations: Citations, pair_count: int) -> list[list[Similar]]:
+    order = np.lexsort((-citations.similarities, citations.pairs))
+    pairs = citations.pairs[order]
+    kept = np.arange(len(pairs)) - np.searchsorted(pairs, pairs) < MOST_SIMILAR
+    ids = map(citations.ids.__getitem__, order[kept].tolist())
+    similarities = np.minimum(citations.similarities[order[kept]], 1, dtype=float).round(3).tolist()
+    counts = np.bincount(pairs[kept], minlength=pair_count)
+    return runs(list(map(Similar, ids, similarities)), starts_of(counts))
 
 
 def _add_names_and_rules(
     reasons: list[Reason], quoter: Quoter, rows: list[int], found: list[tuple[int, Contribution, float]]
 ) -> None:
-    """`found` has each ground's pair, and its expert's influence there."""
+    """`found` has each contribution's pair, and its expert's influence there."""
     if not found:
         return
-    pairs, grounds, slopes = zip(*found, strict=True)
+    pairs, contributions, slopes = zip(*found, strict=True)
     crowded = []
-    for pair, ground, slope, cue in zip(
-        pairs, grounds, slopes, quoter.grounds([rows[pair] for pair in pairs], list(grounds)), strict=True
+    for pair, contribution, slope, cue in zip(
+        pairs,
+        contributions,
+        slopes,
+        quoter.contributions([rows[pair] for pair in pairs], list(contributions)),
+        strict=True,
     ):
-        cue.weight = round(ground.weight * slope, 3)
-        cues = reasons[pair].names if ground.kind == "name" else reasons[pair].rules
+        cue.weight = round(contribution.weight * slope, 3)
+        cues = reasons[pair].names if contribution.kind == "name" else reasons[pair].rules
         cues.append(cue)
         if len(cues) == 2:
             crowded.append(cues)
     for cues in crowded:
-        cues[:] = sorted(cues, key=lambda cue: -abs(cue.weight))[:MOST_RULES]
+        cues[:] = sorted(cues, key=lambda cue: -abs(cue.weight))[:_MOST_RULES]
 
 
 def _closest(similar: list[Similar]) -> list[Similar]:

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from rubrika.experts.expert import Contribution
+from rubrika.experts.explanation import Contribution, Explanations
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import number_keys
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.model.explanation.contributions import (
-    Explanations,
     phrase_keys,
     runs,
     strongest,
@@ -33,17 +32,19 @@ class WordTable:
         self._pairs = pairs
         self._parts = [(np.zeros(pairs + 1, np.int64), np.empty(0, np.uint64), np.empty(0, np.float32))]
         self._irregular: dict[Contribution, int] = {}
-        """Explanation that are neither a term nor two adjacent ones. Their keys count down from the top."""
+        """Contributions that are neither a term nor two adjacent ones. Their keys count down from the top."""
 
-    def add(self, documents: Analysed, account: Explanations, slopes: Array) -> None:
-        if account.words is not None:
-            words = account.words.resized(self._pairs, account.words.width).scaled(slopes)
-            keys = phrase_keys(documents.analyser, account.features, words.columns)
+    def add(self, documents: Analysed, explanations: Explanations, slopes: Array) -> None:
+        if explanations.words is not None:
+            words = explanations.words.resized(self._pairs, explanations.words.width).scaled(slopes)
+            keys = phrase_keys(documents.analyser, explanations.features, words.columns)
             self._parts.append((words.starts, keys, words.values))
-        if cues := sorted((cue for cue in account.cues if cue[1].kind == "words"), key=lambda cue: cue[0]):
+        if cues := sorted(
+            (cue for cue in explanations.cues if cue[1].kind == "words"), key=lambda cue: cue[0]
+        ):
             owners = np.array([pair for pair, _ in cues])
-            keys = np.array([self._key(ground) for _, ground in cues], np.int64).view(np.uint64)
-            weights = np.array([ground.weight for _, ground in cues], np.float32) * slopes[owners]
+            keys = np.array([self._key(contribution) for _, contribution in cues], np.int64).view(np.uint64)
+            weights = np.array([contribution.weight for _, contribution in cues], np.float32) * slopes[owners]
             self._parts.append((starts_of(np.bincount(owners, minlength=self._pairs)), keys, weights))
 
     def cite(self, quoter: Quoter, rows: Array) -> list[list[list[Cue]]]:
@@ -70,13 +71,13 @@ class WordTable:
             lists = [side for both in zip(lists[::2], lists[1::2], strict=True) for side in _merged(*both)]
         return [lists[::2], lists[1::2]]
 
-    def _key(self, ground: Contribution) -> int:
-        terms = ground.terms
-        if not ground.text and len(terms) == 1:
+    def _key(self, contribution: Contribution) -> int:
+        terms = contribution.terms
+        if not contribution.text and len(terms) == 1:
             return terms[0]
-        if not ground.text and len(terms) == 2 and ground.adjacent:
+        if not contribution.text and len(terms) == 2 and contribution.adjacent:
             return (terms[0] + 1) * _SECOND + terms[1]
-        return ~self._irregular.setdefault(ground._replace(weight=0.0), len(self._irregular))
+        return ~self._irregular.setdefault(contribution._replace(weight=0.0), len(self._irregular))
 
     def _quote(self, quoter: Quoter, rows: Array, keys: Array) -> tuple[list[str], list[Places]]:
         terms = np.stack(np.divmod(np.maximum(keys, 0), _SECOND), 1) - [1, 0]
@@ -84,13 +85,15 @@ class WordTable:
         texts, places = quoter.phrases(rows, phrases)
         if self._irregular or not all(texts):
             irregular, again = list(self._irregular), np.flatnonzero((keys < 0) | [not t for t in texts])
-            grounds = [
+            contributions = [
                 irregular[~keys[cue]]
                 if keys[cue] < 0
                 else Contribution(tuple(phrases.row(cue)[0].tolist()), 0.0)
                 for cue in again.tolist()
             ]
-            for number, cue in zip(again, quoter.grounds(rows[again].tolist(), grounds), strict=True):
+            for number, cue in zip(
+                again, quoter.contributions(rows[again].tolist(), contributions), strict=True
+            ):
                 texts[number], places[number] = cue.text, cue.places
         return texts, places
 

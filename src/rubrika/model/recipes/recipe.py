@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
+from rubrika._util.files import StrPath
 from rubrika._util.registry import Registry
 from rubrika.combiners.combiner import Combiner
 from rubrika.combiners.registry import COMBINERS
-from rubrika.errors import RecipeError, offer_choices
+from rubrika.errors import ModelError, RecipeError, offer_choices
 from rubrika.experts.expert import Expert, can_propose
 from rubrika.experts.negatives.chain import parse_chain
 from rubrika.experts.registry import EXPERTS
@@ -107,6 +108,29 @@ class Recipe:
             "experts": experts,
             "combiner": combiner,
         }
+
+    def stored(self) -> dict[str, Any]:
+        """Return what a model file holds of the recipe, with the package of each plug-in."""
+        methods = [(EXPERTS, each.method) for each in self.experts.values()] + [
+            (COMBINERS, self.combiner.method)
+        ]
+        packages = {method: package for kind, method in methods if (package := kind.package_of(method))}
+        return {"name": self.name, "tables": self.tables(), "packages": packages}
+
+    @classmethod
+    def restored(cls, stored: Mapping[str, Any], path: StrPath) -> "Recipe":
+        for method, package in stored.get("packages", {}).items():
+            if method not in EXPERTS and method not in COMBINERS:
+                raise ModelError(
+                    f"{path}: it was trained with the method {method!r} from the package {package!r}, "
+                    "which is not installed. Install that package if you trust it."
+                )
+        try:
+            return cls.from_tables(stored["name"], stored["tables"])
+        except RecipeError as error:
+            raise ModelError(
+                f"{path}: this Rubrika cannot read its recipe ({error}) Upgrade Rubrika."
+            ) from None
 
     def toml(self) -> str:
         import tomli_w

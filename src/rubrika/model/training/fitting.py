@@ -57,7 +57,8 @@ def fit_examples(examples: Examples, recipe: Recipe, executor: Executor) -> tupl
     folds = _folds(documents.groups, recipe.validation) if periods is None else periods
     if periods is not None:
         notes.append("The documents have dates, so whole periods were held out.")
-    unfiled = examples.unfiled if "names" in experts and len(labels) < _ENOUGH_WITHOUT_UNFILED else []
+    reads_names = any(expert.reads_names for expert in experts.values())
+    unfiled = examples.unfiled if reads_names and len(labels) < _ENOUGH_WITHOUT_UNFILED else []
     if unfiled:
         notes.append(f"Unfiled documents that showed how common the rubrics' names are: {len(unfiled):,}.")
     learnt_labels = Hierarchy(recipe.hierarchy, scheme).training_labels(labels)
