@@ -1,33 +1,17 @@
 """Chromium goes through import, review, the library, retraining and export."""
 
 import json
-import os
 import re
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from rubrika import Corpus, Document
+from tests.desk import browsing
 from tests.desk.serving import running
-from tests.find_browser import FLAGS, find_browser
 from tests.samples import sample_corpus, write_jsonl
 
-PATIENCE = 180_000
+chromium, page = browsing.chromium, browsing.page
 PAGES = ("Try", "Import", "Review", "Library", "Quality", "Models", "Export", "Log of decisions", "API")
-
-
-@pytest.fixture
-def page():
-    if not (path := find_browser()):
-        missing = "Chromium is missing. Run: python tests/find_browser.py"
-        pytest.fail(missing) if os.environ.get("CI") == "true" else pytest.skip(missing)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
-        page = browser.new_page()
-        page.set_default_timeout(PATIENCE)
-        expect.set_options(timeout=PATIENCE)
-        yield page
-        browser.close()
 
 
 def test_a_days_work(page, model_path, doubtful, tmp_path):
@@ -35,10 +19,6 @@ def test_a_days_work(page, model_path, doubtful, tmp_path):
     backlog = write_jsonl(
         Corpus([Document(each.id, each.text) for each in doubtful[:4]]), tmp_path / "new.jsonl"
     )
-    faults, requested = [], []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("request", lambda request: requested.append(request.url))
 
     def go(name):
         with page.expect_navigation():
@@ -120,5 +100,3 @@ def test_a_days_work(page, model_path, doubtful, tmp_path):
         for name in PAGES:
             go(name)
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, name
-        assert all(url.startswith(server.address) for url in requested)
-        assert faults == []

@@ -55,6 +55,8 @@ class Visit:
         self.request = request
         self.desk = desk_of(request)
         self.account = account_of(request)
+        self.root: str = request.scope.get("root_path", "")
+        """The path under which a proxy serves the desk, such as /rubrika."""
         self.form = FormData()
         self._known_browser = request.cookies.get(cookie_name(self.desk, "browser"))
         self.browser = self._known_browser or secrets.token_urlsafe(24)
@@ -79,7 +81,7 @@ class Visit:
     @property
     def token(self) -> str:
         """What a form must send back. Another site can neither read nor compute it."""
-        return hmac.new(self.desk.secret, f"{self.browser} {self.session}".encode(), "sha256").hexdigest()
+        return hmac.new(self.desk.secret, self.browser.encode(), "sha256").hexdigest()
 
     def field(self, name: str) -> str:
         return field(self.form, name)
@@ -92,7 +94,8 @@ class Visit:
 
     def url(self, page: str, project: str | None = None, /, **query: Any) -> str:
         given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
-        return f"/p/{quote(project or self.project_id or '', safe='')}/{page}{'?' if given else ''}{given}"
+        path = f"{self.root}/p/{quote(project or self.project_id or '', safe='')}/{page}"
+        return f"{path}?{given}" if given else path
 
     def go(self, page: str, **query: Any) -> Response:
         return RedirectResponse(self.url(page, **query), 303)
@@ -116,8 +119,8 @@ class Visit:
         return response
 
     def set_cookie(self, response: Response, purpose: str, value: str, seconds: int) -> None:
-        secure = "https" in (self.request.scope["scheme"], self.request.headers.get("x-forwarded-proto"))
-        response.set_cookie(cookie_name(self.desk, purpose), value, seconds, httponly=True, secure=secure)
+        name, secure = cookie_name(self.desk, purpose), self.request.scope["scheme"] == "https"
+        response.set_cookie(name, value, seconds, path=self.root or "/", httponly=True, secure=secure)
 
 
 async def _visit(request: Request) -> AsyncIterator[Visit]:

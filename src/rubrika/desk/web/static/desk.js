@@ -63,18 +63,12 @@ async function followJobs() {
   }
 }
 
-function filterBy(rubric) {
-  const address = new URL(location.href);
-  address.searchParams.append("rubric", rubric.id);
-  address.searchParams.delete("page");
-  location.assign(address);
-}
-
 document.addEventListener("keydown", pressKey);
 document.addEventListener("submit", sendOnce);
 addEventListener("pageshow", () => all("[aria-busy]").forEach((form) => form.removeAttribute("aria-busy")));
 all("input[type=file]").forEach(acceptDrops);
-all(".finder").forEach((finder) => watchFinder(finder, finder.closest("#decision") ? addChoice : filterBy));
+all(".finder").forEach(watchFinder);
+document.getElementById("decision")?.addEventListener("picked", (event) => addChoice(event.detail));
 if (matchMedia("(max-width: 52rem)").matches) all("[data-folded-on-phone]").forEach((each) => (each.open = false));
 watchChoices();
 showLocalTimes();
