@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from rubrika import read_corpus, read_documents
 from rubrika.cli.corpus_options import load_corpus, with_read_options
 from rubrika.corpus.options import ReadOptions
-from rubrika.corpus.reading import source_format
+from rubrika.corpus.reading import layout_of, source_format
 from rubrika.errors import InputError
 
 BROKEN = '{"text": "a"}\n\n{"text": "b\n[1]\n{"id": "9"}\n{"text": "c"}\n'
@@ -123,7 +123,7 @@ def test_a_command_takes_every_reading_option(file):
     result = CliRunner().invoke(app, [path, "--text-column", "x", "--text-column", "y", "--top", "2"])
     assert json.loads(result.stdout) == [2, {"text_columns": ["x", "y"]}, "one\ntwo"]
     assert "text from 'x', 'y'" in result.stderr
-    typed = set(ReadOptions.__struct_fields__) - {"keep_records"}  # that one serves only programs
+    typed = set(ReadOptions.__struct_fields__) - {"keep_records", "scheme"}  # those serve only programs
     assert {option.name for option in typer.main.get_command(app).params} >= typed
 
 
@@ -137,3 +137,18 @@ def test_annifs_own_corpus(shared):
 def test_a_cell_that_was_guarded_against_formulas_reads_back_as_it_was(tmp_path):
     (path := tmp_path / "guarded.csv").write_text("id,text\n'-x,'=wheat\n'y,'tis so\n")
     assert [(doc.id, doc.text) for doc in read_corpus(path)] == [("-x", "=wheat"), ("'y", "'tis so")]
+
+
+def test_a_document_tells_where_it_was_read_and_whether_its_id_is_its_own(file, tmp_path):
+    table, text, broken = file("a.csv", "id,text\n1,a\n,b\n"), file("b.txt", "c"), file("c.pdf", "no")
+    expected = [(str(table), 1, True), (str(table), 2, False), (str(text), 0, False), (str(broken), 0, False)]
+    for sources in ([table, text, broken], [tmp_path]):
+        documents = list(read_documents(*sources, keep_records=True))
+        assert [document.origin for document in documents] == expected
+        assert {type(document.id) for document in documents} == {str}
+
+
+def test_the_columns_of_a_file_that_cannot_be_read_as_it_is(file):
+    layout = layout_of(file("a.csv", "Ref,Story,tags\n1,a,b\n"))
+    assert (layout.columns, layout.texts, layout.labels) == (["Ref", "Story", "tags"], [], ["tags"])
+    assert layout_of(file("a.txt", "Prose")) is None

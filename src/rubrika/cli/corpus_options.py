@@ -12,6 +12,7 @@ from rubrika.cli.terminal import progress_shown, say
 
 if TYPE_CHECKING:
     from rubrika.corpus.corpus import Corpus
+    from rubrika.scheme.scheme import Scheme
 
 # A field of ReadOptions: its type, flag, placeholder and help.
 _OPTIONS: dict[str, tuple[Any, str, str | None, str]] = {
@@ -34,6 +35,14 @@ _OPTIONS: dict[str, tuple[Any, str, str | None, str]] = {
     "input_format": (str, "--input-format", "NAME", "The input's format, if its name and content mislead."),
     "encoding": (str, "--encoding", "NAME", "The input's encoding, such as cp1250. Default: detected."),
     "sheet": (str, "--sheet", "NAME", "The sheet of a workbook."),
+    "record_path": (str, "--record-path", "PATH", "The XML element or JSON key that holds the records."),
+    "vocabulary": (
+        str,
+        "--vocabulary",
+        "NAME|FILE",
+        "The vocabulary to take labels from, such as lcsh, gnd or ddc, or a TOML profile.",
+    ),
+    "depth": (int, "--depth", "N", "Shorten class numbers to N levels, and headings to N parts."),
     "split": (str, "--split", "lewis|apte|sychra", "The split of Reuters-21578."),
     "side": (str, "--side", "train|test", "The side of that split."),
     "keep_all_html": (bool, "--keep-all-html", None, "Keep a page's menus and footers with its main text."),
@@ -71,11 +80,13 @@ def with_read_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return wrapper
 
 
-def load_corpus(paths: Sequence[StrPath], read_options: dict[str, Any]) -> "Corpus":
+def load_corpus(
+    paths: Sequence[StrPath], read_options: dict[str, Any], scheme: "Scheme | None" = None
+) -> "Corpus":
     """Read a corpus for a command: show progress, then say what was understood."""
     from rubrika.corpus.reading import read_corpus
 
     with progress_shown():
-        corpus = read_corpus(*paths, **read_options)
+        corpus = read_corpus(*paths, **{"scheme": scheme} | read_options)
     say(*corpus.notes)
     return corpus

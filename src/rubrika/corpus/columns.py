@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from rubrika._util.wording import some
+from rubrika.corpus.corpus import LABELLED_BY_MODEL
 from rubrika.corpus.options import ReadOptions
 from rubrika.inputs.tables import column_key
 
@@ -44,6 +45,7 @@ METADATA = {
         "journal": "journal source_title periodical časopis periodikum журнал",
         "publisher": "publisher vydavatel nakladatel nakladatelství издатель издательство",
         "language": "language lang jazyk язык",
+        LABELLED_BY_MODEL: "labelled_by_model labeled_by_model",
     }.items()
     for key in _keys(names)
 }

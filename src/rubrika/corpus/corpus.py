@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -12,6 +12,18 @@ from rubrika.scheme.scheme import Scheme
 
 _BLOCK_DOCUMENTS = 1536
 _BLOCK_CHARACTERS = 2_000_000
+LABELLED_BY_MODEL = "labelled_by_model"
+"""The key in a document's metadata that names the model which gave its labels."""
+
+
+class Origin(NamedTuple):
+    """Where a document was read."""
+
+    path: str
+    row: int
+    """Its number in the file, from 1, whichever columns are read. 0 for a whole file."""
+    own_id: bool
+    """Whether the file gives its id. Otherwise that was made from the row or the file's name."""
 
 
 class Document(msgspec.Struct, omit_defaults=True, gc=False):
@@ -26,6 +38,17 @@ class Document(msgspec.Struct, omit_defaults=True, gc=False):
     """Why it could not be read. Only a backlog holds such documents, each in its place."""
     record: Any = None
     """The pymarc record that it was read from, if `keep_records` asked for it."""
+    origin: Origin | None = None
+    """Where it stands in its file, if `keep_records` asked for it."""
+
+    @property
+    def model_labelled(self) -> bool:
+        """Whether its labels are a model's, which no person has checked."""
+        return self.labels is not None and bool(self.metadata.get(LABELLED_BY_MODEL))
+
+    @property
+    def is_blank(self) -> bool:
+        return (not self.text or self.text.isspace()) and not self.title.strip()
 
     @property
     def full_text(self) -> str:

@@ -108,6 +108,8 @@ def format_of(file: Input, options: ReadOptions) -> str:
 def read_as(format_: str, file: Input, reading: ReadContext) -> Iterator[Document]:
     module, _, function = FORMATS[format_].reader.partition(":")
     documents = getattr(import_module(f"rubrika.corpus.readers.{module}"), function)(file, reading)
+    if reading.options.keep_records:
+        documents = (reading.placed(document, file.name, row) for row, document in enumerate(documents, 1))
     yield from documents
     reading.note(*file.notes)
 

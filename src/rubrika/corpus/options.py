@@ -1,10 +1,11 @@
 """How to read a corpus, and what a reader tells about it."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import msgspec
 
+from rubrika.corpus.corpus import Document, Origin
 from rubrika.errors import InputError, offer_choices
 from rubrika.scheme.scheme import Rubric
 
@@ -31,9 +32,17 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     split: Split | None = None
     side: Side | None = None
     """The side of a Reuters split; `train` if only the split is given."""
+    vocabulary: str | None = None
+    """The vocabulary to take a catalogue's labels from: a profile's name or file."""
+    depth: Annotated[int, msgspec.Meta(ge=0)] = 0
+    """The levels to shorten class numbers and headings to; 0 for all."""
+    record_path: str | None = None
+    """The element of XML, or the key of JSON, that holds the records."""
+    scheme: Any = None
+    """The `Scheme` that the labels are for, if it is known."""
     keep_all_html: bool = False
     keep_records: bool = False
-    """Whether a document from MARC keeps its whole record, to be written out again."""
+    """Whether a document from MARC keeps its whole record, to be written out again, and any its `origin`."""
 
     @classmethod
     def parse(cls, values: dict[str, Any]) -> "ReadOptions":
@@ -62,6 +71,21 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
         return options
 
 
+class _MadeId(str):
+    """An id that the file does not give, on its way from a reader to `ReadContext.placed`."""
+
+
+class Layout(NamedTuple):
+    """A source's columns, and what each was taken for."""
+
+    columns: list[str]
+    ids: list[str]
+    titles: list[str]
+    texts: list[str]
+    labels: list[str]
+    unread_prose: list[str]
+
+
 @dataclass
 class ReadContext:
     """One call's options, and what its readers find out."""
@@ -79,6 +103,10 @@ class ReadContext:
     """The rubrics that the files describe, by id."""
     cell_labels: set[str] = field(default_factory=set)
     """The labels that were cut from a cell, rather than given as a list."""
+    catalogue: dict[str, Any] = field(default_factory=dict)
+    """What the MARC reader has settled for all the sources."""
+    layouts: list[Layout] = field(default_factory=list)
+    """Those of the first sources that have columns."""
 
     def note(self, *sentences: str) -> None:
         for sentence in sentences:
@@ -95,13 +123,24 @@ class ReadContext:
 
     def file_id(self, name: str) -> str:
         """Return the id of the document that is a whole file."""
-        return self.name or printable_name(name)
+        return self._made(self.name or printable_name(name))
 
     def row_id(self, name: str, number: int) -> str:
         """Return the id of a record that has none of its own."""
         if self.one_document:
             return self.file_id(name)
-        return f"{self.file_id(name)}:{number}" if self.several else str(number)
+        return self._made(f"{self.file_id(name)}:{number}" if self.several else str(number))
+
+    def _made(self, id_: str) -> str:
+        return _MadeId(id_) if self.options.keep_records else id_
+
+    def placed(self, document: Document, path: str, row: int) -> Document:
+        """Give a document its origin, if that is wanted."""
+        if self.options.keep_records:
+            own_id = bool(row) and type(document.id) is not _MadeId
+            is_whole = not own_id and document.id == self.file_id(path)
+            document.id, document.origin = str(document.id), Origin(path, 0 if is_whole else row, own_id)
+        return document
 
     @property
     def no_labels(self) -> tuple[str, ...] | None:

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from rubrika.corpus.corpus import Corpus, Document
 from rubrika.corpus.formats import FORMATS, format_of, named_format, read_as
-from rubrika.corpus.options import ReadContext, printable_name
+from rubrika.corpus.options import Layout, ReadContext, printable_name
 from rubrika.corpus.options import ReadOptions as ReadOptions
 from rubrika.corpus.summary import check_commas, count_blank, summarise_reading
 from rubrika.errors import InputError
@@ -64,6 +65,14 @@ def source_format(source: Any, **options: Any) -> str | None:
         return None
     with open_input(source) as file:
         return format_of(file, ReadOptions.parse(options))
+
+
+def layout_of(source: Any, **options: Any) -> Layout | None:
+    """Return a source's columns and their roles, even if it cannot be read so. None if it has no columns."""
+    sources, reading = prepare([source], options, backlog=True)
+    with suppress(InputError):
+        next(read_source(source, reading, sources), None)
+    return next(iter(reading.layouts), None)
 
 
 def prepare(
@@ -138,7 +147,8 @@ def read_on(source: Any, reading: ReadContext, sources: Sequence[Any]) -> Iterat
     except InputError as error:
         if not started and not reading.several:
             raise
-        yield Document(_name(source, sources), "", error=printable_name(str(error)))
+        failed = Document(_name(source, sources), "", error=printable_name(str(error)))
+        yield reading.placed(failed, os.fspath(source), 0) if _is_path(source) else failed
 
 
 def _no_documents(sources: Sequence[Any], reading: ReadContext) -> InputError:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rubrika.corpus.columns import METADATA, Columns, base_key, has_role, listed
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.options import ReadContext
+from rubrika.corpus.options import Layout, ReadContext
 from rubrika.corpus.values import as_date, as_labels, as_text
 from rubrika.errors import InputError, offer_choices
 from rubrika.inputs import limits
@@ -119,6 +119,8 @@ class _Layout:
         self.meet(header or [key for fields in sample for key in fields])
         self.columns = Columns(list(self.seen), self.options)
         if self.seen:
+            roles = self.columns.ids, self.columns.titles, self.columns.texts, self.columns.labels
+            reading.layouts.append(Layout(list(self.seen), *roles, []))
             # A later record may yet bring the labels, but a header says all.
             self.check(labels_too=header is not None)
             self.check_titles_alone(sample)
@@ -217,7 +219,11 @@ class _Layout:
     def metadata(self, fields: Fields) -> dict[str, str]:
         metadata: dict[str, str] = {}
         for column, value in fields.items():
-            if column not in self.columns.used and (text := as_text(value, "; ").strip()):
+            if (
+                column not in self.columns.used
+                and column[:8] != "rubrika_"
+                and (text := as_text(value, "; ").strip())
+            ):
                 key = self.seen[column]
                 if key == "date":
                     metadata.setdefault(key, as_date(text))

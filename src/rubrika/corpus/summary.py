@@ -10,7 +10,7 @@ from rubrika.errors import InputError
 
 
 def count_blank(documents: Iterable[Document]) -> int:
-    return sum(not one.title and (not one.text or one.text.isspace()) for one in documents)
+    return sum(one.is_blank for one in documents)
 
 
 def summarise_reading(corpus: Corpus, blank: int) -> list[str]:

@@ -38,10 +38,10 @@ def write_corpus(documents: Sequence[Document], destination: StrPath) -> None:
 def write_documents(file: IO[bytes], format_: str, documents: Sequence[Document]) -> None:
     fields = list(dict.fromkeys(field for document in documents for field in document.metadata))
     own = ["id", *(["title"] if any(document.title for document in documents) else []), "text", "labels"]
-    header = distinct_names([*own, *(_metadata_column(field, own) for field in fields)])
+    header = distinct_names([*own, *(metadata_column(field, own) for field in fields)])
 
     def row(document: Document) -> list[Any]:
-        labels = document.labels if format_ == "jsonl" else _label_cell(document.labels)
+        labels = document.labels if format_ == "jsonl" else label_cell(document.labels)
         cells = {"id": document.id, "title": document.title, "text": document.text, "labels": labels}
         return [*map(cells.get, own), *map(document.metadata.get, fields)]
 
@@ -53,13 +53,13 @@ def write_documents(file: IO[bytes], format_: str, documents: Sequence[Document]
         file.write(msgspec.json.encode(record) + b"\n")
 
 
-def _metadata_column(field: str, own: list[str]) -> str:
+def metadata_column(field: str, own: list[str]) -> str:
     """Rename a field that the reader would take for the id, the title, the text or the labels."""
     header = distinct_names([*own, field])
     return f"metadata.{field}" if header[-1] in Columns(header, ReadOptions()).used else field
 
 
-def _label_cell(labels: tuple[str, ...] | None) -> str | None:
+def label_cell(labels: tuple[str, ...] | None) -> str | None:
     """An empty cell means not yet filed, so "no rubric" is an empty JSON list."""
     if labels is None:
         return None

@@ -71,7 +71,7 @@ def read_folder(root: Path, reading: ReadContext) -> Iterator[Document]:
         except InputError as error:
             if reading.backlog:
                 found += 1
-                yield Document(id_, "", error=printable_name(str(error)))
+                yield reading.placed(Document(id_, "", error=printable_name(str(error))), str(entry.path), 0)
             elif started or (is_collection(entry.path.name) and not isinstance(error, NoTextError)):
                 raise
             else:

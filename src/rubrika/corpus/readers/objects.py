@@ -20,7 +20,9 @@ def read_objects(source: Any, name: str, reading: ReadContext) -> Iterator[Docum
     if isinstance(source, Corpus) and source.scheme:
         reading.rubrics.update((rubric.id, rubric) for rubric in source.scheme)
     records = ((number, _fields(item, place, number)) for number, item in enumerate(_items(source), 1))
-    return read_records(records, name, place, reading)
+    for document in read_records(records, name, place, reading):
+        document.id = str(document.id)
+        yield document
 
 
 def _items(source: Any) -> Iterable[Any]:

@@ -24,7 +24,7 @@ from rubrika.text.split import SplitTexts
 
 _OPENINGS = SAMPLE_TEXTS - 1
 """The most texts that detection reads without thinning them."""
-_UNFILED_TEXTS = 2000
+_UNFILED_TEXTS = 4000
 
 
 class Examples(NamedTuple):
@@ -40,6 +40,10 @@ class Examples(NamedTuple):
     unfiled: list[str]
     """The texts of a sample of the documents that nobody has filed."""
     notes: list[str]
+    model_labelled: Array
+    """For each document, whether a model gave its labels."""
+    unfiled_documents: Analysed
+    """That sample analysed. The analyser has learnt its words and their rarity from these too."""
 
 
 def examples_of(
@@ -68,7 +72,7 @@ def read_examples(
     from rubrika.model.training.streaming import digest_corpus
 
     gathering = _Gathering(recipe, language)
-    corpus = digest_corpus(sources, options, executor, gathering.split, gathering.add)
+    corpus = digest_corpus(sources, {"scheme": scheme} | options, executor, gathering.split, gathering.add)
     if tell:
         tell(*corpus.notes)
     return gathering.examples(corpus, scheme, executor)
@@ -117,15 +121,19 @@ class _Gathering:
             recipe = replace(recipe, analyser=settings)
             notes.append(f"Besides {language}, many documents are in: {', '.join(others)}.")
         analyser = recipe.new_analyser(language)
-        documents = analyser.fit_split(self._blocks_of(usable), executor)
+        texts = list(self.unfiled.texts().values())
+        both = analyser.fit_split(
+            [*self._blocks_of(usable), *([analyser.split(texts)] if texts else [])], executor
+        )
+        documents = both.take(slice(0, len(rows))) if texts else both
         if len(rows) and not len(documents.terms):
             raise InputError("No document has any words. Name the column that holds the text.")
         learnt = filed.take(rows)
         ids = np.array([document.id for document in learnt], dtype=object)
         dates = [document.metadata.get("date", "") for document in learnt]
-        return Examples(
-            scheme, rows, documents, labels, ids, dates, list(self.unfiled.texts().values()), notes
-        )
+        by_model = np.array([document.model_labelled for document in learnt], bool)
+        unfiled = both.take(slice(len(rows), None))
+        return Examples(scheme, rows, documents, labels, ids, dates, texts, notes, by_model, unfiled)
 
     def _detect_languages(self, usable: Array, scheme: Scheme) -> list[str]:
         openings = self.openings.texts()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
-from rubrika.corpus.corpus import Corpus, Document, blocks_of
+from rubrika.corpus.corpus import LABELLED_BY_MODEL, Corpus, Document, blocks_of
 from rubrika.corpus.options import ReadContext
 from rubrika.corpus.partitions import Partition, partitions_of, read_partition
 from rubrika.corpus.reading import conclude, prepare, read_source, refuse_unreadable
@@ -84,5 +84,5 @@ def _digest(digest: Callable[[list[Document]], Any], template: ReadContext, work
 
 
 def _entry(document: Document) -> Document:
-    date = document.metadata.get("date")
-    return Document(document.id, "", document.labels, "", {"date": date} if date else {})
+    kept = {key: value for key in ("date", LABELLED_BY_MODEL) if (value := document.metadata.get(key))}
+    return Document(document.id, "", document.labels, "", kept)
