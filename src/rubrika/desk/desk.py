@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import Timeout
 from msgspec.structs import replace
@@ -16,11 +17,12 @@ from rubrika.desk.errors import DeskError, UnknownProjectError
 from rubrika.desk.jobs.supervisor import Supervisor
 from rubrika.desk.library.facets import FacetIndex
 from rubrika.desk.options import Options
-from rubrika.desk.store import accounts, decisions, jobs, versions
+from rubrika.desk.store import accounts, decisions, jobs, revisions, versions
 from rubrika.desk.store.database import Database
 from rubrika.desk.store.intake import Intake
 from rubrika.desk.store.project import Project
 from rubrika.desk.store.queue import Queue
+from rubrika.errors import RubrikaError
 
 _SECONDS_BETWEEN_ROUNDS = 0.25
 _log = logging.getLogger(__name__)
@@ -37,8 +39,17 @@ class Served:
     def swap(self, number: int, person: str, *, despite_warnings: bool = False) -> None:
         """Put a model to use, and let it look again at the documents that wait."""
         self.project.swap(number, despite_warnings=despite_warnings)
-        if self.queue.waiting()[0]:
-            jobs.submit(self.project, "requeue", person)
+        jobs.requeue_if_stale(self.project, person)
+
+    def set_policy(self, person: str, **changes: Any) -> None:
+        """Change the promise or another setting of the project's policy; None withdraws a promise."""
+        self.project.set_policy(**changes)
+        jobs.submit(self.project, "requeue", person)
+
+    def apply_revision(self, person: str) -> None:
+        """Put the scheme that waits to use."""
+        revisions.apply(self.project)
+        jobs.submit(self.project, "requeue", person)
 
     def learn(self, lessons: Sequence[Document], person: str) -> None:
         """Store filed documents as decisions, and learn from them at once, without retraining."""
@@ -90,17 +101,53 @@ class Desk:
             raise DeskError(
                 f"{database}: another server is using this desk. Stop it, or name another."
             ) from None
+        self.projects: dict[str, Served] = {}
+        """Those that have a model. The dictionary is replaced when one is added, and never changed."""
+        self._opening = threading.Lock()
+        self._serves_all, self._left_out = not paths, set[str]()
         person = accounts.local_account().name
-        projects = (Project.for_file(self.database, path, person, self.notes) for path in paths)
-        self.projects = {project.id: Served(project, self.options.sample) for project in projects}
+        for path in paths:
+            self._serve(Project.for_file(self.database, path, person, self.notes))
+        self.catch_up()
         self.secret: bytes = self.database.value("SELECT secret FROM desk")
         self.has_accounts = self.options.exposed or accounts.any_exist(self.database)
         self._sweep()
 
     def served(self, id_: str) -> Served:
         if id_ not in self.projects:
+            self.catch_up()
+        if id_ not in self.projects:
             raise UnknownProjectError(f"Project '{id_[:200]}' not found")
         return self.projects[id_]
+
+    def siblings(self, served: Served) -> list[Served]:
+        """Return the served projects that share this one's documents, itself too, oldest first."""
+        same = (
+            each for each in self.projects.values() if each.project.collection == served.project.collection
+        )
+        return sorted(same, key=lambda each: each.project.key)
+
+    def catch_up(self) -> None:
+        """Take up the projects, models and schemes that jobs and commands have stored.
+
+        A desk that was started with model files leaves out the projects of other files.
+        """
+        sql = "SELECT id, file_fingerprint FROM projects WHERE model IS NOT NULL ORDER BY key"
+        with self._opening:
+            for id_, from_file in self.database.rows(sql):
+                if served := self.projects.get(id_):
+                    served.project.refresh()
+                elif id_ not in self._left_out and (self._serves_all or not from_file):
+                    try:
+                        self._serve(Project.named(self.database, id_))
+                    except RubrikaError as error:
+                        self._left_out.add(id_)
+                        self.notes.append(f"{id_} is left out. {error} Serve it with a model file.")
+
+    def _serve(self, project: Project) -> None:
+        served = Served(project, self.options.sample)
+        jobs.requeue_if_stale(project, project.current.version.person)
+        self.projects = self.projects | {project.id: served}
 
     def close(self) -> None:
         self._lock.release()
@@ -116,6 +163,7 @@ class Desk:
                     # A desk that has had accounts stays closed until it is restarted.
                     self.has_accounts = self.has_accounts or accounts.any_exist(self.database)
                     supervisor.step()
+                    self.catch_up()
                     for served in self.projects.values():
                         served.index.fresh()
                 except Exception:

@@ -36,8 +36,7 @@ def export(
     format = choose_format(destination, format, texts)
     for status in set(only) - set(STATUSES):
         raise DeskError(f"Unknown status {status!r}. {offer_choices(status, STATUSES)}")
-    rubrics = project.stored_rubrics()
-    assert rubrics is not None
+    rubrics = project.rubrics
     needs_texts = texts or format in NEED_DOCUMENTS
     selected = documents.select(
         project,
@@ -88,9 +87,11 @@ def _result(stored: Stored, rubrics: Rubrics) -> Result:
 def suggestions_of(stored: Stored, rubrics: Rubrics) -> list[Suggestion]:
     """Return what the model said, under today's scheme."""
     merged: dict[str, Suggestion] = {}
-    for stored_id, score, assigned in stored.suggestions:
+    for stored_id, score, assigned, filed in stored.suggestions:
         (id_,) = rubrics.current([stored_id])
-        merged.setdefault(id_, Suggestion(id_, rubrics.name(id_), score, False)).assigned |= assigned
+        suggestion = merged.setdefault(id_, Suggestion(id_, rubrics.name(id_), score, False))
+        suggestion.assigned |= assigned
+        suggestion.filed |= filed
     return list(merged.values())
 
 

@@ -10,7 +10,7 @@ from rubrika.desk.jobs.work import Work
 from rubrika.desk.store import documents
 from rubrika.desk.store.intake import Intake
 from rubrika.errors import InputError
-from rubrika.executor import Executor, spans
+from rubrika.executor import spans
 from rubrika.progress import track
 
 # Small enough that a reviewer's decision never waits long for the write lock.
@@ -45,21 +45,16 @@ def import_files(work: Work) -> None:
 def requeue(work: Work) -> None:
     """Classify the queued documents with the model in use. Filed and decided ones stay as they are."""
     project = work.project
-    version, model, _ = project.current
-    sql = f"SELECT key FROM documents WHERE project = ? AND {documents.QUEUED} AND model IS NOT ?"
-    keys = [key for (key,) in project.database.rows(sql, project.key, version.key)]
+    sql = f"SELECT document FROM filings WHERE project = ? AND {documents.QUEUED} AND edition IS NOT ?"
+    keys = [key for (key,) in project.database.rows(sql, project.key, project.edition)]
     counts = Counter(work.job.counts)
     for span in spans(len(keys), _BATCH_DOCUMENTS):
         batch = documents.by_keys(project, keys[span])
-        results = model.classify(
-            [each.document() for each in batch], documents.SUGGESTED, executor=Executor(1)
-        )
+        results = documents.classify(project, [each.document() for each in batch])
         with project.database.writing():
-            revision = project.next_revision()
-            for stored, result in zip(batch, results, strict=True):
-                counts[result.status] += documents.set_result(
-                    project, stored.key, result, version.key, revision
-                )
+            project.next_revision()
+            for stored, classified in zip(batch, results, strict=True):
+                counts[classified.result.status] += documents.set_result(project, stored.key, classified)
             work.advance("Classifying the queue", span.stop, len(keys), +counts)
 
 

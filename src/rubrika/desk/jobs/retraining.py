@@ -99,7 +99,7 @@ def _compare(project: Project, trained: Trained) -> Comparison | None:
     """
     version, model, _ = project.current
     sql = (
-        "SELECT id FROM decisions JOIN documents ON documents.key = document WHERE decisions.project = ? "
+        "SELECT id FROM decisions JOIN items ON items.key = document WHERE decisions.project = ? "
         "AND decisions.key > ? AND previous IS NULL AND undone_at IS NULL AND (kind != 'import' OR ?)"
     )
     # Imported labels may be the very corpus that a model from a file was trained on.
@@ -156,5 +156,5 @@ def _audit(trained: Trained) -> list[findings.Finding]:
         return []
     return [
         findings.Finding(0, each.id, each.rubric, each.kind, each.score, each.reason)
-        for each in audit_trained(trained).findings[: findings.MOST]
+        for each in audit_trained(trained).findings
     ]

@@ -20,7 +20,12 @@ if TYPE_CHECKING:
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 _APPLICATION_ID = int.from_bytes(b"Rubr")
 _SECONDS_TO_WAIT = 60
-_SETUP = "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA mmap_size = 2147418112"
+_OLDEST_SQLITE = (3, 34)
+_SETUP = (
+    "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; "
+    "PRAGMA mmap_size = 2147418112"
+)
+_QUICKLY_PURGED_BYTES = 50 << 20
 
 
 def now(later: timedelta = timedelta()) -> str:
@@ -58,7 +63,10 @@ class Database:
         self.path = Path(path).resolve()
         self.folder = self.path.with_name(f"{self.path.name}-work")
         """For locks, and for uploads until they are imported."""
+        self.opened: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
+        """The projects that this process holds, so that each one's model is loaded once."""
         self._local = threading.local()
+        _check_sqlite()
         if not self.path.exists():
             if not create:
                 raise DeskError(f"{path}: no such desk. Name its file with --database.")
@@ -110,6 +118,19 @@ class Database:
         """Move recent changes from the log into the file, so that the file alone is whole."""
         self.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def purge(self) -> None:
+        """Rewrite the file if documents were erased, so that neither it nor its log has a trace of them."""
+        if erasures := self.value("SELECT erasures FROM desk"):
+            _rewrite(self.connection)
+            # An open reader keeps the log from being emptied. The next purge then tries again.
+            if not self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                self.run("UPDATE desk SET erasures = max(erasures - ?, 0)", erasures)
+
+    def purge_if_quick(self) -> None:
+        """Purge a small file at once. A large one is left to the server's background work."""
+        if not self.connection.in_transaction and self.path.stat().st_size < _QUICKLY_PURGED_BYTES:
+            self.purge()
+
     def lock(self, name: str) -> "FileLock":
         """Return a lock among processes. The system frees it when its holder dies."""
         from filelock import FileLock  # it brings asyncio, which `rubrika --help` does not need
@@ -126,6 +147,9 @@ class Database:
             except sqlite3.OperationalError as error:
                 raise DeskError(f"The backup failed ({error}). Check that its disk has room.") from None
             copy.executescript("PRAGMA journal_mode = DELETE; PRAGMA secure_delete = ON")
+            if self._format() == len(MIGRATIONS) and copy.execute("SELECT erasures FROM desk").fetchone()[0]:
+                _rewrite(copy)
+                copy.execute("UPDATE desk SET erasures = 0")
             if not accounts:
                 copy.executescript(
                     "DELETE FROM tokens; DELETE FROM accounts; UPDATE desk SET secret = randomblob(32)"
@@ -149,9 +173,33 @@ class Database:
             found = self._format()
             if 0 < found < len(MIGRATIONS):
                 self.back_up(self.path.with_name(f"{self.path.name}.format-{found}"))
+            # A table can only be rebuilt while nothing checks the references to it.
+            self.run("PRAGMA foreign_keys = OFF")
             for number, script in enumerate(MIGRATIONS[found:], found + 1):
                 with self.connection:
                     self.connection.executescript(
                         f"BEGIN IMMEDIATE; {script.read_text(encoding='utf-8')}\n"
                         f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {number};"
                     )
+            self.run("PRAGMA foreign_keys = ON")
+            if 0 < found < len(MIGRATIONS):
+                self.purge()
+
+
+def _rewrite(connection: sqlite3.Connection) -> None:
+    """The full-text index keeps deleted words until it is merged, and a page may hold old cells too."""
+    connection.executescript("INSERT INTO search (search) VALUES ('optimize'); VACUUM")
+
+
+def _check_sqlite() -> None:
+    with closing(sqlite3.connect(":memory:")) as probe:
+        try:
+            probe.executescript("CREATE VIRTUAL TABLE words USING fts5(text); SELECT json('[]')")
+            lack = "" if sqlite3.sqlite_version_info >= _OLDEST_SQLITE else "is too old"
+        except sqlite3.OperationalError:
+            lack = "was built without them"
+    if lack:
+        raise DeskError(
+            f"The desk needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later, with FTS5 and JSON. "
+            f"This Python's SQLite {sqlite3.sqlite_version} {lack}. Use a Python from uv or conda-forge."
+        )

@@ -1,11 +1,14 @@
-"""Stored documents: reading them, and the few ways in which they change."""
+"""Stored documents: reading them, and the few ways in which they change.
+
+A document is stored once for its collection, and has a filing in each of the collection's projects.
+"""
 
 import hashlib
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from sqlite3 import Row
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import msgspec
 
@@ -13,6 +16,7 @@ from rubrika.corpus.corpus import Document
 from rubrika.desk.errors import NotFoundError
 from rubrika.desk.store.database import as_json, now
 from rubrika.desk.store.project import Project
+from rubrika.executor import Executor
 from rubrika.policy.results import Result
 from rubrika.studies.selection import usefulness
 
@@ -23,36 +27,82 @@ QUEUED = "status IN ('review', 'out_of_domain')"
 SUGGESTED = 8
 """How many of a document's best rubrics are stored, besides the assigned ones."""
 
-_decode_suggestions = msgspec.json.Decoder(list[tuple[str, float, bool]]).decode
 _COLUMNS = (
-    "key, id, status, rubrics, decision, model, model_status, lot, changed, metadata, suggestions, error"
+    "key, id, digest, status, decision, model, promise, model_status, confidence, lot, changed, error, "
+    "title, {text}, json_array(json(rubrics), json(metadata), json(suggestions), json(broader), "
+    "json(rulings), json(model_labels))"
+)
+_UNCLASSIFIED = (
+    "model = NULL, edition = NULL, promise = NULL, suggestions = '[]', broader = '[]', confidence = NULL, "
+    "usefulness = 0, rulings = '{}', model_labels = '[]'"
 )
 
 
+class Suggested(NamedTuple):
+    id: str
+    score: float
+    assigned: bool
+    filed: bool
+
+
+class Classified(NamedTuple):
+    """A result, with the model and the terms that gave it."""
+
+    result: Result
+    model: int
+    edition: int
+    promise: float | None
+
+
+_decode_lists = msgspec.json.Decoder(
+    tuple[list[str], dict[str, str], list[Suggested], list[tuple[str, float]], dict[str, bool], list[str]]
+).decode
+
+
 class Stored(msgspec.Struct):
+    """A document as one project has it."""
+
     key: int
     id: str
+    digest: str
     status: Status
-    rubrics: list[str]
-    """Those it stands under: a person's, or a model's if it filed the document."""
     decision: int | None
     model: int | None
+    promise: float | None
     model_status: str
+    confidence: float | None
     lot: float
     changed: str
-    metadata: dict[str, str]
-    suggestions: list[tuple[str, float, bool]]
     error: str | None
     title: str
     text: str
+    rubrics: list[str]
+    """Those it stands under: a person's, or else `standing`."""
+    metadata: dict[str, str]
+    suggestions: list[Suggested]
+    broader: list[tuple[str, float]]
+    rulings: dict[str, bool]
+    """People's word on single headings."""
+    model_labels: list[str]
+    """What a language model chose in an imported file."""
 
     @property
     def proposed(self) -> list[str]:
         """The rubrics that the model assigned."""
-        return [id_ for id_, _, assigned in self.suggestions if assigned]
+        return [each.id for each in self.suggestions if each.assigned]
+
+    @property
+    def filed(self) -> list[str]:
+        """The assigned rubrics that need no person."""
+        return [each.id for each in self.suggestions if each.filed]
+
+    @property
+    def standing(self) -> list[str]:
+        """The rubrics that it stands under for as long as nobody has decided it."""
+        return _standing(self.suggestions, self.broader, self.rulings)
 
     def in_sample(self, share: float) -> bool:
-        return self.model_status == "filed" and self.lot < share
+        return bool(self.filed or self.broader) and self.lot < share
 
     def document(self, labels: Sequence[str] | None = None) -> Document:
         labels = None if labels is None else tuple(labels)
@@ -61,11 +111,11 @@ class Stored(msgspec.Struct):
 
 def select(project: Project, condition: str, *values: Any, characters: int | None = None) -> Iterator[Stored]:
     """Yield the documents that meet an SQL condition, with their texts cut to `characters`."""
-    text = "text" if characters is None else f"substr(text, 1, {characters:d})"
-    # `+project` keeps SQLite from scanning a whole project's index when keys are given.
-    sql = f"SELECT {_COLUMNS}, title, {text} FROM documents JOIN texts USING (key)"
-    sql += f" WHERE +project = ? AND {condition}"
-    return map(_stored, project.database.run(sql, project.key, *values))
+    text = "text" if characters is None else f"substr(text, 1, {characters:d})" if characters else "''"
+    sql = f"SELECT {_COLUMNS.format(text=text)} FROM documents JOIN texts USING (key)"
+    return map(
+        _stored, project.database.run(f"{sql} WHERE project = ? AND {condition}", project.key, *values)
+    )
 
 
 def by_keys(project: Project, keys: Sequence[int], characters: int | None = None) -> list[Stored]:
@@ -74,8 +124,14 @@ def by_keys(project: Project, keys: Sequence[int], characters: int | None = None
     return [found[key] for key in keys if key in found]
 
 
+def key_of(project: Project, id_: str) -> int | None:
+    return project.database.value(
+        "SELECT key FROM items WHERE collection = ? AND id = ?", project.collection, id_
+    )
+
+
 def find(project: Project, id_: str) -> Stored:
-    for stored in list(select(project, "project = ? AND id = ?", project.key, id_)):
+    for stored in list(select(project, "key = ?", key_of(project, id_))):
         return stored
     raise NotFoundError(f"There is no document {id_[:200]!r} in {project.id}.")
 
@@ -91,80 +147,161 @@ def digest(document: Document) -> str:
     return hashlib.sha256(content.encode(errors="replace")).hexdigest()[:32]
 
 
-def insert(project: Project, document: Document, revision: int) -> int:
+def insert(
+    project: Project,
+    document: Document,
+    *,
+    own_id: bool = True,
+    source: int | None = None,
+    row: int | None = None,
+    revises: int | None = None,
+) -> int:
+    """Store a new document, which waits to be classified in each of the collection's projects."""
     database = project.database
     key = database.run(
-        "INSERT INTO documents (project, id, digest, status, lot, revision, changed, metadata, error) "
-        "VALUES (?, ?, ?, 'review', ?, ?, ?, ?, ?)",
-        *(project.key, document.id, digest(document), random.random(), revision, now()),
+        "INSERT INTO items (collection, id, own_id, digest, source, row, revises, metadata, error) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(project.collection, document.id, own_id, digest(document), source, row, revises),
         *(as_json(document.metadata), document.error),
     ).lastrowid
     assert key is not None
-    _write_text(project, key, document)
+    database.run("INSERT INTO texts VALUES (?, ?, ?)", key, document.title, document.text)
+    database.run(
+        "INSERT INTO filings (project, document, status, model_status, lot, revision, changed) "
+        "SELECT key, ?1, ?2, ?2, ?3, revision, ?4 FROM projects WHERE collection = ?5",
+        *(key, _first_status(document), random.random(), now(), project.collection),
+    )
     return key
 
 
-def rewrite(project: Project, key: int, document: Document, revision: int) -> None:
-    """Give a stored document a new text and metadata."""
-    _erase_text(project, key)
-    _write_text(project, key, document)
-    project.database.run(
-        "UPDATE documents SET digest = ?, metadata = ?, error = ?, revision = ?, changed = ? WHERE key = ?",
-        *(digest(document), as_json(document.metadata), document.error, revision, now(), key),
-    )
-
-
-def set_result(project: Project, key: int, result: Result, model: int, revision: int) -> bool:
-    """Store what a model says of a document, unless a person has decided it. Return whether it did."""
-    suggestions = [(rubric.id, rubric.score, rubric.assigned) for rubric in result.rubrics]
-    rubrics = result.assigned if result.status == "filed" else []
-    changed = project.database.run(
-        "UPDATE documents SET status = ?1, model_status = ?1, rubrics = ?2, suggestions = ?3, "
-        "usefulness = ?4, model = ?5, revision = ?6, changed = ?7 "
-        "WHERE key = ?8 AND decision IS NULL AND status != 'removed'",
-        *(
-            result.status,
-            as_json(rubrics),
-            as_json(suggestions),
-            usefulness(result),
-            model,
-            revision,
-            now(),
+def rewrite(project: Project, key: int, document: Document) -> None:
+    """Give a stored document new metadata and a new text. What was suggested for the old text lapses."""
+    database = project.database
+    if database.value("SELECT digest FROM items WHERE key = ?", key) != digest(document):
+        database.run("UPDATE texts SET title = ?, text = ? WHERE key = ?", document.title, document.text, key)
+        database.run("DELETE FROM findings WHERE document = ? AND settled IS NULL", key)
+        first = _first_status(document)
+        _update_filings(
+            project,
             key,
-        ),
+            f"{_UNCLASSIFIED}, model_status = ?, status = iif(decision IS NULL, ?, status), "
+            "rubrics = iif(decision IS NULL, '[]', rubrics)",
+            first,
+            first,
+        )
+    database.run(
+        "UPDATE items SET digest = ?, metadata = ?, error = ? WHERE key = ?",
+        *(digest(document), as_json(document.metadata), document.error, key),
     )
-    return changed.rowcount > 0
+    touch(project, key)
+
+
+def touch(project: Project, key: int) -> None:
+    """Count a document as changed in each of the collection's projects."""
+    _update_filings(project, key, "revision = (SELECT revision FROM projects WHERE key = project)")
+
+
+def stand(project: Project, key: int, status: str, rubrics: Sequence[str], decision: int | None) -> None:
+    """Set what a document stands under, in a transaction that has taken `project.next_revision()`."""
+    _update(project, key, "status = ?, rubrics = ?, decision = ?", status, as_json(rubrics), decision)
+
+
+def set_model_labels(project: Project, key: int, labels: Sequence[str]) -> None:
+    _update(project, key, "model_labels = ?", as_json(labels))
+
+
+def classify(project: Project, batch: Sequence[Document], notes: list[str] | None = None) -> list[Classified]:
+    """Ask the model in use. This is slow, and needs no write lock."""
+    project.refresh()
+    edition = project.edition  # read first: a result that seems older than it is does no harm
+    version, model, _ = project.current
+    results = model.stream(batch, SUGGESTED, executor=Executor(1), notes=notes)
+    return [Classified(result, version.key, edition, model.recipe.policy.precision) for result in results]
+
+
+def set_result(project: Project, key: int, classified: Classified) -> bool:
+    """Store what a model says of a document, unless a person has decided it. Return whether it did."""
+    rulings = project.database.value(
+        "SELECT rulings FROM filings "
+        "WHERE project = ? AND document = ? AND decision IS NULL AND status != 'removed'",
+        *(project.key, key),
+    )
+    if rulings is None:
+        return False
+    result = classified.result
+    suggestions = [Suggested(each.id, each.score, each.assigned, each.filed) for each in result.rubrics]
+    broader = [(each.id, each.score) for each in result.broader]
+    _update(
+        project,
+        key,
+        "status = ?, model_status = ?, rubrics = ?, suggestions = ?, broader = ?, confidence = ?, "
+        "usefulness = ?, model = ?, edition = ?, promise = ?",
+        *(result.status, result.status),
+        as_json(_standing(suggestions, broader, msgspec.json.decode(rulings))),
+        *(as_json(suggestions), as_json(broader), result.confidence, usefulness(result)),
+        *(classified.model, classified.edition, classified.promise),
+    )
+    return True
 
 
 def remove(project: Project, id_: str) -> None:
-    """Erase a document. Its decisions stay in the log, without its id."""
+    """Erase a document from the collection. Its decisions stay in the log, without its id."""
+    remove_many(project, [find(project, id_).id])
+
+
+def remove_many(project: Project, ids: Iterable[str]) -> int:
+    """As `remove`, passing over unknown ids. Return how many there were."""
     with project.database.writing():
-        key = find(project, id_).key
-        _erase_text(project, key)
-        for table in ("findings", "records"):
-            project.database.run(f"DELETE FROM {table} WHERE document = ?", key)
-        project.database.run(
-            "UPDATE documents SET id = NULL, digest = '', status = 'removed', rubrics = '[]', "
-            "metadata = '{}', suggestions = '[]', decision = NULL, error = NULL, "
-            "revision = ?, changed = ? WHERE key = ?",
-            *(project.next_revision(), now(), key),
-        )
+        project.next_revision()
+        keys = {key for id_ in ids if (key := key_of(project, id_))}
+        for key in keys:
+            erase(project, key)
+    project.database.purge_if_quick()
+    return len(keys)
 
 
-def _write_text(project: Project, key: int, document: Document) -> None:
-    values = key, document.title, document.text
-    project.database.run("INSERT INTO texts VALUES (?, ?, ?)", *values)
-    project.database.run("INSERT INTO search (rowid, title, text) VALUES (?, ?, ?)", *values)
+def erase(project: Project, key: int) -> None:
+    """Take a document out of the tables. Its bytes stay in the file until that is purged."""
+    database = project.database
+    database.run("DELETE FROM texts WHERE key = ?", key)
+    for table in ("findings", "records"):
+        database.run(f"DELETE FROM {table} WHERE document = ?", key)
+    database.run(
+        "UPDATE items SET id = NULL, digest = '', source = NULL, metadata = '{}', error = NULL WHERE key = ?",
+        key,
+    )
+    _update_filings(project, key, f"{_UNCLASSIFIED}, status = 'removed', rubrics = '[]', decision = NULL")
+    touch(project, key)
+    database.run("UPDATE desk SET erasures = erasures + 1")
 
 
-def _erase_text(project: Project, key: int) -> None:
-    project.database.run("DELETE FROM search WHERE rowid = ?", key)
-    project.database.run("DELETE FROM texts WHERE key = ?", key)
+def _first_status(document: Document) -> Status:
+    return "unreadable" if document.error else "review"
+
+
+def _standing(
+    suggestions: list[Suggested], broader: list[tuple[str, float]], rulings: Mapping[str, bool]
+) -> list[str]:
+    sure = [*(each.id for each in suggestions if each.filed), *(id_ for id_, _ in broader)]
+    return [id_ for id_, applies in (dict.fromkeys(sure, True) | dict(rulings)).items() if applies]
+
+
+def _update(project: Project, key: int, changes: str, *values: Any) -> None:
+    project.database.run(
+        f"UPDATE filings SET {changes}, changed = ?, "
+        "revision = (SELECT revision FROM projects WHERE key = project) WHERE project = ? AND document = ?",
+        *(*values, now(), project.key, key),
+    )
+
+
+def _update_filings(project: Project, key: int, changes: str, *values: Any) -> None:
+    project.database.run(
+        f"UPDATE filings SET {changes}, changed = ? "
+        "WHERE project IN (SELECT key FROM projects WHERE collection = ?) AND document = ?",
+        *(*values, now(), project.collection, key),
+    )
 
 
 def _stored(row: Row) -> Stored:
-    stored = Stored(*row)
-    stored.rubrics = msgspec.json.decode(row["rubrics"])
-    stored.metadata = msgspec.json.decode(row["metadata"])
-    stored.suggestions = _decode_suggestions(row["suggestions"])
-    return stored
+    *plain, lists = row
+    return Stored(*plain, *_decode_lists(lists))

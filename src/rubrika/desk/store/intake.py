@@ -13,8 +13,6 @@ from rubrika.desk.store import decisions, documents, records
 from rubrika.desk.store.database import as_json
 from rubrika.desk.store.project import Project
 from rubrika.desk.store.twins import Twins
-from rubrika.executor import Executor
-from rubrika.policy.results import Result
 from rubrika.scheme.labels import resolve_labels
 
 OUTCOMES = {
@@ -39,8 +37,7 @@ class Receipt(NamedTuple):
 class Prepared(NamedTuple):
     document: Document
     accepted: list[str] | None
-    result: Result | None
-    model: int
+    result: documents.Classified | None
 
 
 class _Place(NamedTuple):
@@ -75,20 +72,15 @@ class Intake:
 
     def prepare(self, batch: Sequence[Document]) -> list[Prepared]:
         """Resolve the labels and classify: the slow part, which needs no write lock."""
-        version, model, _ = self.project.current
         accepted = [self._accepted(document) for document in batch]
         wanted = [
             row
             for row, document in enumerate(batch)
             if accepted[row] is None and ((place := self._place(document)).key is None or place.rewrite)
         ]
-        classified = model.stream(
-            [batch[row] for row in wanted], documents.SUGGESTED, executor=Executor(1), notes=self._warnings
-        )
+        classified = documents.classify(self.project, [batch[row] for row in wanted], self._warnings)
         results = dict(zip(wanted, classified, strict=True))
-        return [
-            Prepared(each, accepted[row], results.get(row), version.key) for row, each in enumerate(batch)
-        ]
+        return [Prepared(each, accepted[row], results.get(row)) for row, each in enumerate(batch)]
 
     def store(self, batch: Sequence[Prepared]) -> list[Receipt]:
         """Store a batch, all or nothing."""
@@ -144,8 +136,8 @@ class Intake:
         return self._twin(self._twins.anywhere(document, digest), digest) or _Place(longer)
 
     def _holder(self, id_: str) -> Row | None:
-        sql = "SELECT key, digest, decision, error FROM documents WHERE project = ? AND id = ?"
-        return self.project.database.row(sql, self.project.key, id_)
+        sql = "SELECT key, digest, decision, error FROM documents WHERE project = ? AND key = ?"
+        return self.project.database.row(sql, self.project.key, documents.key_of(self.project, id_))
 
     def _twin(self, id_: str | None, digest: str) -> _Place | None:
         """It may have been removed or overwritten since it was found."""
@@ -154,15 +146,19 @@ class Intake:
         return None
 
     def _store(
-        self, document: Document, accepted: list[str] | None, result: Result | None, model: int, revision: int
+        self,
+        document: Document,
+        accepted: list[str] | None,
+        result: documents.Classified | None,
+        revision: int,
     ) -> Receipt:
         project, place = self.project, self._place(document)
         key, outcome = place.key, "unreadable" if document.error else "present"
         if key is None:
             self.renamed += place.id != document.id
-            key, outcome = documents.insert(project, replace(document, id=place.id), revision), "review"
+            key, outcome = documents.insert(project, replace(document, id=place.id)), "review"
         elif place.rewrite or (self.overwrite and self._has_other_metadata(key, document)):
-            documents.rewrite(project, key, document, revision)
+            documents.rewrite(project, key, document)
             outcome = "updated"
         if document.record is not None and records.keep(
             project, key, document.record, overwrite=self.overwrite
@@ -177,10 +173,10 @@ class Intake:
             decisions.record(project, key, "import", self.person, accepted, revision, previous=place.decision)
             return Receipt(place.id, "decided")
         if result and (place.key is None or place.rewrite):
-            documents.set_result(project, key, result, model, revision)
-            outcome = "updated" if place.rewrite else result.status
+            documents.set_result(project, key, result)
+            outcome = "updated" if place.rewrite else result.result.status
         return Receipt(place.id, outcome)
 
     def _has_other_metadata(self, key: int, document: Document) -> bool:
-        stored = self.project.database.value("SELECT metadata FROM documents WHERE key = ?", key)
+        stored = self.project.database.value("SELECT metadata FROM items WHERE key = ?", key)
         return not document.error and stored != as_json(document.metadata)

@@ -52,12 +52,28 @@ def submit(project: Project, kind: Kind, person: str, request: Request | None = 
     with database.writing():
         sql = "SELECT key FROM jobs WHERE project = ? AND kind = ? AND state = 'waiting'"
         key = None if request else database.value(sql, project.key, kind)
-        key = key or database.value(
-            "INSERT INTO jobs (project, kind, state, person, created, request) "
-            "VALUES (?, ?, 'waiting', ?, ?, ?) RETURNING key",
-            *(project.key, kind, person, now(), as_json(request or Request())),
+        key = (
+            key
+            or database.run(
+                "INSERT INTO jobs (project, kind, state, person, created, request) "
+                "VALUES (?, ?, 'waiting', ?, ?, ?)",
+                *(project.key, kind, person, now(), as_json(request or Request())),
+            ).lastrowid
         )
     return find(project, key)
+
+
+def requeue_if_stale(project: Project, person: str) -> Job | None:
+    """Have the undecided documents looked at again, if any were classified under another edition."""
+    sql = (
+        "SELECT 1 FROM filings WHERE project = ? AND status IN ('review', 'out_of_domain') "
+        "AND edition IS NOT ? LIMIT 1"
+    )
+    return (
+        submit(project, "requeue", person)
+        if project.database.row(sql, project.key, project.edition)
+        else None
+    )
 
 
 def find(project: Project, key: int) -> Job:

@@ -34,7 +34,7 @@ class Twins:
     def __init__(self, project: Project, sources: Sequence[Path]) -> None:
         self._lone_source = sources[0] if len(sources) == 1 else None
         self._reads_files = bool(sources)
-        last_key = project.database.value("SELECT ifnull(max(key), 0) FROM documents")
+        last_key = project.database.value("SELECT ifnull(max(key), 0) FROM items")
         # Thousands of documents may share one text, such as "Annual report".
         self._stored = lru_cache(_TEXTS_REMEMBERED)(partial(_look_up, project, last_key))
 
@@ -65,9 +65,9 @@ class Twins:
 
 
 def _look_up(project: Project, last_key: int, digest: str) -> dict[str, _Ids]:
-    sql = "SELECT id, metadata FROM documents WHERE project = ? AND digest = ? AND key <= ?"
+    sql = "SELECT id, metadata FROM items WHERE collection = ? AND digest = ? AND key <= ?"
     by_metadata: dict[str, _Ids] = {}
-    for id_, metadata in project.database.rows(sql, project.key, digest, last_key):
+    for id_, metadata in project.database.rows(sql, project.collection, digest, last_key):
         ids = by_metadata.setdefault(metadata, _Ids({}, {}))
         endings = _endings(_LONGER_ID.sub("", id_))
         ids.by_place[endings[0]] = id_

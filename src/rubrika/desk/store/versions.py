@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from rubrika.desk.errors import NotFoundError
 from rubrika.desk.store.database import Database, as_json, now
@@ -18,6 +19,8 @@ Origin = Literal["file", "retrained", "revised", "learnt"]
 KEPT = 5
 """How many of the models last in use can be rolled back to, and how many unused ones wait."""
 FEWEST_COMPARED = 30
+_SHARP_CUT, _NOTICEABLE_SHARE = 0.75, 0.05
+"""A model that files less than this part of what the current one does, and this much less, is suspect."""
 _PART_BYTES = 8 << 20
 _SELECT = (
     "SELECT *, EXISTS (SELECT 1 FROM model_parts WHERE model = key) AS kept FROM models WHERE project = ?"
@@ -54,6 +57,8 @@ class Report(msgspec.Struct, omit_defaults=True):
     micro_f1: float | None = None
     """The held-out estimate."""
     promise: float | None = None
+    share_filed: float | None = None
+    """The share of held-out headings that it would file under the project's policy."""
     made_from: int | None = None
     """The number of the model that was in use when this one was made."""
     comparison: Comparison | None = None
@@ -79,18 +84,33 @@ class Version(msgspec.Struct):
     report: Report
 
     def warnings(self, current: "Version") -> list[str]:
-        """Return why a model that has never been in use may be worse than the current one."""
-        if self.used is not None:
-            return []
-        if self.report.made_from != current.number:
-            return [*self.report.warnings, f"It was not compared with model {current.number}, now in use."]
-        return self.report.warnings
+        """Return why a model may be worse than the current one. One that was in use before is known."""
+        warnings = [*self.report.warnings] if self.used is None else []
+        if self.used is None and self.report.made_from != current.number:
+            warnings.append(f"It was not compared with model {current.number}, now in use.")
+        share, now_filed = self.report.share_filed, current.report.share_filed or 0
+        if share is not None and share < min(_SHARP_CUT * now_filed, now_filed - _NOTICEABLE_SHARE):
+            warnings.append(
+                f"It would file {share:.0%} of the headings by itself, and the model in use {now_filed:.0%}."
+            )
+        return warnings
 
 
 def describe(model: "Model") -> Report:
-    summary, promise = model.summary, model.promise.precision if model.promise else None
+    summary = model.summary
     estimate = summary.estimate.micro_f1 if summary.estimate else None
-    return Report(summary.documents, summary.rubrics_with_examples, estimate, promise)
+    return _under_policy(Report(summary.documents, summary.rubrics_with_examples, estimate), model)
+
+
+def measured(database: Database, version: Version, model: "Model") -> Version:
+    """Record what a model promises and files, now that it is under the project's policy."""
+    if (report := _under_policy(version.report, model)) != version.report:
+        database.run("UPDATE models SET report = ? WHERE key = ?", as_json(report), version.key)
+    return replace(version, report=report)
+
+
+def _under_policy(report: Report, model: "Model") -> Report:
+    return replace(report, promise=model.recipe.policy.precision, share_filed=model.filing.headings)
 
 
 def add(

@@ -63,11 +63,11 @@ CREATE TABLE tallies (
     project INTEGER NOT NULL, status TEXT NOT NULL, count INTEGER NOT NULL, PRIMARY KEY (project, status)
 ) WITHOUT ROWID;
 CREATE TRIGGER tally_new AFTER INSERT ON documents BEGIN
-    INSERT INTO tallies VALUES (new.project, new.status, 1) ON CONFLICT DO UPDATE SET count = count + 1;
+    INSERT INTO tallies VALUES (new.project, new.status, 1) ON CONFLICT (project, status) DO UPDATE SET count = count + 1;
 END;
 CREATE TRIGGER tally_changed AFTER UPDATE OF status ON documents WHEN old.status != new.status BEGIN
     UPDATE tallies SET count = count - 1 WHERE project = old.project AND status = old.status;
-    INSERT INTO tallies VALUES (new.project, new.status, 1) ON CONFLICT DO UPDATE SET count = count + 1;
+    INSERT INTO tallies VALUES (new.project, new.status, 1) ON CONFLICT (project, status) DO UPDATE SET count = count + 1;
 END;
 
 CREATE TABLE texts (key INTEGER PRIMARY KEY REFERENCES documents, title TEXT NOT NULL, text TEXT NOT NULL);

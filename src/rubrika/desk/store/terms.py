@@ -1,0 +1,99 @@
+"""A project's terms: the scheme and the policy under which each of its models is put to use."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
+
+from rubrika._util.wording import counted
+from rubrika.desk.rubrics import Rubrics
+from rubrika.desk.store.database import Database, as_json, now
+from rubrika.scheme.revision import revise
+from rubrika.scheme.scheme import Rubric, Scheme
+
+if TYPE_CHECKING:
+    from rubrika.model.model import Model
+
+SCHEME = "scheme"
+"""Among the names of the policy's settings, stands for the scheme."""
+_RESTRICTIONS = ("never_suggest", "always_review")
+
+
+class Terms(NamedTuple):
+    scheme: Scheme
+    policy: dict[str, Any]
+    """The settings that differ from their defaults."""
+    edited: frozenset[str] = frozenset()
+    """What editors have set at the desk. No model file changes it."""
+
+    def imposed_on(self, model: "Model") -> "Model":
+        scheme = revise(model.scheme, self.scheme)
+        if encode(scheme) != encode(model.scheme):
+            model = model.with_scheme(scheme)
+        if (own := policy_of(model)) != self.policy:
+            defaults = msgspec.to_builtins(type(model.recipe.policy)())
+            model = model.with_policy(**{name: defaults[name] for name in own} | self.policy)
+        return model
+
+    def joined_by(self, model: "Model", notes: list[str]) -> "Terms":
+        """Take what a model file adds. It withdraws nothing, and overrules no editor."""
+        rubrics = {rubric.id: rubric for rubric in self.scheme}
+        for rubric in model.scheme:
+            known = rubrics.get(rubric.id)
+            if known is None or not (SCHEME in self.edited or known.retired or is_bare(rubric)):
+                rubrics[rubric.id] = rubric
+        if differing := sum(rubrics[each.id] != each and not is_bare(each) for each in model.scheme):
+            notes.append(f"Its scheme differs in {counted(differing, 'rubric')}, where the project's stays.")
+        policy, stated = dict(self.policy), policy_of(model)
+        for name, value in stated.items():
+            if name in _RESTRICTIONS:
+                policy[name] = sorted({*policy.get(name, ()), *value})
+            elif name not in self.edited:
+                policy[name] = value
+        if kept := [name for name in policy | stated if policy.get(name) != stated.get(name)]:
+            notes.append(f"The project's own policy stays for: {', '.join(kept)}.")
+        return self._replace(scheme=Scheme(rubrics.values(), keep_order=True), policy=policy)
+
+
+def policy_of(model: "Model") -> dict[str, Any]:
+    """Return the settings that differ from their defaults, as JSON has them."""
+    settings = model.recipe.policy
+    stated, defaults = (
+        msgspec.json.decode(as_json(msgspec.structs.asdict(each))) for each in (settings, type(settings)())
+    )
+    return {name: value for name, value in stated.items() if value != defaults[name]}
+
+
+def is_bare(rubric: Rubric) -> bool:
+    """Whether it is only a label that a corpus used, and so says nothing against a scheme's own rubric."""
+    return rubric == Rubric(rubric.id)
+
+
+def encode(scheme: Scheme) -> tuple[bytes, str | None]:
+    """Return the columns `rubrics` and `profile`."""
+    return msgspec.json.encode(scheme.rubrics), None
+
+
+def decode(rubrics: bytes, profile: str | None) -> Scheme:
+    return Scheme(msgspec.json.decode(rubrics, type=list[Rubric]), keep_order=True)
+
+
+def store_scheme(database: Database, project: int, rubrics: Rubrics, before: Rubrics | None) -> None:
+    values = project, rubrics.language, *encode(rubrics.scheme)
+    database.run("REPLACE INTO schemes (project, language, rubrics, profile) VALUES (?, ?, ?, ?)", *values)
+    if before is None:
+        return
+    # What is stored stays, but these documents now export differently.
+    if changed := [
+        id_ for id_ in before.scheme.ids if _as_exported(id_, before) != _as_exported(id_, rubrics)
+    ]:
+        database.run(
+            "UPDATE filings SET changed = ? WHERE project = ? AND EXISTS "
+            "(SELECT 1 FROM json_each(rubrics) WHERE value IN (SELECT value FROM json_each(?)))",
+            *(now(), project, as_json(changed)),
+        )
+
+
+def _as_exported(stored: str, rubrics: Rubrics) -> tuple[str, ...]:
+    (id_,) = rubrics.current([stored])
+    rubric = rubrics.scheme[id_] if id_ in rubrics.scheme else Rubric(id_)
+    return id_, rubrics.name(id_), rubric.notation, rubric.uri
