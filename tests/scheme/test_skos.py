@@ -45,6 +45,7 @@ EXPECTED = [
         X + "wheat",
         {"en": "Not flour."},
         (X + "grain",),
+        definitions={"en": "A grass."},
     ),
 ]
 XML = '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:s="{}">{}</rdf:RDF>'

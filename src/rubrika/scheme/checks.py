@@ -28,7 +28,9 @@ def summarise_scheme(scheme: Scheme) -> dict[str, Any]:
         "synonyms": sum(len(synonyms) for rubric in used for synonyms in rubric.synonyms.values()),
         "notations": sum(bool(rubric.notation) for rubric in used),
         "scope_notes": sum(bool(rubric.scope_notes) for rubric in used),
+        "collections": len(scheme.collections),
         "languages": scheme.languages,
+        "vocabulary": scheme.profile.name if scheme.profile else None,
     }
 
 
@@ -42,7 +44,8 @@ def _shared(scheme: Scheme) -> Iterator[Flaw]:
     for rubric in scheme:
         terms = [("name", language, name) for language, name in rubric.names.items()]
         terms += [("synonym", language, each) for language, all_ in rubric.synonyms.items() for each in all_]
-        for kind, language, term in [*terms, ("notation", "", rubric.notation), ("uri", "", rubric.uri)]:
+        terms += [("notation", "", notation) for notation in rubric.notations]
+        for kind, language, term in [*terms, ("uri", "", rubric.uri)]:
             if term and not rubric.retired:
                 owners.setdefault((kind, language, fold(term)), {})[rubric.id] = term
     for (kind, _, _), terms_by_id in sorted(owners.items()):

@@ -12,6 +12,7 @@ _USUAL_NAMES = {
     "identifikátor, идентификатор",
     "uri": "uri, url, iri, concept uri",
     "notation": "notation, code, notace, kód, znak, код, индекс, шифр",
+    "other_notation": "other notations",
     "name": "name, pref label, preferred label, label, preferred term, term, heading, caption, title, "
     "rubric, category, subject, topic, název, jméno, heslo, termín, rubrika, kategorie, название, "
     "наименование, имя, рубрика, термин, категория",
@@ -22,8 +23,10 @@ _USUAL_NAMES = {
     "path": "path, full path, hierarchy, breadcrumb, cesta, hierarchie, путь, иерархия",
     "synonym": "synonym, synonyms, alt label, alt labels, alternative label, alternative labels, "
     "hidden label, hidden labels, alias, aliases, used for, uf, synonymum, synonyma, синоним, синонимы",
-    "scope_note": "scope note, scope notes, definition, description, note, notes, poznámka, popis, "
-    "definice, примечание, описание, определение",
+    "scope_note": "scope note, scope notes",
+    "definition": "definition, description, popis, definice, описание, определение",
+    "heading": "marc, marc heading, marc tag",
+    "note": "note, notes, comment, poznámka, примечание",
     "related": "related, related ids, related term, rt, see also, příbuzné, viz též, см. также",
     "retired": "retired, deprecated, obsolete, zrušeno, vyřazeno, устарела, исключена",
     "replaced_by": "replaced by, is replaced by, replacement, successor, merged into, use instead, "
@@ -37,7 +40,7 @@ _ROLES = {
 }
 COLUMN_NAMES = frozenset([*_ROLES, "level1", "uroven1", "уровень1"])
 _PREFIX = re.compile(r"^(skos|dcterms|dct|owl):")
-_IN_A_LANGUAGE = ("name", "synonym", "scope_note")
+_IN_A_LANGUAGE = ("name", "synonym", "scope_note", "definition", "note")
 _TAGGED = re.compile(r"(.+?)[ _@.:(\[-]+([a-z]{2,3}(?:[-_][a-z0-9]{2,4})?)[)\]]?")
 _NOT_LANGUAGES = {"alt", "key", "len", "new", "old", "raw", "uri", "url"}
 _LONGEST_HEADING = 100
@@ -66,6 +69,8 @@ def understand(header: Sequence[str]) -> list[Column]:
                 ranked.append((rank, Column(position, role, tagged[2].replace("_", "-"))))
     chosen: dict[tuple[str, str, int], Column] = {}
     for _, column in sorted(ranked):
-        repeats = column.role in ("synonym", "level", "parent")
+        repeats = column.role in ("synonym", "definition", "level", "parent")
         chosen.setdefault((column.role, column.language, column.position if repeats else 0), column)
-    return list(chosen.values())
+    # Beside a definition, a note is more likely an editor's than a reader's.
+    described = any(column.role in ("scope_note", "definition") for column in chosen.values())
+    return [column for column in chosen.values() if column.role != "note" or not described]

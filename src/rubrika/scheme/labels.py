@@ -16,6 +16,8 @@ _MOST_SHOWN = 8
 _LONGEST_SHOWN = 80
 _MOST_COMPARED = 200
 _WEB = re.compile(r"^https?://")
+_NAME_AND_URI = re.compile(r"(.*\S)\s*[\[<(]\s*((?:https?://|urn:)[^\s\[\]<>]+?)\s*[\]>)]")
+_MOST_REJOINED = 6
 _PATH_SEPARATORS = (">", "::", "/", "\\", "--")
 
 
@@ -42,7 +44,7 @@ def resolve_labels(
     retired: Counter[str] = Counter()
     shared: dict[str, list[str]] = {}
     fits = {label: finder.find(label) for label in counts}
-    notes = _read_by_last_part(finder, fits)
+    notes = _read_by_nearest_class(finder, fits) + _read_by_last_part(finder, fits)
     for label, found in fits.items():
         count = counts[label]
         rubrics[label] = scheme.successors(found[0]) if found else []
@@ -78,6 +80,10 @@ def fold(label: str) -> str:
     return _WEB.sub("http://", label)
 
 
+def _pieces(label: str) -> tuple[str, ...]:
+    return tuple(fold(piece) for piece in re.split("[;|]", label.rstrip(" .")))
+
+
 def _codes(rubric: Rubric) -> Iterable[str]:
     return rubric.id, rubric.uri
 
@@ -93,7 +99,7 @@ def _uri_end(rubric: Rubric) -> Iterable[str]:
 _Terms = Callable[[Rubric], Iterable[str]]
 _KINDS: tuple[_Terms, ...] = (
     _codes,
-    lambda rubric: [rubric.notation],
+    lambda rubric: rubric.notations,
     lambda rubric: rubric.names.values(),
     _synonyms,
     _uri_end,
@@ -114,7 +120,47 @@ class Finder:
             return [label]
         key = fold(label)
         # Catalogues end a heading with a full stop.
-        return self._look_up(key, label) or self._look_up(key.rstrip(" ."), label) or self._follow_path(key)
+        return (
+            self._look_up(key, label)
+            or self._look_up(key.rstrip(" ."), label)
+            or self._by_profile(label)
+            or self._by_uri_after_name(label)
+            or self._follow_path(key)
+        )
+
+    def find_group(self, label: str) -> list[str]:
+        """As `find`, but failing a rubric, the collections that fit. `Scheme.branch` takes either."""
+        key = fold(label)
+        return self.find(label) or [
+            group.id
+            for group in self.scheme.collections.values()
+            if key in map(fold, filter(None, (group.id, group.notation, *group.names.values())))
+        ]
+
+    def find_identifier(self, identifier: str) -> list[str]:
+        """Return the rubrics that have this identifier, as the scheme's profile gives it."""
+        return self._index(self._identifiers).get(identifier.casefold(), [])
+
+    def nearest_class(self, number: str) -> list[str]:
+        """Return the class of a published classification that holds a number which it does not list."""
+        if (profile := self.scheme.profile) and profile.is_classification:
+            for above in profile.above(profile.class_number(number)):
+                if found := self.find(above):
+                    return [id_ for id_ in found if self.scheme[id_].names]
+        return []
+
+    def rejoined(self, labels: tuple[str, ...]) -> tuple[str, ...]:
+        """Undo the splitting of a cell where neighbours together are one name, as `Birds; bats` is."""
+        if len(labels) < 2 or not self._divided_names:
+            return labels
+        whole, start = [], 0
+        while start < len(labels):
+            for end in range(min(len(labels), start + _MOST_REJOINED), start, -1):
+                if name := self._divided_names.get(_pieces(";".join(labels[start:end]))):
+                    break
+            whole.append(name or labels[start])
+            start = end
+        return tuple(whole)
 
     def nearest(self, label: str) -> str | None:
         """Return the known label that this one is probably a slip for."""
@@ -126,16 +172,40 @@ class Finder:
         return self._spellings[near[0]] if near else None
 
     @cached_property
+    def _divided_names(self) -> dict[tuple[str, ...], str]:
+        terms = (term for kind in _KINDS[:-1] for rubric in self.scheme for term in kind(rubric))
+        return {_pieces(term): term for term in terms if ";" in term or "|" in term}
+
+    def _identifiers(self, rubric: Rubric) -> list[str]:
+        return [self.scheme.profile.identifier(rubric.uri or rubric.id)] if self.scheme.profile else []
+
+    def _by_profile(self, label: str) -> list[str]:
+        """Read the label as a catalogue spells it: `(DE-588)4004436-1`, or `823/.7`."""
+        if (profile := self.scheme.profile) is None:
+            return []
+        if identifier := profile.identifier(label):
+            return self.find_identifier(identifier)
+        short = profile.shortened(label)
+        return self._look_up(fold(short), short) if short and short != label else []
+
+    def _by_uri_after_name(self, label: str) -> list[str]:
+        if not label.endswith(("]", ">", ")")) or not (both := _NAME_AND_URI.fullmatch(label[-1000:])):
+            return []
+        # A rubric with another URI is another concept, whatever its name.
+        return self.find(both[2]) or [id_ for id_ in self.find(both[1]) if not self.scheme[id_].uri]
+
+    @cached_property
     def _spellings(self) -> dict[str, str]:
         terms = (term for kind in _KINDS[:-1] for rubric in self.scheme for term in kind(rubric) if term)
         return {fold(term): term for term in terms}
 
     def _index(self, kind: _Terms) -> dict[str, list[str]]:
         if kind not in self._indexes:
-            index = self._indexes[kind] = {}
+            index: dict[str, list[str]] = {}
             for rubric in self.scheme:
                 for key in {fold(term) for term in kind(rubric) if term}:
                     index.setdefault(key, []).append(rubric.id)
+            self._indexes[kind] = index
         return self._indexes[kind]
 
     def _look_up(self, key: str, label: str) -> list[str]:
@@ -145,11 +215,12 @@ class Finder:
         return []
 
     def _narrow(self, found: list[str], kind: _Terms, key: str, label: str) -> list[str]:
-        """Prefer a rubric in use, then the very spelling, then the wanted language."""
+        """Prefer a rubric in use, the very spelling, the id `us` to `US` for `Us`, then the language."""
         typed = unicodedata.normalize("NFC", label.strip())
         preferences: tuple[Callable[[Rubric], bool], ...] = (
             lambda rubric: not rubric.retired,
             lambda rubric: typed in kind(rubric),
+            lambda rubric: kind is _codes and not rubric.names and rubric.id.isupper() == typed.isupper(),
             lambda rubric: key in map(fold, self._terms_in_language(rubric)),
         )
         for preferred in preferences:
@@ -176,6 +247,15 @@ class Finder:
 
     def _all_called(self, key: str) -> set[str]:
         return {id_ for kind in _KINDS for id_ in self._index(kind).get(key, ())}
+
+
+def _read_by_nearest_class(finder: Finder, fits: dict[str, list[str]]) -> list[str]:
+    held = {label: above for label in fits if not fits[label] and (above := finder.nearest_class(label))}
+    fits.update(held)
+    examples = some((f"{_quoted(label)} as {held[label][0]!r}" for label in sorted(held)), 3)
+    return [f"Read {counted(len(held), 'number')} as the nearest class of the scheme: {examples}."] * bool(
+        held
+    )
 
 
 def _read_by_last_part(finder: Finder, fits: dict[str, list[str]]) -> list[str]:

@@ -37,9 +37,11 @@ def outline(
 def describe_rubric(scheme: Scheme, id_: str, language: str | None = None) -> list[str]:
     """Return a line for each thing known about a rubric."""
     rubric = scheme[id_]
-    facts = [("id", id_), ("uri", rubric.uri if rubric.uri != id_ else ""), ("notation", rubric.notation)]
+    facts = [("id", id_), ("uri", rubric.uri if rubric.uri != id_ else "")]
+    facts += [("notation", "; ".join(rubric.notations)), ("marc", rubric.heading)]
     facts += [(f"name {tag}", name) for tag, name in rubric.names.items()]
     facts += [(f"synonyms {tag}", "; ".join(synonyms)) for tag, synonyms in rubric.synonyms.items()]
+    facts += [(f"definition {tag}", text) for tag, text in rubric.definitions.items()]
     facts += [("scope note", rubric.scope_note(language)), ("retired", "yes" if rubric.retired else "")]
     for heading, ids in (
         ("parent", rubric.parents),

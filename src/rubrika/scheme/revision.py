@@ -6,11 +6,22 @@ from typing import Literal, get_args
 import msgspec
 from msgspec.structs import replace
 
+from rubrika.scheme.deriving import informed
+from rubrika.scheme.labels import Finder
 from rubrika.scheme.scheme import Rubric, Scheme
 
 Kind = Literal["new", "renamed", "moved", "merged", "split", "retired", "restored", "edited"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-_DETAILS = ("names", "synonyms", "notation", "uri", "scope_notes", "related")
+_DETAILS = (
+    "names",
+    "synonyms",
+    "notation",
+    "other_notations",
+    "uri",
+    "scope_notes",
+    "definitions",
+    "related",
+)
 
 
 class Change(msgspec.Struct):
@@ -43,11 +54,20 @@ def compare_schemes(old: Scheme, new: Scheme, language: str | None = None) -> li
 def revise(old: Scheme, new: Scheme) -> Scheme:
     """Return `new` in the order of `old`, for a model that refers to rubrics by position.
 
-    A rubric that `new` lacks stays, retired; new ones come last.
+    A rubric that `new` lacks stays, retired; new ones come last. If it was a bare label, and is now the
+    name or notation of a rubric, that one replaces it.
     """
-    # A rubric that is gone hangs nowhere: its links might close a cycle in the new hierarchy.
-    kept = (new[id_] if id_ in new else replace(old[id_], retired=True, parents=()) for id_ in old.ids)
-    return Scheme([*kept, *(rubric for rubric in new if rubric.id not in old)], keep_order=True)
+    new = informed(new, old)
+    finder = Finder(new)
+
+    def gone(rubric: Rubric) -> Rubric:
+        found = [] if rubric.retired or rubric.names.keys() - {""} else finder.find(rubric.id)
+        # It hangs nowhere: its links might close a cycle in the new hierarchy.
+        heirs = tuple(found) if len(found) == 1 else rubric.replaced_by
+        return replace(rubric, retired=True, parents=(), replaced_by=heirs)
+
+    kept = (new[rubric.id] if rubric.id in new else gone(rubric) for rubric in old)
+    return new.with_rubrics([*kept, *(rubric for rubric in new if rubric.id not in old)])
 
 
 def _lost_names(before: Rubric, after: Rubric) -> dict[str, str]:

@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 import msgspec
 
 from rubrika.errors import SchemeError
+from rubrika.scheme.profile import Profile, profile_of_identifiers
 
 
 class Rubric(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -19,9 +20,26 @@ class Rubric(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     notation: str = ""
     uri: str = ""
     scope_notes: dict[str, str] = {}
+    """Its scope note; in a language that has none, its definition."""
     related: tuple[str, ...] = ()
     retired: bool = False
     replaced_by: tuple[str, ...] = ()
+    other_notations: tuple[str, ...] = ()
+    definitions: dict[str, str] = {}
+    """Those that it has beside a scope note."""
+    heading: str = ""
+    """Its field in a MARC 21 record: `651 # $aFrance$xHistory`, or just `651`."""
+
+    @property
+    def notations(self) -> tuple[str, ...]:
+        return (self.notation, *self.other_notations) if self.notation else self.other_notations
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        """Its definition and its scope note together, in each language."""
+        return self.scope_notes | {
+            tag: f"{text} {self.scope_notes.get(tag, '')}".strip() for tag, text in self.definitions.items()
+        }
 
     def name(self, language: str | None = None) -> str:
         """Return the name in `language`, else in an unstated language, English or any; else the id."""
@@ -30,6 +48,18 @@ class Rubric(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     def scope_note(self, language: str | None = None) -> str:
         """Return the scope note, choosing its language as `name` does."""
         return _in_language(self.scope_notes, language)
+
+
+class Collection(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A named group of rubrics, or of other groups, that stands outside the hierarchy."""
+
+    id: str
+    names: dict[str, str] = {}
+    members: tuple[str, ...] = ()
+    notation: str = ""
+
+    def name(self, language: str | None = None) -> str:
+        return _in_language(self.names, language) or self.id
 
 
 def _in_language(texts: dict[str, str], language: str | None) -> str:
@@ -47,13 +77,23 @@ class Scheme:
     """The rubrics in a fixed order. Inside a model, a rubric is its position in this order.
 
     Rubrics are sorted by id, so the order of a file's rows changes nothing. `keep_order` is for a
-    scheme that a model already refers to by position.
+    scheme that a model already refers to by position. The `profile` is the scheme's place in a MARC
+    record; by default it is told from the rubrics' URIs, and is None if they tell nothing.
     """
 
-    def __init__(self, rubrics: Iterable[Rubric], *, keep_order: bool = False) -> None:
+    def __init__(
+        self,
+        rubrics: Iterable[Rubric],
+        *,
+        keep_order: bool = False,
+        profile: Profile | None = None,
+        collections: Iterable[Collection] = (),
+    ) -> None:
         self.rubrics = list(rubrics) if keep_order else sorted(rubrics, key=lambda rubric: rubric.id)
         self.ids = [rubric.id for rubric in self.rubrics]
         self.positions = {id_: position for position, id_ in enumerate(self.ids)}
+        self.collections = {each.id: each for each in sorted(collections, key=lambda each: each.id)}
+        self._profile = profile
         self.notes: list[str] = []
         """What the reader left out or assumed, in sentences for the user. A model does not store them."""
         self._check()
@@ -62,6 +102,15 @@ class Scheme:
     def from_labels(cls, labels: Iterable[str]) -> "Scheme":
         """Derive a flat scheme in which each label is a rubric."""
         return cls(Rubric(label) for label in set(labels))
+
+    def with_rubrics(self, rubrics: Iterable[Rubric], profile: Profile | None = None) -> "Scheme":
+        """Return a scheme of other rubrics, in their order, that keeps the profile and the collections."""
+        collections = self.collections.values()
+        return Scheme(rubrics, keep_order=True, profile=profile or self.profile, collections=collections)
+
+    @cached_property
+    def profile(self) -> Profile | None:
+        return self._profile or profile_of_identifiers(rubric.uri or rubric.id for rubric in self)
 
     def __len__(self) -> int:
         return len(self.rubrics)
@@ -105,6 +154,17 @@ class Scheme:
         """Return every rubric below this one, nearest first."""
         return list(self._reach(id_, upwards=False))
 
+    def branch(self, id_: str) -> list[str]:
+        """Return a rubric, or the members of a collection, with every rubric below."""
+        queue, seen = [id_], {id_}
+        for current in queue:
+            group = self.collections.get(current)
+            for other in [*self.children(current), *(group.members if group else ())]:
+                if other not in seen:
+                    seen.add(other)
+                    queue.append(other)
+        return [current for current in queue if current in self]
+
     def successors(self, id_: str) -> list[str]:
         """Return the rubrics in use that stand for this one: itself, its replacements, or none."""
         found, seen = [id_], {id_}
@@ -124,6 +184,13 @@ class Scheme:
                 if child not in depths:
                     depths[child] = depths[current] + 1
                     queue.append(child)
+        if (profile := self.profile) and profile.pad:
+            # 005 hangs right under 000, and yet is no division.
+            for id_ in queue:
+                if len(self[id_].parents) == 1 and self[self[id_].parents[0]].notation:
+                    levels = profile.levels(self[id_].notation)
+                    if self[self[id_].parents[0]].notation in levels[:-1]:
+                        depths[id_] = max(depths[id_], levels.index(levels[-1]) + 1)
         return depths
 
     def _reach(self, id_: str, *, upwards: bool) -> Iterator[str]:

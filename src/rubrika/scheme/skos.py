@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
 from rubrika._util.wording import counted, some
-from rubrika.scheme.merging import by_language, in_order, tidy
+from rubrika.scheme.merging import by_language, described, in_order, joined_notes, tidy
 from rubrika.scheme.scheme import Rubric, base_language
 
 BASE = "relative:/"
@@ -30,6 +30,7 @@ _PROPERTIES = {
     "notation": [_SKOS + "notation"],
     "scope_note": [_SKOS + "scopeNote"],
     "definition": [_SKOS + "definition"],
+    "description": [_TERMS + "description", _RDFS + "comment"],
     "broader": [_SKOS + "broader", *(f"{_ISO}broader{kind}" for kind in _KINDS_OF_LINK)],
     "narrower": [_SKOS + "narrower", *(f"{_ISO}narrower{kind}" for kind in _KINDS_OF_LINK)],
     "related": [_SKOS + "related"],
@@ -128,10 +129,15 @@ class Graph:
             synonyms={tag: in_order(synonyms[tag]) for tag in sorted(synonyms)},
             notation=notations[0][1] if notations else "",
             uri=concept if ":" in concept else "",
-            scope_notes=by_language(dict(texts("definition") + texts("scope_note"))),
+            **described(
+                joined_notes(texts("scope_note")), joined_notes(texts("definition") or texts("description"))
+            ),
             related=links("related"),
             retired=deprecated[-1][1].lower() in ("true", "1") if deprecated else bool(replaced_by),
             replaced_by=replaced_by,
+            other_notations=in_order({text for _, text in notations} - {notations[0][1]})
+            if notations
+            else (),
         )
 
 

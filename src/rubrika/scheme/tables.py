@@ -18,7 +18,7 @@ from rubrika.inputs.opening import open_input, suffix_of
 from rubrika.inputs.spreadsheets import unguard
 from rubrika.inputs.tables import Table, column_key, read_table
 from rubrika.scheme.columns import COLUMN_NAMES, Column, understand
-from rubrika.scheme.merging import by_language, in_order, tidy
+from rubrika.scheme.merging import by_language, described, in_order, joined_notes, tidy
 from rubrika.scheme.scheme import Rubric, base_language
 
 _URI = re.compile(r"<\S+>|[a-zA-Z][\w+.-]*:\S+")
@@ -92,16 +92,23 @@ class _Rows:
         ids = self._ids(paths)
         self._refuse_two_names(ids, names)
         replaced_by = self._links("replaced_by")
+        scope_notes, definitions = self._notes("scope_note", "note"), self._notes("definition")
+        if any(definitions):
+            both = list(map(described, scope_notes, definitions))
+            scope_notes, definitions = ([each[key] for each in both] for key in both[0])
         fields: list[Any] = [
             names,
             self._parents(),
             self._synonyms(),
             self._first("notation") or repeat(""),
             self._uris(ids),
-            self._texts("scope_note"),
+            scope_notes,
             self._links("related"),
             self._retired(names, replaced_by),
             replaced_by,
+            [in_order(split_cell(cell)) for cell in self._first("other_notation")] or repeat(()),
+            definitions,
+            self._first("heading") or repeat(""),
         ]
         rubrics = list(map(Rubric, ids, *fields))
         return list(self._hang_on_paths(rubrics, paths)) if paths else rubrics
@@ -154,6 +161,13 @@ class _Rows:
                 if cell:
                     row.setdefault(language, tidy(cell))
         return list(map(by_language, texts)) if regional else texts
+
+    def _notes(self, *roles: str) -> list[dict[str, str]]:
+        columns = [column for role in roles for column in self._with_role(role)]
+        tagged = [zip(self._languages(column), self._cells(column), strict=True) for column in columns]
+        rows = zip(*tagged, strict=True)
+        notes = [joined_notes((tag, tidy(cell)) for tag, cell in row if cell) for row in rows]
+        return notes or [{} for _ in self.table.rows]
 
     def _refuse_two_names(self, ids: list[str], names: list[dict[str, str]]) -> None:
         if len(set(ids)) == len(ids):

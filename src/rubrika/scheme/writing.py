@@ -39,11 +39,14 @@ def write_scheme(scheme: Scheme, path: StrPath) -> None:
 
 def _details(scheme: Scheme) -> Iterator[tuple[str, _Cell]]:
     yield "notation", lambda rubric: rubric.notation
+    yield "other_notations", lambda rubric: _joined(rubric.other_notations)
     yield "uri", lambda rubric: rubric.uri
     yield from _by_language(
         scheme, "synonyms", lambda rubric: {tag: _joined(each) for tag, each in rubric.synonyms.items()}
     )
     yield from _by_language(scheme, "scope_note", lambda rubric: rubric.scope_notes)
+    yield from _by_language(scheme, "definition", lambda rubric: rubric.definitions)
+    yield "marc", lambda rubric: rubric.heading
     yield "related", lambda rubric: _joined(rubric.related)
     yield "retired", lambda rubric: "yes" if rubric.retired else "no" if rubric.replaced_by else ""
     yield "replaced_by", lambda rubric: _joined(rubric.replaced_by)

@@ -97,7 +97,8 @@ def show_scheme(
     if not chosen:
         for key, value in summarise_scheme(scheme).items():
             if value:
-                figure = ", ".join(value) if isinstance(value, list) else f"{value:,}"
+                figure = ", ".join(value) if isinstance(value, list) else value
+                figure = f"{figure:,}" if isinstance(figure, int) else figure
                 show(f"{key.replace('_', ' '):16} {figure}")
         show("")
     for line in outline(scheme, chosen or None, depth, language):
@@ -174,7 +175,8 @@ def apply(
 
     model = load(model_path)
     new = _read(files, language)
-    if not any(id_ in new for id_ in model.scheme.ids):
+    revised = revise(model.scheme, new)
+    if not any(id_ in new or revised.successors(id_) for id_ in model.scheme.ids):
         raise SchemeError(
             f"{files[0]}: none of its ids, such as {new.ids[0]!r}, is one of the model's, such as "
             f"{model.scheme.ids[0]!r}. Give a version of the same scheme, or train a new model."
@@ -184,7 +186,7 @@ def apply(
         say("This was a dry run; nothing was written.")
         return
     check_outputs([output or model_path], files)
-    model.with_scheme(revise(model.scheme, new)).save(output or model_path)
+    model.with_scheme(revised).save(output or model_path)
     say(f"Wrote {output or model_path}.")
 
 

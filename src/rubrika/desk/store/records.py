@@ -3,7 +3,7 @@
 from io import StringIO
 from typing import TYPE_CHECKING
 
-from rubrika.desk.store.database import as_json, now
+from rubrika.desk.store.database import as_json
 from rubrika.desk.store.project import Project
 
 if TYPE_CHECKING:
@@ -14,11 +14,10 @@ def keep(project: Project, document: int, record: "Record", *, overwrite: bool) 
     """Store a document's record, unless it has one and that is not to be overwritten. Say whether it did."""
     stored = project.database.run(
         "INSERT INTO records VALUES (?, ?) "
-        "ON CONFLICT DO UPDATE SET content = excluded.content WHERE ? AND content != excluded.content",
+        "ON CONFLICT (document) DO UPDATE SET content = excluded.content "
+        "WHERE ? AND content != excluded.content",
         *(document, as_json(record.as_dict()), overwrite),
     ).rowcount
-    if stored:
-        project.database.run("UPDATE documents SET changed = ? WHERE key = ?", now(), document)
     return bool(stored)
 
 
