@@ -13,7 +13,8 @@ def take(client, reviewer="", **query):
     return client.call("/queue/next", {}, reviewer=reviewer, **query)
 
 
-def test_the_most_useful_document_comes_first(client, model, doubtful):
+def test_the_most_useful_document_comes_first(open_desk, model, doubtful):
+    client = open_desk(sample=0)
     client.add(doubtful)
     worth = {result.id: usefulness(result) for result in model.classify(doubtful, top=SUGGESTED)}
     order = []
@@ -53,7 +54,8 @@ def test_a_decision_is_logged_and_never_overwritten(client, sure):
     assert [bool(each["undone_at"]) for each in client.call("/decisions", document=id_)] == [True, True]
 
 
-def test_the_sample_is_mixed_in_and_measures_precision(open_desk, sure, doubtful):
+def test_the_sample_is_mixed_in_and_measures_precision(open_desk, model, sure, doubtful):
+    doubtful = [each for each in doubtful if not any(r.filed or r.broader for r in model.classify(each))]
     client = open_desk(sample=1)
     client.add([*sure[:10], *doubtful[:8], Document("labelled", "wheat")])
     client.add([Document("labelled", "wheat", ("oil",))], labelled=True)

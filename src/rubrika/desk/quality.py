@@ -2,24 +2,35 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from functools import cache
+from math import ceil
+from typing import Literal, NamedTuple
 
 import msgspec
+import numpy as np
 from scipy.special import betaincinv
 
-from rubrika.desk.store import documents
+from rubrika.desk.store import decisions, documents
 from rubrika.desk.store.project import Project
+from rubrika.desk.store.queue import SAMPLED
 from rubrika.desk.store.versions import RubricFigures
+from rubrika.kernels.arrays import Array
 
 RECENT = 5000
 """How many of the latest decisions the figures come from."""
 WEAKEST = 10
 _FEWEST_CASES = 3
-_LEVEL = 0.95
+_FEWEST_FOR_A_GUESS = 20
+_TAIL = 0.025
+
+Verdict = Literal[
+    "no_promise", "out_of_reach", "kept", "broken", "check_more", "sample_too_small", "too_close"
+]
+_decode = msgspec.json.Decoder(list[list[str]]).decode
 
 
 class Observed(msgspec.Struct):
-    """The precision in the checked sample of filed documents."""
+    """The precision of the filed headings in the checked sample."""
 
     documents: int
     assignments: int
@@ -36,38 +47,81 @@ class Quality(msgspec.Struct):
     share_filed: float | None
     promise: float | None
     """The precision that the model in use promises."""
+    verdict: Verdict
+    """What the sample says of that promise."""
     observed: Observed | None
-    """Over the models that made the same promise as the one in use."""
+    """Over what the model in use has filed under that promise."""
+    observed_by_kind: dict[str, Observed]
+    """The same for headings in wholly filed `documents`, single `headings`, and `broader` ones."""
     observed_by_model: dict[int, Observed]
+    unchecked: int
+    """How many documents of its sample wait in the queue."""
+    needed: int | None
+    """About how many checked documents a verdict takes; null if no practical number would do."""
     weakest: list[RubricFigures]
     """The rubrics on which reviewers most often differ from the model."""
 
 
-class _Judgement(NamedTuple):
+class _Check(NamedTuple):
+    """The filed headings of one kind in one document of the sample."""
+
+    document: int
     model: int
     promise: float | None
-    proposed: set[str]
-    accepted: set[str]
+    kind: str
+    right: int
+    filed: int
 
 
-def measure(project: Project) -> Quality:
-    sql = "SELECT model_status, count(*) FROM documents WHERE project = ? AND model IS NOT NULL GROUP BY 1"
-    said = Counter(project.database.pairs(sql, project.key))
+def measure(project: Project, sample: float = 0) -> Quality:
+    database, (version, model, _) = project.database, project.current
+    sql = "SELECT model_status, count(*) FROM filings WHERE project = ? AND model IS NOT NULL GROUP BY 1"
+    said = Counter(database.pairs(sql, project.key))
     del said["unreadable"]
-    promise = project.current.version.report.promise
-    sample = _judgements(project, "sampled")
-    numbers = sorted({judgement.model for judgement in sample}, reverse=True)
-    by_model = {number: _observed([each for each in sample if each.model == number]) for number in numbers}
-    promised = [judgement for judgement in sample if judgement.promise == promise]
+    promise, checks = model.recipe.policy.precision, _checks(project)
+    own = [each for each in checks if (each.model, each.promise) == (version.number, promise)]
+    observed = _observed(own) if own else None
+    sql = f"SELECT count(*) FROM filings WHERE project = ? AND {SAMPLED} AND model = ? AND promise IS ?"
+    unchecked = database.value(sql, project.key, sample, version.key, promise)
+    needed = _needed(observed, promise) if promise else None
+    verdict: Verdict
+    if promise is None:
+        verdict = "no_promise"
+    elif observed and not observed.low < promise <= observed.high:
+        verdict = "kept" if observed.low >= promise else "broken"
+    elif not (observed or unchecked or model.filing.headings):
+        verdict = "out_of_reach"
+    elif needed is None:
+        verdict = "too_close"
+    else:
+        enough = needed <= unchecked + (observed.documents if observed else 0)
+        verdict = "check_more" if enough else "sample_too_small"
     return Quality(
         statuses=dict(documents.tallies(project)),
         classified=dict(said),
         share_filed=said["filed"] / said.total() if said else None,
         promise=promise,
-        observed=_observed(promised) if promised else None,
-        observed_by_model=by_model,
-        weakest=weakest(_by_rubric(_judgements(project, "proposed IS NOT NULL"))),
+        verdict=verdict,
+        observed=observed,
+        observed_by_kind=_observed_by(own, "kind"),
+        observed_by_model=_observed_by(checks, "model"),
+        unchecked=unchecked,
+        needed=needed,
+        weakest=weakest(_by_rubric(project)),
     )
+
+
+def sufficient_sample(project: Project, quality: Quality, sample: float) -> float | None:
+    """Return the share that would give the sample the `needed` documents, or None if too few are filed."""
+    lacking = (
+        (quality.needed or 0) - quality.unchecked - (quality.observed.documents if quality.observed else 0)
+    )
+    lot = project.database.value(
+        f"SELECT lot FROM filings WHERE project = ? AND {SAMPLED} AND lot >= ? "
+        "AND model = ? AND promise IS ? ORDER BY lot LIMIT 1 OFFSET ?",
+        *(project.key, 1, sample, project.current.version.key, quality.promise, max(lacking - 1, 0)),
+    )
+    return None if lot is None else min(ceil(100 * lot) / 100, 1)
 
 
 def weakest(figures: Iterable[RubricFigures]) -> list[RubricFigures]:
@@ -81,36 +135,69 @@ def weakest(figures: Iterable[RubricFigures]) -> list[RubricFigures]:
     return sorted(doubtful[:WEAKEST], key=lambda each: each.f1)
 
 
-def _judgements(project: Project, condition: str) -> list[_Judgement]:
-    rows = project.database.rows(
-        "SELECT number, proposed, accepted FROM decisions CROSS JOIN documents ON documents.key = document "
+def _standing(project: Project, columns: str, condition: str) -> list:
+    """Return columns of the latest decisions that still stand."""
+    return project.database.rows(
+        f"SELECT {columns} FROM decisions CROSS JOIN filings USING (project, document) "
         "CROSS JOIN models ON models.key = decisions.model "
         f"WHERE decisions.project = ? AND {condition} AND decision = decisions.key "
         "ORDER BY decisions.key DESC LIMIT ?",
         *(project.key, RECENT),
     )
-    promises = project.database.pairs(
-        "SELECT number, json_extract(report, '$.promise') FROM models WHERE project = ?", project.key
-    )
-    decode = msgspec.json.Decoder(set[str]).decode
-    return [
-        _Judgement(number, promises[number], decode(proposed), decode(accepted))
-        for number, proposed, accepted in rows
-    ]
 
 
-def _observed(sample: list[_Judgement]) -> Observed:
-    right = sum(len(each.proposed & each.accepted) for each in sample)
-    assigned = sum(len(each.proposed) for each in sample)
-    # Clopper and Pearson's interval.
-    tail, wrong = (1 - _LEVEL) / 2, assigned - right
-    low = float(betaincinv(right, wrong + 1, tail)) if right else 0.0
-    high = float(betaincinv(right + 1, wrong, 1 - tail)) if wrong else 1.0
-    return Observed(len(sample), assigned, right / (assigned or 1), low, high)
+def _checks(project: Project) -> list[_Check]:
+    current, checks = project.rubrics.current, []
+    lineage = cache(lambda id_: decisions.with_ancestors(project, [id_]))
+    lists = "json_array(json(accepted), json(filed), json(decisions.broader))"
+    columns = f"document, number, decisions.promise, model_status, {lists}"
+    for document, number, promise, status, encoded in _standing(project, columns, "sampled"):
+        accepted, filed, broader = map(current, _decode(encoded))
+        if filed:
+            kind, right = "documents" if status == "filed" else "headings", len({*filed} & {*accepted})
+            checks.append(_Check(document, number, promise, kind, right, len(filed)))
+        if broader:
+            right = sum(any(id_ in lineage(each) for each in accepted) for id_ in broader)
+            checks.append(_Check(document, number, promise, "broader", right, len(broader)))
+    return checks
 
 
-def _by_rubric(judgements: list[_Judgement]) -> list[RubricFigures]:
-    right = Counter(id_ for each in judgements for id_ in each.proposed & each.accepted)
-    wrong = Counter(id_ for each in judgements for id_ in each.proposed - each.accepted)
-    missed = Counter(id_ for each in judgements for id_ in each.accepted - each.proposed)
+def _observed_by(checks: list[_Check], field: str) -> dict:
+    groups: dict[object, list[_Check]] = {}
+    for check in checks:
+        groups.setdefault(getattr(check, field), []).append(check)
+    return {value: _observed(group) for value, group in groups.items()}
+
+
+def _observed(checks: list[_Check]) -> Observed:
+    right, filed = sum(each.right for each in checks), sum(each.filed for each in checks)
+    low, high = map(float, _interval(np.array(right), np.array(filed)))
+    return Observed(len({each.document for each in checks}), filed, right / filed, low, high)
+
+
+def _interval(right: Array, filed: Array) -> tuple[Array, Array]:
+    """Clopper and Pearson's interval."""
+    wrong = filed - right
+    low = np.where(right > 0, betaincinv(right, wrong + 1, _TAIL), 0)
+    return low, np.where(wrong > 0, betaincinv(right + 1, wrong, 1 - _TAIL), 1)
+
+
+def _needed(observed: Observed | None, promise: float) -> int | None:
+    """Return the size at which the interval would leave the promise, if the precision stayed as it seems."""
+    precision, each, checked = (1 + promise) / 2, 1.0, 0
+    if observed:
+        each, checked = observed.assignments / observed.documents, observed.documents
+        precision = observed.precision if observed.assignments >= _FEWEST_FOR_A_GUESS else precision
+    sizes = np.unique(np.geomspace(checked + 1, max(RECENT, checked + 1), 100).round())
+    low, high = _interval(precision * each * sizes, each * sizes)
+    return next(map(int, sizes[(low >= promise) | (high < promise)]), None)
+
+
+def _by_rubric(project: Project) -> list[RubricFigures]:
+    rows = _standing(project, "json_array(json(proposed), json(accepted))", "proposed IS NOT NULL")
+    merged = project.rubrics.merged
+    pairs = [[{merged.get(id_, id_) for id_ in ids} for ids in _decode(encoded)] for (encoded,) in rows]
+    right = Counter(id_ for proposed, accepted in pairs for id_ in proposed & accepted)
+    wrong = Counter(id_ for proposed, accepted in pairs for id_ in proposed - accepted)
+    missed = Counter(id_ for proposed, accepted in pairs for id_ in accepted - proposed)
     return [RubricFigures(id_, right[id_], wrong[id_], missed[id_]) for id_ in wrong.keys() | missed.keys()]

@@ -1,6 +1,6 @@
 """People's decisions. The log only grows: a later decision or an undo leaves the earlier entry in it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from sqlite3 import Row
 from typing import Any, Literal
 
@@ -9,12 +9,16 @@ import msgspec
 from rubrika.desk.errors import ConflictError, DeskError, ForbiddenError, NotFoundError
 from rubrika.desk.store import documents
 from rubrika.desk.store.database import as_json, now
+from rubrika.desk.store.documents import Stored
 from rubrika.desk.store.project import Project
 
-Kind = Literal["review", "import", "audit"]
+Kind = Literal["review", "import", "audit", "ruling"]
+"""A ruling is about one heading, and leaves its document undecided."""
 _SELECT = (
-    "SELECT decisions.*, decisions.key AS id, documents.id AS document_id, models.number FROM decisions "
-    "JOIN documents ON documents.key = document LEFT JOIN models ON models.key = decisions.model"
+    "SELECT decisions.*, decisions.key AS id, items.id AS document_id, models.number, "
+    "ifnull(title, '') AS title, ifnull(substr(text, 1, 300), '') AS opening FROM decisions "
+    "JOIN items ON items.key = document LEFT JOIN texts ON texts.key = document "
+    "LEFT JOIN models ON models.key = decisions.model"
 )
 
 
@@ -24,6 +28,8 @@ class Decision(msgspec.Struct):
     id: int
     document: str | None
     """Null if the document has been removed."""
+    title: str
+    """The document's title, or else its first line."""
     kind: Kind
     person: str
     time: str
@@ -37,6 +43,10 @@ class Decision(msgspec.Struct):
     undone_at: str | None
 
 
+def title_of(title: str, text: str) -> str:
+    return title.strip() or text.strip().partition("\n")[0].strip()
+
+
 def decide(
     project: Project,
     id_: str,
@@ -47,37 +57,51 @@ def decide(
     replaces: int | None = None,
     sample: float = 0,
     kind: Kind = "review",
+    seen: Collection[str] | None = None,
 ) -> Decision:
     """File a document under the accepted rubrics, and reject the others that it had or was assigned.
 
-    A decided document can be changed only by naming the decision that this one `replaces`.
+    A decided document can be changed only by naming the decision that this one `replaces`. If the person
+    has `seen` only some of the model's rubrics, the others are not rejected.
     """
     version, _, rubrics = project.current
     with project.database.writing():
         stored = documents.find(project, id_)
-        earlier = None if stored.decision is None else find(project, stored.decision)
         if stored.decision != replaces:
-            who = f"{earlier.person} has decided" if earlier else "Someone has reopened"
-            raise ConflictError(
-                f"{who} this document in the meantime. Look at it again before you change it."
-            )
-        before = rubrics.current([*earlier.accepted, *earlier.rejected] if earlier else stored.proposed)
-        chosen, refused = rubrics.resolve(accepted, before), rubrics.resolve(rejected, before)
+            raise conflict(project, stored)
+        if stored.decision is None:
+            offered = rubrics.current([*stored.proposed, *stored.standing] if seen is None else seen)
+            before = rubrics.current([*offered, *stored.rulings])
+        else:
+            earlier = find(project, stored.decision)
+            before = rubrics.current([*earlier.accepted, *earlier.rejected])
+        # A rubric that was split or retired after the model suggested it can still be kept or refused.
+        known = [*before, *(each.id for each in stored.suggestions)]
+        chosen = rubrics.resolve(accepted, known)
+        refused = rubrics.resolve(rejected, [*known, *rubrics.scheme.positions.keys() & rejected])
         if both := set(chosen) & set(refused):
             raise DeskError(f"The rubric {min(both)!r} cannot be both accepted and rejected.")
-        refused = [id_ for id_ in dict.fromkeys([*refused, *before]) if id_ not in chosen]
+        # To file a document further down is no rejection of the broader rubric.
+        implied = with_ancestors(project, chosen) & set(rubrics.current(id_ for id_, _ in stored.broader))
+        refused = [id_ for id_ in dict.fromkeys([*refused, *before]) if id_ not in {*chosen, *implied}]
+        judged = {
+            "proposed": as_json(stored.proposed),
+            "filed": as_json(stored.filed),
+            "broader": as_json([id_ for id_, _ in stored.broader]),
+            "promise": stored.promise,
+            "sampled": stored.in_sample(sample),
+        }
+        project.next_revision()
         key = record(
             project,
             stored.key,
             kind,
             person,
             chosen,
-            project.next_revision(),
             rejected=refused,
             model=stored.model or version.key,
-            proposed=None if stored.model is None or stored.error else rubrics.current(stored.proposed),
-            sampled=stored.in_sample(sample),
             previous=stored.decision,
+            **({} if stored.model is None or stored.error else judged),
         )
     return find(project, key)
 
@@ -88,23 +112,19 @@ def record(
     kind: Kind,
     person: str,
     accepted: Sequence[str],
-    revision: int,
+    _revision: int = 0,
     *,
     rejected: Sequence[str] = (),
-    model: int | None = None,
-    proposed: Sequence[str] | None = None,
-    sampled: bool = False,
-    previous: int | None = None,
+    **columns: Any,
 ) -> int:
-    """Log a decision that has been checked, and make it the document's."""
-    key = project.database.run(
-        "INSERT INTO decisions (project, document, kind, person, time, model, accepted, rejected, proposed, "
-        "sampled, previous) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(project.key, document, kind, person, now(), model, as_json(accepted), as_json(rejected)),
-        *(None if proposed is None else as_json(proposed), sampled, previous),
-    ).lastrowid
+    """Log a decision that has been checked and, unless it is a ruling, make it the document's."""
+    given = {"project": project.key, "document": document, "kind": kind, "person": person, "time": now()}
+    given |= {"accepted": as_json(accepted), "rejected": as_json(rejected), "sampled": False} | columns
+    sql = f"INSERT INTO decisions ({', '.join(given)}) VALUES ({', '.join('?' * len(given))})"
+    key = project.database.run(sql, *given.values()).lastrowid
     assert key is not None
-    _stand(project, document, "decided", accepted, key, revision)
+    if kind != "ruling":
+        documents.stand(project, document, "decided", accepted, key)
     return key
 
 
@@ -116,52 +136,84 @@ def undo(project: Project, key: int, person: str) -> Decision:
         if decision.person != person:
             raise ForbiddenError(f"That decision is {decision.person}'s. Make a new one to change it.")
         stored = None if decision.document is None else documents.find(project, decision.document)
-        if stored is None or stored.decision != key:
+        if stored is None or not _stands(project, decision, stored):
             raise ConflictError("That decision no longer stands, so there is nothing to undo.")
+        project.next_revision()
         database.run("UPDATE decisions SET undone_by = ?, undone_at = ? WHERE key = ?", person, now(), key)
         database.run("UPDATE findings SET settled = NULL WHERE document = ? AND settled = ?", stored.key, key)
-        if decision.replaces is not None:
-            status, rubrics = "decided", find(project, decision.replaces).accepted
+        if decision.kind == "ruling":
+            for id_ in (*decision.accepted, *decision.rejected):
+                del stored.rulings[id_]
+        if decision.replaces is None:
+            leave_undecided(project, stored)
         else:
-            status, rubrics = stored.model_status, stored.proposed if stored.model_status == "filed" else []
-        _stand(project, stored.key, status, rubrics, decision.replaces, project.next_revision())
+            earlier = find(project, decision.replaces)
+            documents.stand(project, stored.key, "decided", earlier.accepted, earlier.id)
     return find(project, key)
 
 
+def leave_undecided(project: Project, stored: Stored) -> None:
+    """Let a document stand under what the model filed and what `stored.rulings` say."""
+    sql = "UPDATE filings SET rulings = ? WHERE project = ? AND document = ?"
+    project.database.run(sql, as_json(stored.rulings), project.key, stored.key)
+    documents.stand(project, stored.key, stored.model_status, stored.standing, None)
+
+
+def conflict(project: Project, stored: Stored) -> ConflictError:
+    """Return the refusal of an action on a document that is no longer as the person saw it."""
+    if stored.decision is None:
+        what = "This document has changed"
+    else:
+        what = f"{find(project, stored.decision).person} has decided this document"
+    return ConflictError(f"{what} in the meantime. Look at it again before you change it.")
+
+
+def with_ancestors(project: Project, ids: Collection[str]) -> set[str]:
+    scheme = project.rubrics.scheme
+    return {*ids, *(above for id_ in ids if id_ in scheme for above in scheme.ancestors(id_))}
+
+
 def find(project: Project, key: int) -> Decision:
-    for decision in _select(project, "decisions.project = ? AND decisions.key = ?", project.key, key):
+    for decision in select(project, "decisions.key = ?", key):
         return decision
     raise NotFoundError(f"There is no decision {key}.")
 
 
 def history(project: Project, document: int) -> list[Decision]:
-    return _select(project, "document = ? ORDER BY decisions.key DESC", document)
+    return select(project, "document = ? ORDER BY decisions.key DESC", document)
 
 
 def log(project: Project, before: int | None, most: int) -> list[Decision]:
     """Return the latest decisions, or those before a given one."""
     condition = "decisions.project = ? AND decisions.key < ? ORDER BY decisions.key DESC LIMIT ?"
-    return _select(project, condition, project.key, before or 2**62, most)
+    return select(project, condition, project.key, before or 2**62, most)
 
 
 def latest(project: Project) -> int:
     return project.database.value("SELECT ifnull(max(key), 0) FROM decisions WHERE project = ?", project.key)
 
 
-def _stand(
-    project: Project, document: int, status: str, rubrics: Sequence[str], decision: int | None, revision: int
-) -> None:
-    project.database.run(
-        "UPDATE documents SET status = ?, rubrics = ?, decision = ?, revision = ?, changed = ? WHERE key = ?",
-        *(status, as_json(rubrics), decision, revision, now(), document),
+def select(project: Project, condition: str, *values: Any) -> list[Decision]:
+    # `+project` keeps SQLite from scanning the project's index when the condition has a better one.
+    sql = f"{_SELECT} WHERE +decisions.project = ? AND {condition}"
+    return [*map(_decision, project.database.rows(sql, project.key, *values))]
+
+
+def _stands(project: Project, decision: Decision, stored: Stored) -> bool:
+    if decision.kind != "ruling":
+        return stored.decision == decision.id
+    (id_,) = ruled = [*decision.accepted, *decision.rejected]
+    # A new text clears the rulings, after which someone else may have ruled on the same rubric.
+    alike = (
+        each.id
+        for each in history(project, stored.key)
+        if each.kind == "ruling" and not each.undone_at and [*each.accepted, *each.rejected] == ruled
     )
-
-
-def _select(project: Project, condition: str, *values: Any) -> list[Decision]:
-    return [*map(_decision, project.database.rows(f"{_SELECT} WHERE {condition}", *values))]
+    return stored.decision is None and id_ in stored.rulings and next(alike, None) == decision.id
 
 
 def _decision(row: Row) -> Decision:
     lists = {name: msgspec.json.decode(row[name]) for name in ("accepted", "rejected")}
     renamed = {"document": row["document_id"], "model": row["number"], "replaces": row["previous"]}
-    return msgspec.convert(dict(row) | lists | renamed | {"sampled": bool(row["sampled"])}, Decision)
+    made = {"sampled": bool(row["sampled"]), "title": title_of(row["title"], row["opening"])}
+    return msgspec.convert(dict(row) | lists | renamed | made, Decision)
