@@ -20,7 +20,7 @@ def _mix(key: np.uint64, byte: int) -> np.uint64:
 
 
 @subroutine
-def _character(text: Array, at: np.uint64, kinds: Array) -> tuple[int, np.uint64]:
+def character(text: Array, at: np.uint64, kinds: Array) -> tuple[int, np.uint64]:
     """Return the kind of the UTF-8 character at `at`, and where the next one starts."""
     code = np.int64(text[at])
     size = 1 + (code >= 0xC0) + (code >= 0xE0) + (code >= 0xF0)
@@ -34,7 +34,7 @@ def _character(text: Array, at: np.uint64, kinds: Array) -> tuple[int, np.uint64
 @subroutine
 def _skip_marks(text: Array, at: np.uint64, kinds: Array) -> np.uint64:
     while True:
-        kind, after = _character(text, at, kinds)
+        kind, after = character(text, at, kinds)
         if kind != MARK:
             return at
         at = after
@@ -67,7 +67,7 @@ def split(text: Array, ends: Array, kinds: Array, folded: Array, double_colons: 
                     keys[count], begins[count], stops[count] = _mix(_mix(key, COLON), COLON), begin, at
                     count += _ONE
                 continue
-            kind, after = (LETTER, at) if byte < 0x80 else _character(text, at, kinds)
+            kind, after = (LETTER, at) if byte < 0x80 else character(text, at, kinds)
             if kind == LETTER:
                 while True:
                     while folded[text[at]]:
@@ -75,7 +75,7 @@ def split(text: Array, ends: Array, kinds: Array, folded: Array, double_colons: 
                         at += _ONE
                     if text[at] < 0x80:
                         break
-                    kind, after = _character(text, at, kinds)
+                    kind, after = character(text, at, kinds)
                     if kind != LETTER and kind != MARK:
                         break
                     for p in between(at, after):
@@ -88,7 +88,7 @@ def split(text: Array, ends: Array, kinds: Array, folded: Array, double_colons: 
                 stop = at
             elif kind == UNSPACED:
                 stop = at = _skip_marks(text, after, kinds)
-                kind, after = _character(text, at, kinds)
+                kind, after = character(text, at, kinds)
                 was_paired, paired = paired, kind == UNSPACED
                 if paired:
                     stop = _skip_marks(text, after, kinds)

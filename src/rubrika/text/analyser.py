@@ -12,10 +12,11 @@ import numpy as np
 from rubrika.corpus.corpus import Document
 from rubrika.executor import Executor
 from rubrika.kernels.arrays import Array
-from rubrika.kernels.hashing import number_keys
+from rubrika.kernels.hashing import hash_ids, number_keys
 from rubrika.kernels.rows import starts_of, take_runs
 from rubrika.text.analysed import Analysed
 from rubrika.text.compounds import Compounds
+from rubrika.text.concealing import LEAST_DOCUMENTS, OpenWords, conceal
 from rubrika.text.features import Bigrams, Features, Frequencies, View, count_items, pair_keys
 from rubrika.text.split import SplitTexts, text_blocks
 from rubrika.text.stems import AnalyserSettings, Stems, name_word
@@ -24,7 +25,6 @@ from rubrika.text.words import Splitting, Words, hash_lines, split_words, take_l
 
 _BLOCK_WORDS = 20_000
 _MOST_PAIRS = 3_000_000
-_LEAST_PART_COUNT = 2
 
 
 class Analyser:
@@ -38,9 +38,10 @@ class Analyser:
         self._term_frequencies = Frequencies(np.empty(0, np.int32), 0)
         self._pairs: Bigrams | None = None
         self._training: tuple[Analysed, Executor] | None = None
+        self._shown: list[OpenWords] = []
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_training": None}
+        return {**self.__dict__, "_training": None, "_shown": []}
 
     def fit(self, texts: Sequence[str], executor: Executor | None = None) -> Analysed:
         """Learn the texts' terms, commonest first, and return the texts analysed."""
@@ -55,7 +56,7 @@ class Analyser:
 
     def fit_split(self, blocks: Sequence[SplitTexts], executor: Executor) -> Analysed:
         """As `fit`, for texts that are already split. How they were cut into blocks does not matter."""
-        documents = self._add_terms(blocks or [self.split([])], executor, _LEAST_PART_COUNT)
+        documents = self._add_terms(blocks or [self.split([])], executor, LEAST_DOCUMENTS)
         counts = np.zeros(len(self.vocabulary), np.int32)
         for terms in executor.map(_distinct_terms, documents.blocks()):
             np.add.at(counts, terms, np.int32(1))
@@ -64,7 +65,10 @@ class Analyser:
         return documents
 
     def add_terms(self, texts: Sequence[str]) -> Analysed:
-        """Give ids to the texts' unknown stems, such as those of rubric names. They get no features."""
+        """Give ids to the texts' unknown stems, such as those of rubric names. They get no features.
+
+        The texts count as public: the model file may spell their words.
+        """
         return self._add_terms([self.split(block) for block in text_blocks(texts)], Executor(1), 1)
 
     def copy(self) -> "Analyser":
@@ -93,7 +97,7 @@ class Analyser:
         for field in self.settings.fields:
             value = document.metadata.get(field, "")
             if field != "keywords":
-                value = " ".join(name_word(field, name) for name in _names_in(value))
+                value = " ".join(name_word(field, name, self.settings.private) for name in _names_in(value))
             lines.append(value)
         return "\n".join([document.full_text, *lines * self.settings.field_repeats])
 
@@ -113,7 +117,7 @@ class Analyser:
     def names_of(self, document: Document) -> dict[str, str]:
         """Return how to show people each word that `text_of` makes of a name."""
         return {
-            name_word(field, name): f"[{field}: {name.strip()}]"
+            name_word(field, name, self.settings.private): f"[{field}: {name.strip()}]"
             for field in self.settings.fields
             if field != "keywords"
             for name in _names_in(document.metadata.get(field, ""))
@@ -124,7 +128,7 @@ class Analyser:
         return self._compounds is not None
 
     def spell(self, terms: Sequence[int] | Array) -> list[str]:
-        """Return the commonest word of each known term, for showing to people."""
+        """Return the commonest word of each known term, for showing to people; "" for a concealed one."""
         return [self.vocabulary.spellings[term] for term in terms]
 
     @property
@@ -156,8 +160,12 @@ class Analyser:
         return [(a,) if b < 0 else (a, b) for a, b in zip(firsts.tolist(), seconds.tolist(), strict=True)]
 
     def end_training(self) -> None:
-        """Let go of the training documents."""
-        self._training = None
+        """Let go of the training documents, and of the words that a model file must not give away."""
+        if self.settings.private and self._shown:
+            self.vocabulary, self._compounds = conceal(
+                self.vocabulary, self._compounds, self._shown, self._term_frequencies.counts
+            )
+        self._training, self._shown = None, []
 
     def state(self) -> dict[str, Any]:
         state = {
@@ -184,8 +192,8 @@ class Analyser:
             terms, sizes = self._compounds.split_words(words, terms, self._stems.name_starts)
         return _without_left_out(terms, sizes)
 
-    def _add_terms(self, blocks: Sequence[SplitTexts], executor: Executor, least_part_count: int) -> Analysed:
-        word_terms = self._add_words(blocks, executor, least_part_count)
+    def _add_terms(self, blocks: Sequence[SplitTexts], executor: Executor, least: int) -> Analysed:
+        word_terms = self._add_words(blocks, executor, least)
         parts = (word_terms, None) if self._compounds is None else self._compounds.split(word_terms)
         terms, sizes = _without_left_out(*parts)
         if sizes is None:
@@ -198,20 +206,30 @@ class Analyser:
         texts = [block.texts for block in blocks if block.texts is not None]
         return Analysed(self, *runs, texts=np.concatenate(texts) if texts else None)
 
-    def _add_words(self, blocks: Sequence[SplitTexts], executor: Executor, least_part_count: int) -> Array:
-        """Extend the vocabulary, and return the term of each block's distinct words, block after block."""
+    def _add_words(self, blocks: Sequence[SplitTexts], executor: Executor, least: int) -> Array:
+        """Extend the vocabulary, and return the term of each block's distinct words, block after block.
+
+        A word may be shown if `least` texts have it, and be part of a compound if it occurs that often.
+        """
         keys = np.concatenate([block.keys for block in blocks])
         numbers, firsts = number_keys(keys)
         counts = np.bincount(numbers, np.concatenate([block.counts for block in blocks]))
-        order = np.argsort(-counts, kind="stable")
+        # In order of appearance, the rare words' numbers would tell which stood together in a document.
+        order = np.lexsort((hash_ids(keys[firsts] ^ keys[firsts].sum()), -counts))
+        text_counts = np.concatenate(list(executor.map(SplitTexts.text_counts, blocks)))
+        is_shared = np.bincount(numbers, text_counts)[order] >= least
         lines = take_lines(np.concatenate([block.lines for block in blocks]), firsts[order])
         line_ends = np.flatnonzero(lines == ord("\n"))[_BLOCK_WORDS::_BLOCK_WORDS] + 1
         stem_keys = np.concatenate(list(executor.map(_stem_keys, np.split(lines, line_ends), self._stems)))
         self.vocabulary, terms = self.vocabulary.extended(keys[firsts[order]], lines, stem_keys)
+        self._shown = [
+            *self._shown,
+            OpenWords.among(keys[firsts[order]], terms, lines, is_shared.nonzero()[0]),
+        ]
         if self._compounds is not None:
             kept = np.flatnonzero(terms != LEFT_OUT)
             term_counts = np.bincount(terms[kept], counts[order[kept]])
-            parts = kept[term_counts[terms[kept]] >= least_part_count]
+            parts = kept[term_counts[terms[kept]] >= least]
             self._compounds = self._compounds.extended(
                 take_lines(lines, parts), terms[parts], self.vocabulary.spellings, self._stems.name_starts
             )

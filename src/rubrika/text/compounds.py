@@ -42,6 +42,14 @@ class Compounds:
         halves = wider._halve(spellings[known:], np.arange(known, len(spellings)), names)
         return Compounds(wider.part_keys, wider.part_terms, np.concatenate([self.halves, halves]))
 
+    def only(self, parts: list[str], wholes: Array) -> "Compounds":
+        """Forget other parts, and the halves of terms outside the mask, which would spell them."""
+        while not wholes[needed := np.setdiff1d(self.halves[wholes], _WHOLE)].all():
+            wholes = wholes | np.isin(np.arange(len(wholes)), needed)
+        kept = np.isin(self.part_keys, hash_lines(pack_lines(parts)))
+        halves = np.where(wholes[:, None], self.halves, np.int32(_WHOLE))
+        return Compounds(self.part_keys[kept], self.part_terms[kept], halves)
+
     def split(self, terms: Array) -> tuple[Array, Array]:
         """Replace each known term by its parts. Return them, and how many stand for each term."""
         return self._expand(terms, self._halves_of(terms))

@@ -8,6 +8,7 @@ import numpy as np
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import number_keys
 from rubrika.kernels.rows import take_runs
+from rubrika.text.features import count_items
 from rubrika.text.words import Splitting, split_words, take_lines
 
 _BLOCK_CHARACTERS = 1_000_000
@@ -35,6 +36,11 @@ class SplitTexts:
         kept = np.array(texts, object) if keep_texts else None
         keys, lines = words.keys[firsts], words.spell(firsts)
         return cls(words.starts, words.first_lines, numbers, keys, np.bincount(numbers), lines, kept)
+
+    def text_counts(self) -> Array:
+        """Return in how many of the texts each word occurs."""
+        words = count_items(self.starts[:-1], self.starts[1:], self.words)
+        return words.resized(len(self), len(self.keys)).column_counts()
 
     def __len__(self) -> int:
         return len(self.first_lines)

@@ -45,17 +45,20 @@ class AnalyserSettings(Settings, frozen=True):
     """Where no one stemmer fits, drop accents and final vowels and keep this many letters; 0 never does."""
     double_colons: bool = False
     """Count the :: inside a name, such as std::map, as a word."""
+    private: bool = True
+    """Keep phone numbers, e-mail addresses and the words of only one document out of the model file."""
     other_languages: tuple[str, ...] = ()
     """The further languages of a mixed collection. They are detected along with the main one."""
 
     @property
     def splitting(self) -> Splitting:
-        return Splitting(self.double_colons, korean_pairs=self.compounds)
+        return Splitting(self.double_colons, korean_pairs=self.compounds, contacts=self.private)
 
 
-def name_word(field: str, name: str) -> str:
+def name_word(field: str, name: str, keeps_address: bool = False) -> str:
     """Return the one word that stands for a name in the metadata, such as authorNovakJ."""
-    return _NOT_IN_WORDS.sub("", field + name)
+    parts = (field + name).split("@", 1 if keeps_address else 0)
+    return "@".join(_NOT_IN_WORDS.sub("", part) for part in parts)
 
 
 class Stems:

@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from rubrika.kernels.arrays import Array
-from rubrika.kernels.hashing import KeyIndex, number_keys
+from rubrika.kernels.hashing import KeyIndex, hash_ids, number_keys
 from rubrika.text._words import EMPTY_KEY
 from rubrika.text.stems import Stems
 from rubrika.text.words import Words, hash_lines, pack_lines, small_words, take_lines, unpack_lines
 
 LEFT_OUT = -1
+_SPARE_BITS, _LEAST_BITS = 4, 14
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Vocabulary:
     word_keys: Array
     word_terms: Array
     """The term of each word met in training, which spares stemming it again."""
+    fingerprint_bits: int = 0
+    """A concealed term has no spelling, and its key has only this many bits, which countless words share."""
 
     @classmethod
     def empty(cls) -> "Vocabulary":
@@ -57,6 +60,23 @@ class Vocabulary:
             terms[unseen] = self._number_stems(hash_lines(stems.of(words.spell(unseen[firsts]))))[0][numbers]
         return terms
 
+    def concealed(
+        self, spellings: list[str], open_words: Array, open_terms: Array, used: Array
+    ) -> "Vocabulary":
+        """Keep only these spellings, words and terms' keys. Other terms that are `used` get a fingerprint."""
+        hidden = np.flatnonzero(used & ~open_terms)
+        bits = max(len(hidden).bit_length() + _SPARE_BITS, _LEAST_BITS)
+        # Keys must differ, so a term that is to be found no more gets one that no stem has.
+        keys = np.where(
+            open_terms, self.stem_keys, np.arange(len(self), dtype=np.uint64) + np.uint64(1 << bits)
+        )
+        fingerprints = _fingerprints(self.stem_keys[hidden], bits)
+        firsts = number_keys(fingerprints)[1]
+        keys[hidden[firsts]] = fingerprints[firsts]
+        return Vocabulary(
+            keys, pack_lines(spellings), self.word_keys[open_words], self.word_terms[open_words], bits
+        )
+
     def extended(self, keys: Array, lines: Array, stem_keys: Array) -> tuple["Vocabulary", Array]:
         """Add distinct words, given commonest first. Return the larger vocabulary and the words' terms."""
         terms, firsts = self._number_stems(stem_keys)
@@ -68,12 +88,19 @@ class Vocabulary:
             (self.word_keys, keys[fresh]),
             (self.word_terms, terms[fresh]),
         )
-        return Vocabulary(*map(np.concatenate, parts)), terms
+        return Vocabulary(*map(np.concatenate, parts), self.fingerprint_bits), terms  # type: ignore[call-arg]
 
     def _number_stems(self, keys: Array) -> tuple[Array, Array]:
         """Return each stem's term, and where each of the new ones first stands."""
         terms = self._stem_index.find(keys)
         new = np.flatnonzero((terms < 0) & (keys != EMPTY_KEY))
+        if self.fingerprint_bits:
+            terms[new] = self._stem_index.find(_fingerprints(keys[new], self.fingerprint_bits))
+            new = new[terms[new] < 0]
         numbers, firsts = number_keys(keys[new])
         terms[new] = len(self) + numbers
         return terms, new[firsts]
+
+
+def _fingerprints(keys: Array, bits: int) -> Array:
+    return hash_ids(keys) >> np.uint64(64 - bits)

@@ -12,6 +12,7 @@ import numpy as np
 
 from rubrika.kernels.arrays import Array
 from rubrika.text import _words
+from rubrika.text.contacts import GLUES, join_contacts, without_glue
 
 _LONGEST_WORD_BYTES = 240
 _BLOCKS_WITH_MARKS = ((0x300, 0x1100), (0x1780, 0x17E0), (0x1AB0, 0x1E00), (0x3099, 0x309B), (0xFE00, 0xFE30))
@@ -36,6 +37,7 @@ _UNSEEN = re.compile(f"[{_INVISIBLE}\ufe00-\ufe0f]")
 class Splitting(NamedTuple):
     double_colons: bool = False
     korean_pairs: bool = False
+    contacts: bool = False
 
 
 _PLAIN = Splitting()
@@ -68,7 +70,9 @@ def split_words(texts: Sequence[str], splitting: Splitting = _PLAIN) -> Words:
     starts, first_lines = np.zeros(len(texts) + 1, np.int64), np.empty(len(texts), np.int32)
     most = 2 * len(text) // 3 + 1  # a::a::a
     found = np.empty(most, np.uint64), np.empty(most, np.int64), np.empty(most, np.int64)
-    tables = _character_tables(splitting.korean_pairs)
+    if splitting.contacts:
+        join_contacts(text)
+    tables = _character_tables(splitting.korean_pairs, splitting.contacts)
     _words.split(text, ends, *tables, splitting.double_colons, (starts, first_lines, *found))
     return Words(text, starts, first_lines, *(array[: starts[-1]] for array in found))
 
@@ -95,7 +99,7 @@ def unpack_lines(lines: Array) -> list[str]:
 
 def plain_words(lines: Array) -> str:
     """Return the lines with each character in one form, and without invisible ones."""
-    return _UNSEEN.sub("", unicodedata.normalize("NFKC", str(lines.data, "utf-8", "ignore")))
+    return _UNSEEN.sub("", unicodedata.normalize("NFKC", without_glue(str(lines.data, "utf-8", "ignore"))))
 
 
 def small_words(lines: Array) -> list[str]:
@@ -109,7 +113,7 @@ def hash_lines(lines: Array) -> Array:
 
 
 @cache
-def _character_tables(korean_pairs: bool) -> tuple[Array, Array]:
+def _character_tables(korean_pairs: bool, contacts: bool) -> tuple[Array, Array]:
     characters = np.arange(0x20001, dtype=np.uint32).view("U1")
     kinds = np.strings.isalnum(characters).astype(np.uint8)
     for first, last in _UNSPACED_BLOCKS:
@@ -121,4 +125,6 @@ def _character_tables(korean_pairs: bool) -> tuple[Array, Array]:
         kinds[_SYLLABLES] = kinds[_FIRST_JAMO] = _words.UNSPACED
         kinds[_LATER_JAMO] = _words.MARK
     folded = [ord(chr(code).lower()) if code < 128 and chr(code).isalnum() else 0 for code in range(256)]
+    for glue in GLUES * contacts:
+        folded[glue] = glue
     return kinds, np.array(folded, np.uint8)

@@ -91,6 +91,7 @@ def _lesson(analyser: Analyser, contributions: list[Contribution]) -> Lesson:
         )
         return Cue(text, round(contribution.weight, 3))
 
+    contributions = [each for each in contributions if each.text or all(analyser.spell(each.terms))]
     contributions = sorted(contributions, key=lambda contribution: -abs(contribution.weight))
     supporting = [contribution for contribution in contributions if contribution.weight >= 0][
         :_MOST_SUPPORTING

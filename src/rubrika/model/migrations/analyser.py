@@ -6,6 +6,8 @@ from rubrika.model.migrations.added_settings import add_settings
 
 
 def upgrade(tables: dict[str, Any], state: dict[str, Any], format_: int) -> None:
+    if format_ < 3:
+        add_settings(tables, "analyser", {"private": False})
     if format_ < 2:
         plain_words = {"compounds": False, "truncate": 0, "double_colons": False}
         add_settings(tables, "analyser", plain_words | {"field_repeats": 1, "fields_hidden": 0.0})

@@ -113,4 +113,4 @@ def _typical_words(training: TrainingSet, suspects: Suspects) -> list[list[str]]
     present = vectors.take(suspects.rows).locate_cells(typical.starts, typical.columns) >= 0
     cited = typical.where(present).largest(_CITED_WORDS)
     cells = map(cited.row, range(len(cited)))
-    return [analyser.spell(terms[np.argsort(-weights)]) for terms, weights in cells]
+    return [list(filter(None, analyser.spell(terms[np.argsort(-weights)]))) for terms, weights in cells]
