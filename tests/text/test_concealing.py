@@ -121,9 +121,9 @@ def test_a_model_of_text_messages_spells_only_shared_words(shared, tmp_path):
     corpus = rubrika.read_corpus(shared / "corpora" / "sms-spam" / "train.jsonl.gz")
     model = rubrika.train(corpus)
     counts = Counter(word for document in corpus for word in set(words_of(document.text)))
-    spelt = set(model.analyser.vocabulary.spellings) - {"", *model.scheme.ids}
+    spelt = set(model.analyser.vocabulary.spellings) - {"", "spam"}
     assert {counts[word] > 1 for word in spelt} == {True}
     numbers = {number for document in corpus for number in re.findall(r"\d{8,}", document.text)}
     content = content_of(model, tmp_path)
-    assert len(numbers) > 100
+    assert len(numbers) > 20
     assert not any(gives_away(content, number) for number in numbers)

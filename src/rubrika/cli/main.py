@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from rubrika.cli import commands
+from rubrika.cli.seals import sealing
 from rubrika.cli.terminal import say
 from rubrika.errors import RubrikaError
 
@@ -72,7 +73,8 @@ def run(arguments: list[str]) -> int:
     """Run one command line and return its exit status."""
     names = command_names()
     try:
-        build_app([name for name in names if [name] == arguments[:1]] or names)(arguments, "rubrika")
+        with sealing("".join(arguments[:1])):
+            build_app([name for name in names if [name] == arguments[:1]] or names)(arguments, "rubrika")
     except SystemExit as stop:
         return int(stop.code or 0)
     except (RubrikaError, OSError) as error:

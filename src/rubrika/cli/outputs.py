@@ -3,12 +3,14 @@
 import io
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import IO, Annotated
 
 import typer
 
+from rubrika.cli.seals import claim
+from rubrika.cli.terminal import say
 from rubrika.errors import InputError, offer_choices
 
 OutputPath = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write here.")]
@@ -25,18 +27,54 @@ ReportPath = Annotated[
 ]
 
 
-def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | str]) -> None:
-    """Refuse outputs that cannot be written, or would replace an input or each other."""
+def check_outputs(
+    outputs: Sequence[Path | None], inputs: Sequence[Path | str], *, model: Path | None = None
+) -> None:
+    """Refuse outputs that cannot be written, or would replace an input, each other or anyone's work.
+
+    `model` is an output too. It may replace any model; the others only what this command wrote.
+    """
     from rubrika.export.destinations import refuse_to_overwrite
 
     seen = set()
-    for output in filter(None, outputs):
+    for output in filter(None, (model, *outputs)):
         if output.is_dir() or not output.resolve().parent.is_dir():
             raise InputError(f"{output}: cannot be written. Name a file in a folder that exists.")
         refuse_to_overwrite(output, inputs)
         if output.resolve() in seen:
             raise InputError(f"{output}: named for two outputs. Give each its own file.")
         seen.add(output.resolve())
+        if output is model:
+            from rubrika.model.storage import refuse_other_file
+
+            refuse_other_file(output)
+        elif not claim(output):
+            raise InputError(
+                f"{output}: this file exists, and it is not as this command left it, so it would be lost. "
+                "Name another file, or delete this one first."
+            )
+
+
+@contextmanager
+def changing_model(path: Path) -> Iterator[None]:
+    """Let one command at a time read, change and write a model, so that no change is lost."""
+    from filelock import FileLock, Timeout
+
+    if not path.is_file():
+        yield
+        return
+    lock = FileLock(path.resolve().with_name(f".{path.resolve().name}.lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        say(f"Waiting for another command to finish changing {path}.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # a waiting command notices, and makes another; Windows removes it on release
+            Path(lock.lock_file).unlink()
+        lock.release()
 
 
 def listing_format(format_: str | None, output: Path | None, formats: Sequence[str]) -> str:

@@ -53,7 +53,7 @@ def with_new_rubrics(scheme: Scheme, corrections: list[Correction], language: st
     labels = (label for document, _ in corrections for label in document.labels or ())
     unknown = resolve_labels(scheme, labels, language, strict=False).unknown
     spellings = {fold(label): label for label, _ in reversed(unknown.most_common())}
-    return Scheme([*scheme, *map(Rubric, sorted(spellings.values()))], keep_order=True) if unknown else scheme
+    return scheme.with_rubrics([*scheme, *map(Rubric, sorted(spellings.values()))]) if unknown else scheme
 
 
 def rulings_of(pipeline: Pipeline, corrections: list[Correction]) -> dict[int, tuple[Document, Ruling]]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from rubrika.kernels.rows import Rows, starts_of
 
 FORMAT = 3
 _HEADER_KEY = "rubrika"
+_LENGTH_BYTES, _HEADER_START = 8, b'{"__metadata__":{"rubrika":'
 _STATE = "state"
 _NARROW_INTEGERS = (np.uint8, np.uint16, np.int32)
 
@@ -55,12 +57,37 @@ def pack(recipe: dict[str, Any], state: dict[str, Any]) -> Packed:
     return Packed({"format": FORMAT, "recipe": recipe, "checksum": _checksum(recipe, arrays)}, arrays)
 
 
+def refuse_other_file(path: StrPath) -> None:
+    """Raise if a file is there that is not a model, whole or damaged."""
+    if not Path(path).is_file():
+        return
+    with Path(path).open("rb") as file:
+        start = file.read(_LENGTH_BYTES + len(_HEADER_START))
+    if start and start[_LENGTH_BYTES:] != _HEADER_START:
+        raise ModelError(
+            f"{path}: this is not a Rubrika model, and would be lost. Give the model another name."
+        )
+
+
 def write(path: StrPath, packed: Packed) -> None:
+    refuse_other_file(path)
     content = safetensors.numpy.save(
         packed.arrays, {_HEADER_KEY: msgspec.json.encode(packed.header).decode()}
     )
     with atomic_path(path) as draft:
         draft.write_bytes(content)
+
+
+def stored_policy(path: StrPath) -> dict[str, Any]:
+    """Return the policy's settings from a model's header, which a cut-off model still has; else nothing."""
+    if not Path(path).is_file():
+        return {}
+    with suppress(KeyError, ValueError), Path(path).open("rb") as file:
+        header = json.loads(
+            file.read(min(int.from_bytes(file.read(_LENGTH_BYTES), "little"), Path(path).stat().st_size))
+        )
+        return json.loads(header["__metadata__"][_HEADER_KEY])["recipe"]["tables"]["policy"]
+    return {}
 
 
 def read(path: StrPath) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -66,7 +66,7 @@ def command(
         format_by_name(repair_path, CORPUS_FORMATS)
     recipe = common.load_recipe(recipe_name, assignments)
     scheme = common.load_scheme(scheme_paths)
-    corpus = load_corpus(corpus_paths, read_options)
+    corpus = load_corpus(corpus_paths, read_options, scheme)
     with common.open_executor(threads, scheduler) as executor, progress_shown():
         found = audit(
             corpus, scheme, recipe=recipe, language=language, min_score=min_score, executor=executor

@@ -69,9 +69,9 @@ def command(
     names = recipe_names or (["default"] if result_paths else _USUAL_RECIPES)
     recipes = [common.load_recipe(name, assignments) for name in names]
     scheme = common.load_scheme(scheme_paths)
-    corpus = load_corpus(corpus_paths, read_options)
+    corpus = load_corpus(corpus_paths, read_options, scheme)
     test_side = {"side": "test"} if "split" in read_options else {}
-    test = load_corpus(test_paths, read_options | test_side) if test_paths else None
+    test = load_corpus(test_paths, read_options | test_side, scheme) if test_paths else None
     with common.open_executor(threads, scheduler) as executor, progress_shown():
         comparison = compare(
             corpus,

@@ -8,7 +8,7 @@ import typer
 
 from rubrika.cli import common
 from rubrika.cli.corpus_options import with_read_options
-from rubrika.cli.outputs import check_outputs
+from rubrika.cli.outputs import changing_model, check_outputs
 from rubrika.cli.terminal import progress_shown, say, show, show_json
 
 if TYPE_CHECKING:
@@ -52,12 +52,15 @@ def command(
     from rubrika.model.model import load
 
     output = output or model_path
-    check_outputs([output], [*paths, *(scheme_paths or [])])
-    model, scheme = load(model_path), common.load_scheme(scheme_paths)
-    with progress_shown():
-        documents, rejected, notes = read_corrections(*paths, rejected_column=rejected_column, **read_options)
+    check_outputs([], [*paths, *(scheme_paths or [])], model=output)
+    scheme = common.load_scheme(scheme_paths)
+    with changing_model(output), progress_shown():
+        model = load(model_path)
+        documents, rejected, notes = read_corrections(
+            *paths, rejected_column=rejected_column, scheme=scheme or model.scheme, **read_options
+        )
         learnt = model.learn(documents, rejected, scheme, Executor(threads))
-    learnt.save(output)
+        learnt.save(output)
     new, summary = learnt.scheme.ids[len(model.scheme) :], learnt.summary
     say(*notes, f"Saved {output}.")
     (say if as_json else show)(

@@ -104,7 +104,7 @@ def command(
         raise InputError(f"The format {format_} needs a file. Name one with -o.")
     options = common.study_options(MiningOptions, given)
     scheme, concepts = common.load_scheme(scheme_paths), common.load_scheme([taxonomy] if taxonomy else None)
-    corpus = load_corpus(corpus_paths, read_options)
+    corpus = load_corpus(corpus_paths, read_options, scheme)
     mine = mine_itemsets if itemsets else mine_rules
     with progress_shown():
         found = mine(corpus, scheme, taxonomy=concepts, language=language, threads=threads, **options)

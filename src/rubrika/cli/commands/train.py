@@ -1,14 +1,17 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rubrika._util.files import atomic_path
 from rubrika.cli import common
 from rubrika.cli.corpus_options import load_corpus, with_read_options
-from rubrika.cli.outputs import ReportPath, check_outputs
+from rubrika.cli.outputs import ReportPath, changing_model, check_outputs
 from rubrika.cli.terminal import progress_shown, say, show, show_json
 from rubrika.errors import InputError
+
+if TYPE_CHECKING:
+    from rubrika.model.recipes.recipe import Recipe
 
 
 @with_read_options
@@ -25,7 +28,7 @@ def command(
     assignments: common.Assignments = None,
     precision: Annotated[
         float | None,
-        typer.Option(metavar="P", help="Promise this precision over the documents marked filed."),
+        typer.Option(metavar="P", help="Promise this precision over the headings that are filed."),
     ] = None,
     recall: Annotated[float | None, typer.Option(metavar="R", help="Promise this recall.")] = None,
     rules: Annotated[
@@ -45,6 +48,8 @@ def command(
 ) -> None:
     """Learn a model from filed documents, and estimate its quality.
 
+    A model that replaces another keeps that one's promise and what was set for its rubrics.
+
     \b
     Examples:
       rubrika train filed.csv -o news.rubrika
@@ -63,9 +68,10 @@ def command(
         raise InputError("Name the filed documents to learn from, or at least a --scheme.")
     tuned_path = None if seconds is None else output.with_suffix(".toml")
     inputs = [*(corpus_paths or []), *(scheme_paths or []), *filter(None, [rules])]
-    check_outputs([output, tuned_path, report], [*inputs, recipe_name])
+    check_outputs([tuned_path, report], [*inputs, recipe_name], model=output)
     options = {"policy.precision": precision, "policy.recall": recall, "experts.rules.rules_file": rules}
     recipe = common.load_recipe(recipe_name, assignments, **options)
+    recipe = _with_standing_policy(recipe, output, assignments or [])
     scheme = common.load_scheme(scheme_paths)
     with common.open_executor(threads, scheduler) as executor:
         if corpus_paths and seconds is None and not report:
@@ -74,7 +80,7 @@ def command(
                 model, _ = fit_examples(examples, recipe, executor)
         else:
             # Tuning analyses the texts many times, and a report quotes them.
-            corpus = load_corpus(corpus_paths, read_options) if corpus_paths else Corpus([])
+            corpus = load_corpus(corpus_paths, read_options, scheme) if corpus_paths else Corpus([])
             with progress_shown():
                 if seconds is not None:
                     from rubrika.studies.tuning import tune
@@ -84,7 +90,8 @@ def command(
                     recipe = tuned.recipe
                 trained = fit(corpus, scheme, recipe, language, executor)
             model = trained.model
-    model.save(output)
+    with changing_model(output):
+        model.save(output)
     if tuned_path:
         with atomic_path(tuned_path) as draft:
             draft.write_text(recipe.toml(), encoding="utf-8")
@@ -100,4 +107,18 @@ def command(
         figures = {"micro_f1": estimate and estimate.micro_f1, "macro_f1": estimate and estimate.macro_f1}
         show_json(figures | msgspec.to_builtins(summary))
     else:
-        show(*summary.lines())
+        show(*summary.lines(), *model.trade_off.lines())
+
+
+def _with_standing_policy(recipe: "Recipe", output: Path, assignments: list[str]) -> "Recipe":
+    """Take over what was set for the model that is replaced, unless this command sets it anew."""
+    from rubrika.model.recipes.files import parse_assignments, read_recipe
+    from rubrika.model.recipes.recipe import policy_choices
+    from rubrika.model.storage import stored_policy
+
+    anew = {*parse_assignments(assignments), *policy_choices(recipe.tables()["policy"])}
+    kept = {key: value for key, value in policy_choices(stored_policy(output)).items() if key not in anew}
+    if kept:
+        said = (f"{key.removeprefix('policy.')} = {value}" for key, value in kept.items())
+        say(f"Kept from the model that this replaces: {'; '.join(said)}. `rubrika policy` changes them.")
+    return read_recipe(recipe, kept)

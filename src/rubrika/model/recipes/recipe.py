@@ -167,6 +167,17 @@ class Recipe:
         parse_chain(self.negatives.chain)
 
 
+def policy_choices(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what a policy's table chooses for a collection, by dotted keys."""
+    usual = msgspec.json.decode(msgspec.json.encode(PolicySettings()))
+    chosen = msgspec.json.decode(msgspec.json.encode(table))
+    return {
+        f"policy.{key}": value
+        for key, value in chosen.items()
+        if value != usual.get(key) and key != "out_of_domain"
+    }
+
+
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """Lay tables over others, key by key. An empty table leaves the one below as it is."""
     result = dict(base)
