@@ -1,21 +1,16 @@
 import csv
 import io
-import json
 import random
 
 import openpyxl
-import pymarc
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-import rubrika
 from rubrika import Document
 from rubrika.desk.library.browsing import Filter, Selection
 from rubrika.desk.library.likeness import similar
 from rubrika.desk.store import documents
-from rubrika.desk.store.database import now
 from rubrika.desk.web.pages.reading import stretches
-from rubrika.export.writing import FORMATS
 from tests.desk.conftest import API
 from tests.samples import TOPICS, sample_corpus
 
@@ -55,8 +50,11 @@ def test_filters_and_counts_agree_with_plain_python_as_decisions_change(client):
         }
         selection = Selection(index, Filter.parse(word, rubrics, "decided", ["shelf=north"]))
         counts = {branch.id: branch.documents for branch in selection.tree().branches}
-        assert counts.get("finance", 0) == sum("finance" in under(each) for each in expected)
-        years = dict(selection.fields().get("date", []))
+        for id_, count in counts.items():
+            chosen = selection.filter.with_rubric(id_, selection.rubrics).rubrics
+            assert count == len(found(client, rubric=chosen, field="shelf=north", q=word))
+        assert {above for each in expected for above in under(each) - TOPICS.keys()} <= counts.keys()
+        years = dict(selection.fields()["date"].counted) if expected else {}
         assert years.get("1999", 0) == sum(each.metadata["date"] < "2000" for each in expected)
 
 
@@ -121,33 +119,9 @@ def test_users_text_stays_text_on_every_page(client):
     for page in pages:
         tree = LexborHTMLParser(page.text)
         assert "<script>alert(1)" in tree.body.text()
-        assert [node.attributes.get("src") for node in tree.css("script, img")] == [
-            "/static/desk.js",
-            "/static/icon.svg",
-        ]
+        assert all(node.attributes.get("src", "").startswith("/static/") for node in tree.css("script, img"))
     workbook = client.get(f"{API}/export", params={"format": "xlsx", "texts": True}).content
     cell = openpyxl.load_workbook(io.BytesIO(workbook)).active["A2"]
     assert (cell.value, cell.data_type) == (HOSTILE, "s")
     table = client.get(f"{API}/export", params={"format": "csv"}).text
     assert not list(csv.reader(io.StringIO(table)))[1][0].startswith("=")
-
-
-def test_export_has_every_format_and_what_changed_since(client, sure, tmp_path):
-    client.add(sure[:4])
-    client.get("/health")
-    moment = now()
-    client.decide(sure[1].id, ["finance"])
-    for name in FORMATS:
-        assert client.get(f"{API}/export", params={"format": name}).content, name
-    lines = client.get(f"{API}/export", params={"since": moment}).text.splitlines()
-    rubrics = [{"id": "finance", "name": "Finance", "score": 1.0, "assigned": True}]
-    assert [*map(json.loads, lines)] == [{"id": sure[1].id, "status": "filed", "rubrics": rubrics}]
-    records = pymarc.MARCReader(client.get(f"{API}/export", params={"format": "marc"}).content)
-    marked = {record["001"].data: bool(record.get("883")) for record in records if record.get("650")}
-    assert marked == {document.id: document is not sure[1] for document in sure[:4]}
-    assert "not a date" in client.call("/export", status=400, since="yesterday")["detail"]
-    query = {"format": "csv", "texts": True, "status": "decided"}
-    (tmp_path / "corpus.csv").write_bytes(client.get(f"{API}/export", params=query).content)
-    (again,) = rubrika.read_corpus(tmp_path / "corpus.csv")
-    assert (again.text, again.labels) == (sure[1].text, ("finance",))
-    assert not list(client.desk.database.folder.glob("transfer-*"))

@@ -1,8 +1,9 @@
 """A selection of documents, with the counts by which to narrow it."""
 
 import heapq
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,13 +11,17 @@ import numpy as np
 
 from rubrika.desk.errors import DeskError
 from rubrika.desk.library import full_text
-from rubrika.desk.library.facets import RUBRIC, STATUS, Facet, FacetIndex
+from rubrika.desk.library.facets import MOST_VALUES, RUBRIC, STATUS, Facet, FacetIndex
 from rubrika.desk.options import FILTERS
-from rubrika.desk.store.documents import STATUSES
+from rubrika.desk.rubrics import Rubrics, plain
+from rubrika.desk.store.documents import STATUSES, key_of
+from rubrika.desk.store.project import Project
+from rubrika.kernels.arrays import Array
 
 MOST_RANKED = 10_000
 """Words that more documents have say little about any of them; those come newest first."""
-_BRANCHES, _VALUES, _FIELDS, _DEEPEST = 25, 8, 6, 30
+_BRANCHES, _VALUES, _DEEPEST = 25, 8, 30
+_NUMBER = re.compile(r"\[?(\d{1,9})\b")
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,15 @@ class Filter:
             raise DeskError(f"Unknown status {status[:100]!r}. Choose from: {', '.join(STATUSES)}.")
         pairs = ((name, value) for name, _, value in (field.partition("=") for field in fields))
         return cls(text.strip(), tuple(dict.fromkeys(rubrics)), status, tuple(dict.fromkeys(pairs)))
+
+    def with_rubric(self, id_: str, rubrics: Rubrics) -> "Filter":
+        """Add a rubric in place of those above and below it."""
+
+        def way_up(each: str) -> list[str]:
+            return [each, *rubrics.scheme.ancestors(each)] if each in rubrics.scheme else [each]
+
+        others = (other for other in self.rubrics if other not in way_up(id_) and id_ not in way_up(other))
+        return replace(self, rubrics=(*others, id_))
 
     @property
     def facets(self) -> list[Facet]:
@@ -55,22 +69,52 @@ class Level(NamedTuple):
     more: int
 
 
+class Values(NamedTuple):
+    counted: list[tuple[str, int]]
+    more: int
+
+
 class Selection:
     def __init__(self, index: FacetIndex, filter_: Filter) -> None:
-        self.filter = filter_
-        self.rubrics = index.project.current.rubrics
-        self.query = full_text.Query(filter_.text, self.rubrics.language)
+        project = index.project
+        self.rubrics = project.current.rubrics
+        self.filter = filter_ = replace(filter_, rubrics=tuple(self.rubrics.current(filter_.rubrics)))
         self._facets = facets = index.fresh()
-        self._mask = facets.having(filter_.facets)
-        self.ranked = False
+        for name in facets.given_up.intersection(dict(filter_.fields)):
+            raise DeskError(
+                f"{name!r} has over {MOST_VALUES:,} values, so it is no filter. Search for the value."
+            )
+        self.query = full_text.Query(filter_.text, project)
+        found, order = None, None
         if filter_.text:
-            found = full_text.matching(index.project.database, self.query) if self.query else np.arange(0)
-            self._mask = self._mask & facets.mask(found)
-            self.ranked = 0 < len(found) <= MOST_RANKED
+            found, order = self._search(project)
+        # The rubrics come last, since the tree also counts under others.
+        matching = facets.everything if found is None else facets.mask(found)
+        self._without_rubrics = facets.narrowed(matching, replace(filter_, rubrics=()).facets)
+        self._mask = self._under(filter_)
         self.keys = np.flatnonzero(self._mask)[::-1]
-        if self.ranked:
-            order = full_text.ranked(index.project.database, self.query)
+        self.ranked = order is not None
+        if order is not None:
             self.keys = order[np.isin(order, self.keys)]
+
+    def _search(self, project: Project) -> tuple[Array, Array | None]:
+        """Return the keys that match, and the same best first if they are few. An id comes before all."""
+        database, expression = project.database, self.query.expression
+        found = full_text.matching(database, expression) if self.query else np.arange(0)
+        order = (
+            None
+            if len(found) > MOST_RANKED
+            else full_text.ranked(database, expression)
+            if len(found)
+            else found
+        )
+        if (key := key_of(project, self.filter.text)) is not None:
+            rest = found[::-1] if order is None else order
+            found = order = np.append(key, rest[rest != key])
+        return found, order
+
+    def _under(self, filter_: Filter) -> Array:
+        return self._facets.narrowed(self._without_rubrics, ((RUBRIC, id_) for id_ in filter_.rubrics))
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -86,24 +130,39 @@ class Selection:
     def statuses(self) -> list[tuple[str, int]]:
         return self._counted(STATUS, STATUSES)
 
-    def fields(self) -> dict[str, list[tuple[str, int]]]:
-        """Return the commonest values of each metadata field in which values repeat."""
+    def fields(self, in_full: str = "") -> dict[str, Values]:
+        """Return each metadata field's first values, and all of one field's.
+
+        Years come latest first. Other values come commonest first, or by the alphabet when all are listed.
+        """
         fields = {}
-        for name, values in self._facets.numbers.items():
-            if (
-                name not in (RUBRIC, STATUS)
-                and 2 * len(values) <= self._facets.totals[[*values.values()]].sum()
-            ):
-                fields[name] = heapq.nlargest(_VALUES, self._counted(name, values), key=lambda pair: pair[1])
-        return dict([(name, values) for name, values in fields.items() if values][:_FIELDS])
+        for name, values in self._facets.metadata().items():
+            counted = self._counted(name, values)
+            if 2 * sum(bool(_NUMBER.match(value)) for value, _ in counted) > len(counted):
+                counted.sort(key=lambda pair: -int(found[1]) if (found := _NUMBER.match(pair[0])) else 1)
+            else:
+                counted.sort(key=lambda pair: plain(pair[0]) if name == in_full else -pair[1])
+            shown = [
+                pair
+                for place, pair in enumerate(counted)
+                if place < _VALUES or name == in_full or (name, pair[0]) in self.filter.fields
+            ]
+            if shown:
+                fields[name] = Values(shown, len(counted) - len(shown))
+        return fields
 
     def tree(self, most: int = _BRANCHES) -> Level:
-        """Return the fullest rubrics at the top, opened on the way to each chosen one."""
+        """Return the fullest rubrics at the top, opened on the way to each chosen one.
+
+        Each has the number of documents that choosing it would give.
+        """
         opened = {id_ for chosen in self.filter.rubrics for id_ in self.rubrics.way_down(chosen)[:_DEEPEST]}
         scheme = self.rubrics.scheme
 
         def level(ids: list[str], shown: set[str]) -> Level:
-            counted = self._counted(RUBRIC, ids)
+            counted = [pair for pair in self._counted(RUBRIC, ids) if pair[0] not in opened]
+            for id_ in opened.intersection(ids):
+                counted.append((id_, int(self._under(self.filter.with_rubric(id_, self.rubrics)).sum())))
             best = heapq.nlargest(most, counted, key=lambda pair: (pair[0] in opened, pair[1]))
             branches = []
             for id_, count in sorted(best, key=lambda pair: self.rubrics.name(pair[0]).casefold()):

@@ -10,15 +10,18 @@ from functools import cached_property, lru_cache
 import msgspec
 import numpy as np
 
+from rubrika.desk.library import indexing
 from rubrika.desk.rubrics import Rubrics
 from rubrika.desk.store.project import Project
 from rubrika.kernels.arrays import Array
 
 Facet = tuple[str, str]
-"""A field and one of its values. The fields RUBRIC and STATUS cannot be a file's."""
+"""A field and one of its values. The fields below cannot be a file's."""
 RUBRIC, STATUS = "\0rubric", "\0status"
+_ITSELF = "\0itself"
+"""A rubric that has others below it, for the documents that stand under itself."""
 
-_MOST_VALUES = 1000
+MOST_VALUES = 1000
 """A metadata field with more values, such as an address, is no facet."""
 _MOST_FIELDS = 50
 _LONGEST_VALUE = 80
@@ -35,6 +38,8 @@ class Facets:
     """For each field, the number of each value."""
     width: int = 0
     revision: int = -1
+    given_up: frozenset[str] = frozenset()
+    """The fields with too many values."""
 
     @cached_property
     def everything(self) -> Array:
@@ -50,14 +55,33 @@ class Facets:
     def number(self, facet: Facet) -> int | None:
         return self.numbers.get(facet[0], {}).get(facet[1])
 
+    def in_branch(self, rubric: str) -> int:
+        """Return how many documents stand under a rubric or under any below it."""
+        return self._total((RUBRIC, rubric))
+
+    def under(self, rubric: str, has_children: bool) -> int:
+        """Return how many documents stand under the rubric itself."""
+        return self._total((_ITSELF if has_children else RUBRIC, rubric))
+
+    def metadata(self) -> dict[str, dict[str, int]]:
+        """Return the fields in which values repeat, with the number of each value."""
+        return {
+            name: values
+            for name, values in self.numbers.items()
+            if name not in (RUBRIC, STATUS, _ITSELF)
+            and 2 * len(values) <= self.totals[[*values.values()]].sum()
+        }
+
+    def _total(self, facet: Facet) -> int:
+        return 0 if (number := self.number(facet)) is None else int(self.totals[number])
+
     def mask(self, keys: Array) -> Array:
         mask = np.zeros_like(self.everything)
         mask[keys[keys < len(mask)]] = True
         return mask & self.everything
 
-    def having(self, wanted: Iterable[Facet]) -> Array:
-        """Return the mask of the documents that have all the facets."""
-        mask = self.everything
+    def narrowed(self, mask: Array, wanted: Iterable[Facet]) -> Array:
+        """Return the mask of those masked documents that have all the facets."""
         for number in map(self.number, wanted):
             mask = mask & self.mask(self.documents[self.facets == (-1 if number is None else number)])
         return mask
@@ -77,16 +101,16 @@ class FacetIndex:
         self._lock = threading.Lock()
         self._rubrics: Rubrics | None = None
         self._facets = Facets()
-        self._given_up: set[str] = set()
 
     def fresh(self) -> Facets:
         with self._lock:
             if (rubrics := self.project.current.rubrics) is not self._rubrics:
-                self._rubrics, self._facets, self._given_up = rubrics, Facets(), set()
+                self._rubrics, self._facets = rubrics, Facets()
             latest = self.project.database.value(
                 "SELECT revision FROM projects WHERE key = ?", self.project.key
             )
             if latest != self._facets.revision:
+                indexing.catch_up(self.project)
                 self._facets = self._caught_up(self._facets, rubrics, latest)
             return self._facets
 
@@ -96,6 +120,7 @@ class FacetIndex:
             *(self.project.key, old.revision),
         )
         numbers, width = {name: dict(values) for name, values in old.numbers.items()}, old.width
+        given_up = set(old.given_up)
 
         def number(name: str, value: str) -> int:
             nonlocal width
@@ -108,7 +133,8 @@ class FacetIndex:
         def lineage(stored: str) -> list[int]:
             (id_,) = rubrics.current([stored])
             above = rubrics.scheme.ancestors(id_) if id_ in rubrics.scheme else []
-            return [number(RUBRIC, each) for each in (id_, *above)]
+            itself = [number(_ITSELF, id_)] if rubrics.scheme.children(id_) else []
+            return [*itself, *(number(RUBRIC, each) for each in (id_, *above))]
 
         keys, lengths, facets = array("i"), array("i"), array("i")
         for key, status, assigned, metadata in rows:
@@ -116,11 +142,11 @@ class FacetIndex:
             for id_ in msgspec.json.decode(assigned):
                 found.update(lineage(id_))
             for name, cell in msgspec.json.decode(metadata).items():
-                if name in self._given_up or (name not in numbers and len(numbers) > _MOST_FIELDS):
+                if name in given_up or (name not in numbers and len(numbers) > _MOST_FIELDS):
                     continue
                 found.update(number(name, value) for value in _values(cell))
-                if len(numbers.get(name, ())) > _MOST_VALUES:
-                    self._given_up.add(name)
+                if len(numbers.get(name, ())) > MOST_VALUES:
+                    given_up.add(name)
                     del numbers[name]
             keys.append(key)
             lengths.append(len(found))
@@ -131,9 +157,8 @@ class FacetIndex:
         stale = old.mask(changed)
         kept = ~stale[old.documents] if stale.any() else slice(None)
         documents = np.concatenate([old.documents[kept], np.repeat(changed, lengths)])
-        return Facets(
-            documents, np.concatenate([old.facets[kept], np.asarray(facets)]), numbers, width, revision
-        )
+        all_facets = np.concatenate([old.facets[kept], np.asarray(facets)])
+        return Facets(documents, all_facets, numbers, width, revision, frozenset(given_up))
 
 
 def _values(cell: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rubrika.desk.library import full_text
+from rubrika.desk.library import full_text, indexing
 from rubrika.desk.library.facets import FacetIndex
 from rubrika.desk.store import documents
 from rubrika.desk.store.documents import Stored
@@ -15,14 +15,14 @@ _LEAST_COSINE = 0.05
 def similar(index: FacetIndex, stored: Stored, most: int = 5) -> list[tuple[Stored, float]]:
     """Return documents with their cosines. Each holds only the start of its text."""
     project, facets = index.project, index.fresh()
-    analyser = project.current.model.pipeline.analyser
+    analyser = project.current.model.analyser
     text = stored.document().full_text[:_CHARACTERS]
     terms, weights = analyser.analyse([text]).features(Features(limit=_WORDS)).row(0)
     votes = np.zeros(len(facets.everything))
-    for word, weight in zip(analyser.spell(terms), weights.tolist(), strict=True):
-        if query := full_text.Query(f'"{word}"', analyser.language):
-            keys = full_text.matching(project.database, query)
-            votes[keys[keys < len(votes)]] += weight
+    stems = indexing.terms_of(project).stems(analyser.spell(terms))
+    for stem, weight in zip(stems, weights.tolist(), strict=True):
+        keys = full_text.matching(project.database, full_text.quoted(stem))
+        votes[keys[keys < len(votes)]] += weight
     votes[~facets.everything] = votes[stored.key] = 0
     keys = np.flatnonzero(votes)
     best = keys[np.argsort(-votes[keys], kind="stable")[:_CANDIDATES]]

@@ -1,11 +1,11 @@
 """The Library page."""
 
+from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Query, Response
 
 from rubrika.desk.library.browsing import Filter, Selection
-from rubrika.desk.library.full_text import Query as TextQuery
 from rubrika.desk.store import documents
 from rubrika.desk.web.pages.reading import Stretch, stretches
 from rubrika.desk.web.pages.visit import ThisVisit, Visit
@@ -17,11 +17,15 @@ _PAGE = 20
 _SEARCHED_CHARACTERS, _EXCERPT_CHARACTERS, _LEAD_IN = 10_000, 240, 60
 _ALL_BRANCHES = 500
 
+Places = list[tuple[int, int]]
+
 
 class Row(NamedTuple):
     stored: documents.Stored
     title: list[Stretch]
     excerpt: list[Stretch]
+    found_by: list[Stretch]
+    """Its id and metadata, where the search has found them."""
 
 
 class Links:
@@ -39,9 +43,9 @@ class Links:
 
     def rubric(self, id_: str) -> str:
         """Drop a chosen rubric, or add one in place of those above and below it."""
-        way, chosen = self.rubrics.way_down, self.filter.rubrics
-        others = [other for other in chosen if other not in way(id_) and id_ not in way(other)]
-        return self.to(rubric=others if id_ in chosen else [*others, id_])
+        if id_ in self.filter.rubrics:
+            return self.to(rubric=[other for other in self.filter.rubrics if other != id_])
+        return self.to(rubric=self.filter.with_rubric(id_, self.rubrics).rubrics)
 
     def field(self, name: str, value: str) -> str:
         return self.to(field=sorted({*self.fields} ^ {f"{name}={value}"}))
@@ -56,8 +60,15 @@ def library(
     status: str = "",
     page: Annotated[int, Query(ge=1, le=10**9)] = 1,
     wide: bool = False,
+    values: str = "",
 ) -> Response:
-    selection = Selection(visit.served.index, Filter.parse(q, rubric, status, field))
+    filter_, rubrics = Filter.parse(q, rubric, status, field), visit.project.current.rubrics
+    chosen, filter_ = rubrics.current(filter_.rubrics), replace(filter_, rubrics=())
+    for id_ in chosen:
+        filter_ = filter_.with_rubric(id_, rubrics)
+    selection = Selection(visit.served.index, filter_)
+    pages = -(-len(selection) // _PAGE)
+    page = max(min(page, pages), 1)
     keys = selection.keys[(page - 1) * _PAGE : page * _PAGE].tolist()
     found = documents.by_keys(visit.project, keys, _SEARCHED_CHARACTERS if q else _EXCERPT_CHARACTERS + 1)
     return visit.page(
@@ -65,23 +76,42 @@ def library(
         selection=selection,
         tree=selection.tree(_ALL_BRANCHES) if wide else selection.tree(),
         wide=wide,
+        fields=selection.fields(values),
+        in_full=values,
         links=Links(visit, selection),
-        rows=[_row(stored, selection.query) for stored in found],
+        rows=_rows(found, selection),
         number=page,
-        pages=-(-len(selection) // _PAGE),
+        pages=pages,
     )
 
 
-def _row(stored: documents.Stored, query: TextQuery) -> Row:
-    def marked(text: str) -> list[Stretch]:
-        return stretches(text, ((start, end, 0) for start, end in query.places(text)))
+def _rows(found: list[documents.Stored], selection: Selection) -> list[Row]:
+    texts = [
+        " ".join(part.split())
+        for stored in found
+        for part in (
+            stored.title[:_EXCERPT_CHARACTERS],
+            stored.error or stored.text,
+            " · ".join([stored.id, *filter(None, stored.metadata.values())])[:_SEARCHED_CHARACTERS],
+        )
+    ]
+    parts, rows = iter(zip(texts, selection.query.places(texts), strict=True)), []
+    for stored, title, text, about in zip(found, parts, parts, parts, strict=True):
+        excerpt = _excerpt(*text, is_cut=len(stored.text) == _EXCERPT_CHARACTERS + 1)
+        rows.append(Row(stored, _marked(*title), excerpt, _excerpt(*about) if about[1] else []))
+    return rows
 
-    text = " ".join((stored.error or stored.text).split())
-    first = next(iter(query.places(text)), (0, 0))[0]
-    start = text.find(" ", first - _LEAD_IN, first) + 1 if first > 2 * _LEAD_IN else 0
-    excerpt = text[start : start + _EXCERPT_CHARACTERS]
-    if len(excerpt) == _EXCERPT_CHARACTERS or len(stored.text) == _EXCERPT_CHARACTERS + 1:
-        excerpt = f"{excerpt.rpartition(' ')[0] or excerpt} …"
-    return Row(
-        stored, marked(stored.title[:_EXCERPT_CHARACTERS]), marked(f"… {excerpt}" if start else excerpt)
-    )
+
+def _marked(text: str, places: Places, offset: int = 0) -> list[Stretch]:
+    return stretches(text, ((start, end, 0) for start, end in places), offset)
+
+
+def _excerpt(text: str, places: Places, is_cut: bool = False) -> list[Stretch]:
+    """Return the part of a text around its first marked place."""
+    first = places[0][0] if places else 0
+    start = max(text.find(" ", first - _LEAD_IN, first) + 1, first - _LEAD_IN) if first > 2 * _LEAD_IN else 0
+    excerpt, gap = text[start : start + _EXCERPT_CHARACTERS], []
+    if is_cut or len(text) > start + _EXCERPT_CHARACTERS:
+        whole_words = excerpt.rpartition(" ")[0]
+        excerpt, gap = whole_words if len(whole_words) > 2 * _LEAD_IN else excerpt, [Stretch(" …", [])]
+    return [Stretch("… ", [])] * bool(start) + _marked(excerpt, places, start) + gap
