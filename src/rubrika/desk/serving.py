@@ -1,63 +1,90 @@
-"""Listening for requests."""
+"""Serving a desk, or model files alone, until the process is told to stop."""
 
 import gc
+import logging
+import os
 import socket
-import sys
-from collections.abc import Callable, Sequence
-
-import uvicorn
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rubrika._util.files import StrPath
-from rubrika.desk.desk import Desk
 from rubrika.desk.errors import DeskError
 from rubrika.desk.options import Options
-from rubrika.desk.web.app import create_app
+from rubrika.desk.service.server import Server, Worker, listen
 
-_SECONDS_TO_FINISH = 10
-_SECONDS_BETWEEN_THREAD_TURNS = 0.001
+_MEMORY_FOLDER = "/dev/shm"
+_UNENCRYPTED = "Passwords and tokens travel unencrypted unless a proxy in front adds HTTPS."
 
 
 def serve(models: Sequence[StrPath], database: StrPath, options: Options, tell: Callable[..., None]) -> None:
-    """Serve until the process is interrupted."""
+    from rubrika.desk.desk import Desk
+    from rubrika.desk.web.app import create_app
+
     desk = Desk(models, database, options)
     with listen(options) as listener:
         for served in desk.projects.values():
             served.warm()
-        server = create_server(desk)
+        server = Server(create_app(desk))
         # The models never become garbage, so no collection need pause to look through them.
         gc.freeze()
-        # A suggestion then waits less behind a thread that renders a page.
-        sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_TURNS)
-        host = f"[{options.host}]" if ":" in options.host else options.host
-        address = f"http://{host}:{listener.getsockname()[1]}"
-        tell(*desk.notes, f"The desk is at {address}/ and Annif's API at {address}/v1/. Stop it with Ctrl-C.")
-        if options.exposed:
-            tell("Passwords and tokens travel unencrypted unless a proxy in front adds HTTPS.")
+        address = _address(options, listener)
+        tell(*desk.notes, *_cautions(options))
+        tell(f"The desk is at {address}/ and Annif's API at {address}/v1/. Stop it with Ctrl-C.")
         server.run([listener])
 
 
-def listen(options: Options) -> socket.socket:
-    family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
-    try:
-        listener = socket.create_server((options.host, options.port), family=family, backlog=2048)
-    except OSError as error:
-        cause = str(error.strerror).partition(" (")[0]
-        raise DeskError(
-            f"Cannot listen on {options.host}:{options.port}: {cause}. Try another --port."
-        ) from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+def serve_suggestions(
+    models: Sequence[Path],
+    options: Options,
+    tell: Callable[..., None],
+    *,
+    workers: int = 1,
+    tokens: str = "",
+    token_file: Path | None = None,
+) -> None:
+    """Answer Annif's API and `classify` from model files, taking each up again when it is replaced."""
+    if workers > 1 and not hasattr(os, "fork"):
+        raise DeskError("This system cannot share a model between processes. Leave out --workers.")
+    log = logging.getLogger("rubrika.serve")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    with _shared_metrics(workers):
+        from rubrika.desk.service.model_files import ModelFiles
+        from rubrika.desk.service.workers import Workers
+        from rubrika.desk.web.app import create_suggesting_app
+
+        files = ModelFiles(models, options, tokens, token_file)
+        app = create_suggesting_app(files, workers)
+        with listen(options) as listener:
+            if workers > 1:
+                run = Workers(workers, lambda: Worker(app).run([listener]), files.refresh).run
+            else:
+                run = partial(Server(app).run, [listener])
+                gc.freeze()
+            tell(*_cautions(options))
+            tell(f"Annif's API is at {_address(options, listener)}/v1/. Stop it with Ctrl-C.")
+            run()
 
 
-def create_server(desk: Desk) -> uvicorn.Server:
-    config = uvicorn.Config(
-        create_app(desk),
-        interface="asgi3",
-        lifespan="on",
-        ws="none",
-        log_level="warning",
-        access_log=False,
-        server_header=False,
-        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
-    )
-    return uvicorn.Server(config)
+@contextmanager
+def _shared_metrics(workers: int) -> Iterator[None]:
+    """Workers count in mapped files. Prometheus's client reads their place when it is first imported."""
+    if workers == 1:
+        yield
+        return
+    place = _MEMORY_FOLDER if os.access(_MEMORY_FOLDER, os.W_OK) else None
+    with TemporaryDirectory(prefix="rubrika-metrics-", dir=place) as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        yield
+
+
+def _address(options: Options, listener: socket.socket) -> str:
+    host = f"[{options.host}]" if ":" in options.host else options.host
+    return f"http://{host}:{listener.getsockname()[1]}{options.path_prefix}"
+
+
+def _cautions(options: Options) -> list[str]:
+    return [_UNENCRYPTED] if options.exposed and not options.trusted_proxies else []

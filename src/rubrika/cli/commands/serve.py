@@ -1,50 +1,100 @@
 """`rubrika serve`."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from rubrika.cli.desk_options import DEFAULT_DATABASE, DEFAULT_PORT, DatabasePath, Port
+from rubrika.cli.desk_options import DEFAULT_DATABASE, DEFAULT_PORT, DatabasePath
 from rubrika.cli.terminal import say
+from rubrika.errors import InputError
+
+
+def _option(name: str, metavar: str | None, help_: str, **checks: Any) -> Any:
+    """Each option can also come from the environment: --allow-host from RUBRIKA_ALLOW_HOST."""
+    variable = f"RUBRIKA_{name.upper().replace('-', '_')}"
+    return typer.Option(
+        f"--{name}", envvar=variable, show_envvar=False, metavar=metavar, help=help_, **checks
+    )
+
+
+Several = list[str] | None
 
 
 def command(
     models: Annotated[
-        list[Path], typer.Argument(metavar="MODEL...", help="Each is a project, named by its file's stem.")
-    ],
+        list[Path] | None,
+        typer.Argument(
+            metavar="[MODEL]...",
+            envvar="RUBRIKA_MODELS",
+            help="Each is a project, named by its file's stem. The desk's other projects open too.",
+        ),
+    ] = None,
     database: DatabasePath = DEFAULT_DATABASE,
     host: Annotated[
-        str, typer.Option(metavar="H", help="The address to listen on. Any but loopback needs accounts.")
+        str, _option("host", "H", "The address to listen on. Any but loopback needs accounts or tokens.")
     ] = "127.0.0.1",
-    port: Port = DEFAULT_PORT,
+    port: Annotated[
+        int, _option("port", "N", "The port; 0 takes a free one.", min=0, max=65535)
+    ] = DEFAULT_PORT,
     allow_host: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A name that people reach the desk by; repeatable."),
+        Several, _option("allow-host", "NAME", "A name that people reach the desk by; repeatable.")
     ] = None,
     allow_origin: Annotated[
-        list[str] | None, typer.Option(metavar="URL", help="A site whose pages may call the API; repeatable.")
+        Several, _option("allow-origin", "URL", "A site whose pages may call the API; repeatable.")
     ] = None,
     anonymous_suggestions: Annotated[
-        bool, typer.Option("--anonymous-suggestions", help="Suggest rubrics to callers without a token.")
+        bool, _option("anonymous-suggestions", None, "Suggest rubrics to callers without a token.")
     ] = False,
     allow_learning: Annotated[
-        bool, typer.Option("--allow-learning", help="Let /v1/projects/ID/learn change the model.")
+        bool, _option("allow-learning", None, "Let /v1/projects/ID/learn change the model.")
     ] = False,
     sample: Annotated[
-        float, typer.Option(min=0, max=1, metavar="SHARE", help="The share of filed documents to check.")
+        float, _option("sample", "SHARE", "The share of filed documents to check.", min=0, max=1)
     ] = 0.05,
+    suggest_only: Annotated[
+        bool, _option("suggest-only", None, "Answer /v1 and classify from the model files, with no database.")
+    ] = False,
+    workers: Annotated[
+        int, _option("workers", "N", "With --suggest-only: processes that share the models.", min=1, max=256)
+    ] = 1,
+    token_file: Annotated[
+        Path | None,
+        _option("token-file", "FILE", "With --suggest-only: tokens, one a line. Or set RUBRIKA_TOKENS."),
+    ] = None,
+    path_prefix: Annotated[
+        str, _option("path-prefix", "PATH", "Where a proxy shows the desk, such as /rubrika.")
+    ] = "",
+    trusted_proxy: Annotated[
+        Several, _option("trusted-proxy", "ADDRESS", "A proxy's address or network; repeatable.")
+    ] = None,
+    user_header: Annotated[
+        str, _option("user-header", "NAME", "The header in which a trusted proxy names who has signed in.")
+    ] = "",
+    role_header: Annotated[
+        str, _option("role-header", "NAME", "The header in which it gives that person's groups.")
+    ] = "",
+    editor_group: Annotated[
+        Several, _option("editor-group", "GROUP", "A group whose members edit; repeatable. Default: editor.")
+    ] = None,
+    access_log: Annotated[
+        Path | None,
+        _option("access-log", "FILE", "Log each request as a line of JSON; - is standard output."),
+    ] = None,
 ) -> None:
     """Open the desk: a library with a review queue, and a REST API that includes Annif's.
 
+    Every option can come from the environment: --allow-host from RUBRIKA_ALLOW_HOST, and so on.
+
     \b
     Examples:
-      rubrika serve news.rubrika
+      rubrika serve
       rubrika serve news.rubrika law.rubrika --database desk.sqlite --port 8000
-      rubrika serve news.rubrika --allow-host desk.example.org --anonymous-suggestions
+      rubrika serve --suggest-only news.rubrika --host 0.0.0.0 --token-file tokens.txt --workers 4
     """
     from rubrika.desk.options import Options
-    from rubrika.desk.serving import serve
+    from rubrika.desk.serving import serve, serve_suggestions
 
     options = Options(
         host=host,
@@ -54,5 +104,21 @@ def command(
         anonymous_suggestions=anonymous_suggestions,
         allow_learning=allow_learning,
         sample=sample,
+        path_prefix=path_prefix.rstrip("/"),
+        trusted_proxies=tuple(trusted_proxy or ()),
+        user_header=user_header,
+        role_header=role_header,
+        editor_groups=tuple(editor_group or Options.editor_groups),
+        access_log=access_log,
     )
-    serve(models, database, options, say)
+    tokens = os.environ.get("RUBRIKA_TOKENS", "")
+    if suggest_only:
+        serve_suggestions(models or [], options, say, workers=workers, tokens=tokens, token_file=token_file)
+    elif workers > 1:
+        raise InputError("--workers needs --suggest-only. A desk is one process, which uses every core.")
+    elif tokens or token_file:
+        raise InputError(
+            "--token-file and RUBRIKA_TOKENS need --suggest-only. For a desk, use `rubrika account token`."
+        )
+    else:
+        serve(models or [], database, options, say)

@@ -40,8 +40,10 @@ def add(database: Database, name: str, role: str, password: str | None) -> None:
     if not name.isprintable() or name != name.strip() or not 0 < len(name) <= _LONGEST_NAME:
         raise DeskError(f"{name!r} cannot name an account. Use 1 to {_LONGEST_NAME} visible characters.")
     values = name, _known_role(role), None if password is None else _new_hash(password)
-    if not database.run("INSERT OR IGNORE INTO accounts VALUES (?, ?, ?)", *values).rowcount:
-        raise DeskError(f"The account {name!r} exists. Change its password or role instead.")
+    with database.writing():
+        if known := named(database, name):
+            raise DeskError(f"The account {known.name!r} exists. Change its password or role instead.")
+        database.run("INSERT INTO accounts VALUES (?, ?, ?)", *values)
 
 
 def set_role(database: Database, name: str, role: str) -> None:
@@ -60,9 +62,22 @@ def remove(database: Database, name: str) -> None:
     database.run("DELETE FROM accounts WHERE name = ?", find(database, name).name)
 
 
+def caseless(name: str) -> str:
+    """Return what all spellings of a name share. Turkish has a dotted and a dotless i in each case."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
+    return folded.replace("i\u0307", "i").replace("ı", "i")
+
+
+def named(database: Database, name: str) -> Account | None:
+    """SQLite knows the case of ASCII letters only, so an older desk may have two names that fit."""
+    wanted, rows = caseless(name), database.rows("SELECT name, role FROM accounts")
+    fitting = [Account(*row) for row in rows if caseless(row["name"]) == wanted]
+    return min(fitting, key=lambda account: account.name != name, default=None)
+
+
 def find(database: Database, name: str) -> Account:
-    if row := database.row("SELECT name, role FROM accounts WHERE name = ?", name):
-        return Account(*row)
+    if account := named(database, name):
+        return account
     raise NotFoundError(f"There is no account {name!r}. `rubrika account list` shows them.")
 
 
@@ -77,16 +92,17 @@ def any_exist(database: Database) -> bool:
 
 
 def check_password(database: Database, name: str, password: str) -> Account | None:
-    stored = database.value("SELECT password FROM accounts WHERE name = ?", name)
+    account = named(database, name)
+    stored = account and database.value("SELECT password FROM accounts WHERE name = ?", account.name)
     # An unknown name takes as long as a known one.
     *cost, salt, _ = (stored or _hash("", "00", 2, 1, 1)).split("$")
     given = _hash(password, salt, *(map(int, cost) if stored else _COST))
-    return find(database, name) if stored and hmac.compare_digest(stored, given) else None
+    return account if stored and hmac.compare_digest(stored, given) else None
 
 
 def issue_token(database: Database, name: str, lifetime: timedelta | None = None) -> str:
     token = f"rubrika_{secrets.token_urlsafe(32)}"
-    values = _digest(token), find(database, name).name, now(), lifetime and now(lifetime)
+    values = token_digest(token), find(database, name).name, now(), lifetime and now(lifetime)
     with database.writing():
         database.run("DELETE FROM tokens WHERE expires < ?", now())
         database.run("INSERT INTO tokens VALUES (?, ?, ?, ?)", *values)
@@ -97,14 +113,14 @@ def token_holder(database: Database, token: str) -> Account | None:
     row = database.row(
         "SELECT name, role FROM tokens JOIN accounts ON name = account "
         "WHERE digest = ? AND (expires IS NULL OR expires > ?)",
-        _digest(token),
+        token_digest(token),
         now(),
     )
     return Account(*row) if row else None
 
 
 def revoke_token(database: Database, token: str) -> None:
-    database.run("DELETE FROM tokens WHERE digest = ?", _digest(token))
+    database.run("DELETE FROM tokens WHERE digest = ?", token_digest(token))
 
 
 def revoke_all(database: Database, name: str) -> int:
@@ -129,5 +145,5 @@ def _hash(password: str, salt: str, n: int, r: int, p: int) -> str:
     return f"{n}${r}${p}${salt}${key.hex()}"
 
 
-def _digest(token: str) -> str:
+def token_digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()

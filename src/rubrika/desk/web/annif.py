@@ -1,21 +1,20 @@
 """Annif's /v1, so that its clients work unchanged."""
 
 import math
-import re
 from collections.abc import Mapping
-from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.datastructures import ImmutableMultiDict
 
 from rubrika.corpus.corpus import Document
-from rubrika.desk.desk import Served
 from rubrika.desk.errors import DeskError, ForbiddenError
 from rubrika.desk.options import ANNIF_BATCH, BATCH
+from rubrika.desk.service.offers import Offer
 from rubrika.desk.store import documents
+from rubrika.desk.web.annif_languages import rank_languages
 from rubrika.desk.web.annif_shapes import (
     AnnifBatch,
     AnnifBatchResults,
@@ -25,17 +24,20 @@ from rubrika.desk.web.annif_shapes import (
     AnnifSuggestion,
     LanguageQuestion,
 )
-from rubrika.desk.web.batching import Batcher
 from rubrika.desk.web.description import described
 from rubrika.desk.web.replies import reply
-from rubrika.desk.web.requests import URLENCODED, ServedProject, account_of, desk_of, read_form, read_json
-from rubrika.errors import RubrikaError
-from rubrika.text.languages import language_code
+from rubrika.desk.web.requests import (
+    URLENCODED,
+    account_of,
+    desk_of,
+    offer_of,
+    read_form,
+    read_json,
+    service_of,
+)
+from rubrika.desk.web.suggesting import classified, narrowed
 
 router = APIRouter(prefix="/v1", tags=["Annif"])
-
-_SUGGESTING = re.compile(r"/v1/projects/([^/]+)/suggest(-batch)?")
-_DETECTED_CHARACTERS = 20_000
 
 
 class LearningForbiddenError(ForbiddenError):
@@ -51,58 +53,61 @@ async def show_info() -> Response:
 @router.get("/vocabs", **described(dict))
 async def list_vocabs(request: Request) -> Response:
     """Each project's scheme, under the project's id."""
-    return reply({"vocabs": [_project(served)["vocab"] for served in desk_of(request).projects.values()]})
+    return reply({"vocabs": [_project(offer)["vocab"] for offer in service_of(request).offers().values()]})
 
 
 @router.get("/projects", **described(dict))
 async def list_projects(request: Request) -> Response:
     """One project for each model that is served."""
-    return reply({"projects": [*map(_project, desk_of(request).projects.values())]})
+    return reply({"projects": [*map(_project, service_of(request).offers().values())]})
 
 
 @router.get("/projects/{project}", **described(dict))
-async def show_project(served: ServedProject) -> Response:
+async def show_project(request: Request) -> Response:
     """One project."""
-    return reply(_project(served))
+    return reply(_project(offer_of(request)))
 
 
 @router.post("/projects/{project}/suggest", **described(AnnifResults, AnnifForm, sent_as=URLENCODED))
-async def suggest(request: Request, served: ServedProject) -> Response:
+async def suggest(request: Request) -> Response:
     """The best rubrics for a text."""
-    fields = {
-        name: value if isinstance(value, str) else (await value.read()).decode("utf-8-sig", "replace")
-        for name, value in (await read_form(request)).items()
-    }
+    offer = offer_of(request)
+    fields = ImmutableMultiDict(
+        [
+            (name, value if isinstance(value, str) else (await value.read()).decode("utf-8-sig", "replace"))
+            for name, value in (await read_form(request)).multi_items()
+        ]
+    )
     await request.close()
     if "text" not in fields:
         raise DeskError("'text' is a required property")
     metadata = {
         name.removeprefix("metadata_"): fields[name] for name in fields if name.startswith("metadata_")
     }
-    (results,) = await _suggestions(request, served, [_document(fields["text"], metadata)], fields)
+    (results,) = await _suggestions(request, offer, [_document(fields["text"], metadata)], fields)
     return reply(AnnifResults(results))
 
 
 @router.post("/projects/{project}/suggest-batch", **described(list[AnnifBatchResults], AnnifBatch))
-async def suggest_batch(request: Request, served: ServedProject) -> Response:
-    """The same for up to 32 documents, with `limit`, `threshold` and `language` in the query."""
+async def suggest_batch(request: Request) -> Response:
+    """The same for up to 32 documents, with the options of `suggest` in the query."""
+    offer = offer_of(request)
     batch = (await read_json(request, AnnifBatch)).documents
     if len(batch) > ANNIF_BATCH:
         raise DeskError("too many items - 'documents'")
     texts = [_document(each.text, each.metadata) for each in batch]
-    found = await _suggestions(request, served, texts, request.query_params)
+    found = await _suggestions(request, offer, texts, request.query_params)
     return reply(
         [AnnifBatchResults(results, each.document_id) for results, each in zip(found, batch, strict=True)]
     )
 
 
 @router.post("/projects/{project}/learn", **described(None, list[AnnifLesson], status=204))
-async def learn(request: Request, served: ServedProject) -> Response:
+async def learn(request: Request) -> Response:
     """Store filed documents and learn from them. It is off without `--allow-learning`."""
-    if not desk_of(request).options.allow_learning:
-        raise LearningForbiddenError(
-            f"Project '{served.project.id}' is not configured to allow learning via API"
-        )
+    project = offer_of(request).id
+    if not service_of(request).options.allow_learning:
+        raise LearningForbiddenError(f"Project '{project}' is not configured to allow learning via API")
     given = await read_json(request, list[AnnifLesson])
     if len(given) > BATCH:
         raise DeskError(f"too many items; the limit is {BATCH:,}")
@@ -113,43 +118,23 @@ async def learn(request: Request, served: ServedProject) -> Response:
             lesson.id = f"learnt-{documents.digest(lesson)[:16]}"
             lesson.labels = tuple(subject.uri for subject in each.subjects)
             lessons.append(lesson)
-    await run_in_threadpool(served.learn, lessons, account_of(request).name)
+    await run_in_threadpool(desk_of(request).served(project).learn, lessons, account_of(request).name)
     return Response(status_code=204, media_type="application/json")
 
 
 @router.post("/detect-language", **described(dict, LanguageQuestion))
 async def detect_language(request: Request) -> Response:
-    """The probability of each candidate language; null stands for any other."""
-    return reply({"results": await run_in_threadpool(_detect, await read_json(request, LanguageQuestion))})
+    """The probability of each candidate language, given that the text is in one of them."""
+    question = await read_json(request, LanguageQuestion)
+    return reply({"results": await run_in_threadpool(rank_languages, question.text, question.languages)})
 
 
-class Shortcut:
-    """Answers the two calls that clients make by the thousand without FastAPI's routing."""
-
-    def __init__(self, app: ASGIApp, refuse: Any) -> None:
-        self.app = app
-        self.refuse = refuse
-        self.batcher = Batcher()
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        scope["batcher"] = self.batcher
-        app = self.app
-        if scope.get("method") == "POST" and (call := _SUGGESTING.fullmatch(scope["path"])):
-            request = Request(scope, receive)
-            try:
-                app = await (suggest_batch if call[2] else suggest)(request, desk_of(request).served(call[1]))
-            except Exception as error:
-                app = self.refuse(request, error)
-        await app(scope, receive, send)
+def _languages(offer: Offer) -> list[str]:
+    return sorted({*offer.model.scheme.languages, offer.model.language})
 
 
-def _languages(served: Served) -> list[str]:
-    model = served.project.current.model
-    return sorted({*model.scheme.languages, model.language})
-
-
-def _project(served: Served) -> dict[str, Any]:
-    id_, (stored, model, _) = served.project.id, served.project.current
+def _project(offer: Offer) -> dict[str, Any]:
+    id_, model, modified = offer
     return {
         "project_id": id_,
         "name": id_,
@@ -157,14 +142,14 @@ def _project(served: Served) -> dict[str, Any]:
         "backend": {"backend_id": "rubrika"},
         "vocab": {
             "vocab_id": id_,
-            "languages": _languages(served),
+            "languages": _languages(offer),
             "size": len(model.scheme),
             "loaded": True,
         },
         "vocab_language": model.language,
         "is_trained": True,
         "metadata_fields": list(model.recipe.analyser.fields),
-        "modification_time": stored.created,
+        "modification_time": modified,
     }
 
 
@@ -188,12 +173,16 @@ def _number(settings: Mapping[str, str], name: str, default: Any, most: float = 
 
 
 async def _suggestions(
-    request: Request, served: Served, texts: list[Document], settings: Mapping[str, str]
+    request: Request, offer: Offer, texts: list[Document], settings: ImmutableMultiDict[str, str]
 ) -> list[list[AnnifSuggestion]]:
-    model = served.project.current.model
-    limit = min(_number(settings, "limit", 10), len(model.scheme))
+    counts = {name: _number(settings, name, 0) for name in ("max_rubrics", "level") if settings.get(name)}
+    branches = {name: given for name in ("within", "never_suggest") if any(given := settings.getlist(name))}
+    model = await narrowed(offer.model, counts | branches)
+    limit = min(
+        _number(settings, "limit", 10), counts.get("max_rubrics", len(model.scheme)), len(model.scheme)
+    )
     threshold = _number(settings, "threshold", 0.0, 1.0)
-    if (language := settings.get("language") or None) and language not in _languages(served):
+    if (language := settings.get("language") or None) and language not in _languages(offer):
         raise DeskError(f'language "{language[:100]}" not supported by vocabulary')
     rubrics, positions = model.scheme.rubrics, model.scheme.positions
     return [
@@ -202,26 +191,5 @@ async def _suggestions(
             for each in result.rubrics[:limit]
             if each.score >= threshold and (rubric := rubrics[positions[each.id]])
         ]
-        for result in await request.scope["batcher"].classify(model, texts, limit, language)
+        for result in await classified(request, model, texts, limit, language)
     ]
-
-
-@cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-
-
-def _detect(question: LanguageQuestion) -> list[dict[str, Any]]:
-    text = question.text[:_DETECTED_CHARACTERS]
-    chances = dict(_identifier().rank(text))
-    try:
-        scores: dict[str | None, float] = {code: chances[language_code(code)] for code in question.languages}
-    except (KeyError, RubrikaError):
-        raise DeskError("unsupported candidate languages") from None
-    if not any(map(str.isalpha, text)):
-        return [{"language": None, "score": 1}]
-    scores[None] = max(0, 1 - sum(scores.values()))
-    ranking = sorted(scores.items(), key=lambda pair: -pair[1])
-    return [{"language": code, "score": round(float(score), 6)} for code, score in ranking]

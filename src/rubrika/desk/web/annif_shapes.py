@@ -6,12 +6,16 @@ import msgspec
 
 
 class AnnifForm(msgspec.Struct):
-    """A field `metadata_NAME` adds metadata."""
+    """A field `metadata_NAME` adds metadata. The last four are Rubrika's own; repeat a list's field."""
 
     text: str
     limit: int = 10
     threshold: float = 0
     language: str = ""
+    within: list[str] = []
+    never_suggest: list[str] = []
+    max_rubrics: int | None = None
+    level: int | None = None
 
 
 class AnnifDocument(msgspec.Struct):

@@ -1,10 +1,12 @@
-"""The application: the guard, then the shortcut for suggestions, then FastAPI."""
+"""The application. A request passes the monitor, the proxy's headers and the guard, and then FastAPI."""
 
 import logging
 import mimetypes
+import pkgutil
 import sqlite3
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,12 +20,16 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rubrika.desk.desk import Desk
-from rubrika.desk.web import annif, api
+from rubrika.desk.service.offers import Service
+from rubrika.desk.service.whole_desk import WholeDesk
+from rubrika.desk.web import annif, api, monitoring, pages, suggesting
+from rubrika.desk.web.batching import Batcher
 from rubrika.desk.web.guard import Guard
-from rubrika.desk.web.pages import importing, library, models, quality, reference, review, sign_in, trying
+from rubrika.desk.web.pages.sign_in import Attempts
 from rubrika.desk.web.pages.visit import Visit
+from rubrika.desk.web.proxying import Proxying
 from rubrika.desk.web.replies import problem
-from rubrika.desk.web.requests import is_api
+from rubrika.desk.web.requests import is_api, own_path, service_of
 from rubrika.errors import RubrikaError
 
 _REFUSALS = (RubrikaError, HTTPException, RequestValidationError, MultiPartException, ClientDisconnect)
@@ -31,42 +37,63 @@ _log = logging.getLogger(__name__)
 
 
 def create_app(desk: Desk) -> ASGIApp:
+    service = WholeDesk(desk)
+    app = _suggesting(service, "The desk's own API, and Annif's under /v1.")
+    app.state.attempts = Attempts()
+    app.include_router(api.top)
+    app.include_router(api.router)
+    for module in pkgutil.iter_modules(pages.__path__, f"{pages.__name__}."):
+        if router := getattr(import_module(module.name), "router", None):
+            app.include_router(router, include_in_schema=False)
+    # Windows' registry may call scripts plain text, which a browser then refuses to run.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    return _guarded(app, service)
+
+
+def create_suggesting_app(service: Service, processes: int = 1) -> ASGIApp:
+    return _guarded(
+        _suggesting(service, "Rubrika's `classify`, and Annif's API under /v1.", processes), service
+    )
+
+
+def _suggesting(service: Service, summary: str, processes: int = 1) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with desk.working():
+        with service.working():
             yield
 
     app = FastAPI(
         title="Rubrika",
         version=version("rubrika"),
-        summary="The desk's own API, and Annif's under /v1.",
+        summary=summary,
         lifespan=lifespan,
         openapi_url=None,
         redirect_slashes=False,
     )
     for kind in (*_REFUSALS, sqlite3.OperationalError):
         app.add_exception_handler(kind, _refuse)
-    app.state.attempts = sign_in.Attempts()
-    for router in (api.top, api.router, annif.router):
+    app.state.batcher = Batcher(processes)
+    # Routes are tried in order, so the busiest come first.
+    for router in (annif.router, suggesting.router, monitoring.router):
         app.include_router(router)
-    for page in (trying, importing, review, library, quality, models, reference, sign_in):
-        app.include_router(page.router, include_in_schema=False)
-    # Windows' registry may call scripts plain text, which a browser then refuses to run.
-    mimetypes.add_type("text/javascript", ".js")
-    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
-    guarded = Guard(annif.Shortcut(app, _refuse), desk, _refuse)
-    if not desk.options.origins:
-        return guarded
-    shared = CORSMiddleware(guarded, desk.options.origins, ["GET", "POST", "DELETE"], ["Authorization"])
+    return app
+
+
+def _guarded(app: FastAPI, service: Service) -> ASGIApp:
+    guarded = Guard(app, service, _refuse)
+    shared = CORSMiddleware(guarded, service.options.origins, ["GET", "POST", "DELETE"], ["Authorization"])
 
     async def by_path(scope: Scope, receive: Receive, send: Send) -> None:
-        await (shared if is_api(scope.get("path", "")) else guarded)(scope, receive, send)
+        is_shared = scope["type"] == "http" and is_api(own_path(scope))
+        await (shared if is_shared else guarded)(scope, receive, send)
 
-    return by_path
+    inner = by_path if service.options.origins else guarded
+    return monitoring.Monitor(Proxying(inner, service.options), service)
 
 
 def _refuse(request: Request, error: Exception) -> Response:
-    """Answer with a problem or a page. Anything that is no refusal is raised again."""
+    """Answer with a problem, or on a desk's page with a page."""
     status, title, headers = getattr(error, "status", 400), getattr(error, "title", None), None
     if isinstance(error, HTTPException):
         status, detail, headers = error.status_code, str(error.detail), error.headers
@@ -76,10 +103,8 @@ def _refuse(request: Request, error: Exception) -> Response:
     elif isinstance(error, sqlite3.OperationalError):
         _log.error("The database failed: %s", error)
         status, title, detail = 503, "Service unavailable", f"Nothing was changed: {error}."
-    elif isinstance(error, _REFUSALS):
-        detail = str(getattr(error, "message", error))
     else:
-        raise error
-    if is_api(request.scope["path"]):
+        detail = str(getattr(error, "message", error))
+    if is_api(own_path(request.scope)) or not isinstance(service_of(request), WholeDesk):
         return problem(status, detail, title, headers)
     return Visit(request).page("error", status, status_code=status, detail=detail)

@@ -40,9 +40,9 @@ class _Batch(NamedTuple):
 class Batcher:
     """Runs one batch on each core. Meanwhile new requests gather into the next ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, processes: int = 1) -> None:
         self._waiting: deque[_Batch] = deque()
-        self._cores = Executor().workers
+        self._cores = max(Executor().workers // processes, 1)
         self._running = 0
         self._pace: WeakKeyDictionary[Model, float] = WeakKeyDictionary()
         """Each model's seconds for a character."""

@@ -25,11 +25,15 @@ def described(
     return {"status_code": status, "openapi_extra": extra, "responses": {"4XX": refusal}}
 
 
-def describe(app: FastAPI) -> dict[str, Any]:
+def describe(app: FastAPI, root: str) -> dict[str, Any]:
     description = get_openapi(title=app.title, version=app.version, summary=app.summary, routes=app.routes)
+    for path, calls in description["paths"].items():
+        for call in calls.values():
+            _name_the_project(path, call.setdefault("parameters", []))
     token = {"type": "http", "scheme": "bearer", "description": "Needed on a desk that has accounts."}
     description["components"] = {"schemas": _SCHEMAS, "securitySchemes": {"token": token}}
     description["security"] = [{}, {"token": []}]
+    description["servers"] = [{"url": root or "/"}]
     return description
 
 
@@ -44,6 +48,14 @@ def type_name(schema: dict[str, Any]) -> str:
     if isinstance(schema.get("items"), dict):
         return f"list of {type_name(schema['items'])}"
     return schema.get("type", "any")
+
+
+def _name_the_project(path: str, parameters: list[dict[str, Any]]) -> None:
+    """The busiest calls take it from the path themselves, which is quicker, so FastAPI does not list it."""
+    if "{project}" in path and all(each["name"] != "project" for each in parameters):
+        parameters.insert(
+            0, {"name": "project", "in": "path", "required": True, "schema": {"type": "string"}}
+        )
 
 
 def _content(shape: Any, media_type: str) -> dict[str, Any]:

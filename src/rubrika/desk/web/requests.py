@@ -9,15 +9,19 @@ import msgspec
 from fastapi import Depends, Path, Query, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
+from starlette.types import Scope
 
 from rubrika.desk.desk import Desk, Served
-from rubrika.desk.errors import DeskError, MediaTypeError
+from rubrika.desk.errors import DeskError, MediaTypeError, UnknownProjectError
 from rubrika.desk.options import BATCH, FORM_FIELDS, REQUEST_BYTES
+from rubrika.desk.service.offers import Offer, Service
 from rubrika.desk.store.accounts import Account
 
 T = TypeVar("T")
 
 URLENCODED = "application/x-www-form-urlencoded"
+KEPT = "kept_form"
+"""The field in which the sign-in page holds a form that was sent after the sign-in had ended."""
 _LARGEST_NUMBER = 2**53
 _QUICK_BYTES = 100_000
 _TYPE_NAMES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
@@ -29,8 +33,13 @@ Offset = Annotated[int, Query(ge=0, le=_LARGEST_NUMBER)]
 Many = Annotated[list[str], Query(default_factory=list)]
 
 
+def own_path(scope: Scope) -> str:
+    """Return a request's path without the prefix under which the desk is shown."""
+    return scope["path"].removeprefix(scope.get("app_root_path", scope["root_path"]))
+
+
 def is_api(path: str) -> bool:
-    return path.startswith(("/v1/", "/api/")) or path in ("/v1", "/api", "/health")
+    return path.startswith(("/v1/", "/api/")) or path in ("/v1", "/api", "/health", "/ready", "/metrics")
 
 
 def _media_type(request: Request) -> str:
@@ -44,7 +53,10 @@ async def read_form(request: Request) -> FormData:
     if kind not in (URLENCODED, ""):
         raise MediaTypeError(f"Invalid Content-type ({kind}), expected ['{URLENCODED}']")
     body = await request.body()
-    return _parse_form(body) if len(body) < _QUICK_BYTES else await run_in_threadpool(_parse_form, body)
+    form = _parse_form(body) if len(body) < _QUICK_BYTES else await run_in_threadpool(_parse_form, body)
+    if KEPT in form and own_path(request.scope) != "/sign-in":
+        return _parse_form(field(form, KEPT).encode())
+    return form
 
 
 def _parse_form(body: bytes) -> FormData:
@@ -107,7 +119,18 @@ def _explain(body: bytes, complaint: str) -> str:
 
 
 def desk_of(request: Request) -> Desk:
-    return request.scope["desk"]
+    return request.scope["service"].desk
+
+
+def service_of(request: Request) -> Service:
+    return request.scope["service"]
+
+
+def offer_of(request: Request) -> Offer:
+    project = request.path_params["project"]
+    if offer := service_of(request).offers().get(project):
+        return offer
+    raise UnknownProjectError(f"Project '{project[:200]}' not found")
 
 
 def account_of(request: Request) -> Account:

@@ -4,13 +4,15 @@ import re
 import threading
 import time
 from collections import deque
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Response
 from starlette.responses import RedirectResponse
 
 from rubrika.desk.errors import TooOftenError
 from rubrika.desk.store import accounts
-from rubrika.desk.web.pages.visit import ThisVisit
+from rubrika.desk.web.pages.visit import ThisVisit, Visit
+from rubrika.desk.web.requests import KEPT
 
 router = APIRouter()
 
@@ -40,23 +42,36 @@ class Attempts:
 
 
 @router.get("/sign-in")
-def page(visit: ThisVisit, next: str = "/") -> Response:
-    if not visit.desk.has_accounts:
-        return RedirectResponse("/", 303)
-    return visit.page("sign_in", next=next, name="", wrong=False)
+def page(visit: ThisVisit, next: str = "", lost: bool = False) -> Response:
+    if visit.request.scope["admitted"]:
+        return RedirectResponse(_own(visit, next), 303)
+    return _form(visit, next=next, lost=lost)
+
+
+@router.post("/sign-in/again")
+def keep(visit: ThisVisit, next: str = "") -> Response:
+    """The guard sends here a form whose sender is no longer signed in. Its token has been checked."""
+    return _form(visit, 401, next=next, kept=urlencode(visit.form.multi_items()))
 
 
 @router.post("/sign-in")
 def sign_in(visit: ThisVisit) -> Response:
-    request, name, wanted = visit.request, visit.field("name").strip(), visit.field("next")
-    attempt = request.client.host if request.client else "", name.casefold()
-    request.app.state.attempts.begin(*attempt)
-    account = accounts.check_password(visit.desk.database, name, visit.field("password"))
-    if account is None:
-        return visit.page("sign_in", 401, next=wanted, name=name, wrong=True)
+    request, database = visit.request, visit.desk.database
+    name, wanted, kept = visit.field("name").strip(), visit.field("next"), visit.field(KEPT)
+    attempt = request.client.host if request.client else "", accounts.caseless(name[:200])
+    try:
+        request.app.state.attempts.begin(*attempt)
+    except TooOftenError as error:
+        return _form(visit, error.status, next=wanted, kept=kept, name=name, fault=str(error))
+    if (account := accounts.check_password(database, name, visit.field("password"))) is None:
+        return _form(
+            visit, 401, next=wanted, kept=kept, name=name, fault="The name or the password is wrong."
+        )
     request.app.state.attempts.succeed(*attempt)
-    response = RedirectResponse(wanted if _OWN_PATH.fullmatch(wanted) else "/", 303)
-    session = accounts.issue_token(visit.desk.database, account.name, accounts.SESSION)
+    # After a 307 the browser posts this form again, and `read_form` takes the kept one out of it.
+    response = RedirectResponse(_own(visit, wanted), 307 if kept and wanted == _own(visit, wanted) else 303)
+    accounts.revoke_token(database, visit.session)
+    session = accounts.issue_token(database, account.name, accounts.SESSION)
     visit.set_cookie(response, "session", session, int(accounts.SESSION.total_seconds()))
     return response
 
@@ -64,6 +79,20 @@ def sign_in(visit: ThisVisit) -> Response:
 @router.post("/sign-out")
 def sign_out(visit: ThisVisit) -> Response:
     accounts.revoke_token(visit.desk.database, visit.session)
-    response = RedirectResponse("/sign-in", 303)
+    response = RedirectResponse(f"{visit.root}/sign-in", 303)
     visit.set_cookie(response, "session", "", 0)
     return response
+
+
+def _form(visit: Visit, status: int = 200, **values: object) -> Response:
+    return visit.page("sign_in", status, **{"name": "", "kept": "", "lost": False, "fault": ""} | values)
+
+
+def _own(visit: Visit, wanted: str) -> str:
+    """Return an address if it is the desk's, and else the desk's first page."""
+    is_own = (
+        _OWN_PATH.fullmatch(wanted)
+        and wanted.startswith(f"{visit.root}/")
+        and "/.." not in wanted.partition("?")[0]
+    )
+    return wanted if is_own else f"{visit.root}/"

@@ -1,0 +1,1 @@
+"""Running as a service: what is offered, to whom, and in which processes."""
