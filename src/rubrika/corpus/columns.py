@@ -7,6 +7,7 @@ from rubrika._util.wording import some
 from rubrika.corpus.corpus import LABELLED_BY_MODEL
 from rubrika.corpus.options import ReadOptions
 from rubrika.inputs.tables import column_key
+from rubrika.inputs.tables import distinct_names as distinct_names
 
 
 def _keys(names: str) -> dict[str, int]:
@@ -71,17 +72,6 @@ def find_column(name: str, columns: Sequence[str]) -> str | None:
     if loose is None and name.isdecimal() and len(name) < 6 and 1 <= int(name) <= len(columns):
         return columns[int(name) - 1]
     return loose
-
-
-def distinct_names(header: Iterable[str]) -> list[str]:
-    """Name the unnamed columns, and number those that repeat."""
-    names: dict[str, None] = {}
-    for position, name in enumerate(header, 1):
-        name = name or f"column {position}"
-        while name in names:
-            name = f"{name} {position}"
-        names[name] = None
-    return list(names)
 
 
 def base_key(column: str) -> str:

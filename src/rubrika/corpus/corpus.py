@@ -1,5 +1,6 @@
 """Documents and the rubrics they were filed under."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -8,10 +9,12 @@ from typing import Any, NamedTuple
 import msgspec
 
 from rubrika.errors import InputError
+from rubrika.inputs.frames import FrameColumns, FrameKind
 from rubrika.scheme.scheme import Scheme
 
 _BLOCK_DOCUMENTS = 1536
 _BLOCK_CHARACTERS = 2_000_000
+_WORD = re.compile(r"[^\W_]").search
 LABELLED_BY_MODEL = "labelled_by_model"
 """The key in a document's metadata that names the model which gave its labels."""
 
@@ -48,12 +51,19 @@ class Document(msgspec.Struct, omit_defaults=True, gc=False):
 
     @property
     def is_blank(self) -> bool:
-        return (not self.text or self.text.isspace()) and not self.title.strip()
+        """Whether it has no word, and so can be no example, whatever its labels."""
+        return not (_WORD(self.text) or _WORD(self.title) or _WORD(self.metadata.get("keywords", "")))
 
     @property
     def full_text(self) -> str:
         """The title and the text as they are analysed; places in a reason count from its start."""
         return f"{self.title}\n{self.text}" if self.title else self.text
+
+
+class FrameSource(NamedTuple):
+    kind: FrameKind
+    rows: dict[tuple[str, str], int]
+    """For each id and text, the first row of the frame that has them."""
 
 
 @dataclass(repr=False)
@@ -65,6 +75,8 @@ class Corpus:
     """The scheme that the files imply, such as a folder tree's."""
     notes: list[str] = field(default_factory=list)
     """What the reader understood and did, in sentences for the user."""
+    source: FrameSource | None = field(default=None, compare=False)
+    """The frame that it was read from, if any."""
 
     def __len__(self) -> int:
         return len(self.documents)
@@ -79,11 +91,23 @@ class Corpus:
         return f"<Corpus of {len(self):,} documents>"
 
     def take(self, rows: Iterable[int]) -> "Corpus":
-        return Corpus([self.documents[row] for row in rows], self.scheme)
+        return Corpus([self.documents[row] for row in rows], self.scheme, source=self.source)
 
     def filed(self) -> "Corpus":
         """Return the documents that someone has filed, if only under no rubric."""
-        return Corpus([doc for doc in self if doc.labels is not None], self.scheme, self.notes)
+        return Corpus([doc for doc in self if doc.labels is not None], self.scheme, self.notes, self.source)
+
+    def with_text(self) -> "Corpus":
+        """Return the documents that have any words."""
+        return Corpus([doc for doc in self if not doc.is_blank], self.scheme, self.notes, self.source)
+
+    def frame_like(
+        self, columns: FrameColumns, documents: Iterable[Document] | None = None, library: str | None = None
+    ) -> Any:
+        """Make a frame of the kind that this was read from. Rows for `documents` keep their index."""
+        kind, rows = self.source or FrameSource(FrameKind(), {})
+        places = None if documents is None or not rows else [rows[one.id, one.text] for one in documents]
+        return kind.frame(columns, places, library)
 
     def labels(self) -> Iterator[str]:
         """Yield every occurrence of a label."""
@@ -106,12 +130,16 @@ def batches(documents: Iterable[Document], most: int, characters: int) -> Iterat
 
 def blocks_of(documents: Iterable[Document | str]) -> Iterator[list[Document]]:
     """Gather documents into blocks. A bare text's id is its position, counted from 1."""
-    return batches(map(_as_document, count(1), documents), _BLOCK_DOCUMENTS, _BLOCK_CHARACTERS)
+    return batches(map(as_document, count(1), documents), _BLOCK_DOCUMENTS, _BLOCK_CHARACTERS)
 
 
-def _as_document(number: int, given: Document | str) -> Document:
+def is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and value != value) or type(value).__name__ == "NAType"
+
+
+def as_document(number: int, given: Any) -> Document:
     if isinstance(given, Document):
         return given
-    if not isinstance(given, str):
+    if not isinstance(given, str) and not is_missing(given):
         raise InputError(f"Document {number} is of type {type(given).__name__}. Give texts or Documents.")
-    return Document(str(number), given)
+    return Document(str(number), str(given) if isinstance(given, str) else "")

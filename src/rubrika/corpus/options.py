@@ -1,5 +1,8 @@
 """How to read a corpus, and what a reader tells about it."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
@@ -146,6 +149,20 @@ class ReadContext:
     def no_labels(self) -> tuple[str, ...] | None:
         """The labels of a document for which the file gives none."""
         return () if self.options.empty_labels == "none" else None
+
+
+@contextmanager
+def keywords_explained() -> Iterator[None]:
+    """Messages name the command line's options. A traceback also shows what Python calls them."""
+    try:
+        yield
+    except InputError as error:
+        for flag in dict.fromkeys(re.findall(r"--([a-z-]+)", str(error))):
+            stem = flag.replace("-", "_")
+            for keyword in {stem, f"{stem}s"}.intersection(ReadOptions.__struct_fields__):
+                if (note := f"In Python, --{flag} is {keyword}=.") not in getattr(error, "__notes__", ()):
+                    error.add_note(note)
+        raise
 
 
 def printable_name(name: str) -> str:

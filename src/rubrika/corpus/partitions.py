@@ -6,17 +6,19 @@ surveyed first, side by side, and each then learns what came before it.
 
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from rubrika.corpus.columns import distinct_names
-from rubrika.corpus.corpus import Document
+from rubrika._util.wording import some
+from rubrika.corpus.corpus import Document, blocks_of
 from rubrika.corpus.formats import format_of
 from rubrika.corpus.options import ReadContext, ReadOptions
 from rubrika.corpus.readers.json_files import json_lines, line_records, place_of_line
+from rubrika.corpus.reading import read_in_turn, refuse_unreadable
 from rubrika.corpus.records import SAMPLE_RECORDS, Earlier, Record, read_records
 from rubrika.errors import InputError
 from rubrika.executor import Executor, spans
@@ -24,12 +26,14 @@ from rubrika.inputs import limits
 from rubrika.inputs.decoding import utf8_lines
 from rubrika.inputs.opening import Input, open_input, wrap_stream
 from rubrika.inputs.sheets import PARQUET_START, cell_text, scan_parquet
+from rubrika.inputs.tables import distinct_names
 
 PARTITION_BYTES = 16 * limits.MEGABYTE
 PARTITION_ROWS = 16_384
 _LARGEST_PACKED = 64 * limits.MEGABYTE
 _MOST_KEYS = 10_000
 
+T = TypeVar("T")
 Stamp = tuple[int, int]
 
 
@@ -52,6 +56,77 @@ class _Survey(NamedTuple):
     lines: int
     records: int
     keys: tuple[str, ...]
+
+
+class _Work(NamedTuple):
+    source: int
+    documents: Partition | list[Document]
+    """What a worker is to read, or what the coordinator has read for it."""
+    skip: int = 0
+
+
+def walk(
+    sources: Sequence[Any],
+    reading: ReadContext,
+    executor: Executor,
+    function: Callable[..., T],
+    *shared: Any,
+    skip: int = 0,
+    stage: str | None = None,
+) -> Iterator[tuple[int, T]]:
+    """Yield `function(*shared, block)` for each block of documents in order, with its source's number.
+
+    Workers read the partitions of JSON Lines and Parquet; anything else is read here and sent to them.
+    The documents, the notes and the first error are those that reading from start to end gives.
+    """
+    files = partitions_of(sources, reading.options, executor)
+    here = [one for one, parts in zip(sources, files, strict=True) if not parts and isinstance(one, str)]
+    if here and reading.backlog:
+        reading.note(
+            f"Read here and sent to the workers: {some(here)}. They read for themselves only Parquet and "
+            "JSON Lines in UTF-8 that they see under the same path, and that fill several partitions."
+        )
+    # Later sources are read ahead, so each keeps its notes apart until its turn.
+    readings = [replace(reading, notes=[]) for _ in sources]
+    work, told = _work(sources, files, readings, skip), 0
+    for source, made, found in executor.map(_do, work, function, reading.fresh(), *shared, stage=stage):
+        reading.note(*(note for one in readings[told : source + 1] for note in one.notes), *found.notes)
+        reading.cell_labels |= found.cell_labels
+        told = source
+        yield from ((source, one) for one in made)
+    reading.note(*(note for one in readings[told:] for note in one.notes))
+
+
+def _work(
+    sources: Sequence[Any], files: list[list[Partition]], readings: list[ReadContext], skip: int
+) -> Iterator[_Work]:
+    for number, (source, partitions, reading) in enumerate(zip(sources, files, readings, strict=True)):
+        for partition in partitions:
+            if skip < partition.records or not skip:
+                yield _Work(number, partition, skip)
+            skip = max(skip - partition.records, 0)
+        if partitions:
+            continue
+        try:
+            documents = read_in_turn(source, reading, sources)
+            skip -= sum(1 for _ in islice(documents, skip))
+            yield from (_Work(number, block) for block in blocks_of(documents))
+        except InputError as error:
+            if reading.backlog:
+                raise
+            # It waits its turn, since a partition before it may hold the first fault.
+            yield _Work(number, [Document("", "", error=str(error))])
+            return
+
+
+def _do(
+    function: Callable[..., T], template: ReadContext, *arguments: Any
+) -> tuple[int, list[T], ReadContext]:
+    *shared, (source, piece, skip) = arguments
+    reading = template.fresh()
+    documents = piece if isinstance(piece, list) else islice(read_partition(piece, reading), skip, None)
+    blocks = blocks_of(documents if reading.backlog else refuse_unreadable(documents))
+    return source, [function(*shared, block) for block in blocks], reading
 
 
 def partitions_of(sources: Sequence[Any], options: ReadOptions, executor: Executor) -> list[list[Partition]]:

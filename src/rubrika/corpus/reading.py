@@ -7,15 +7,18 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from rubrika.corpus.corpus import Corpus, Document
+from rubrika.corpus.corpus import Corpus, Document, FrameSource
 from rubrika.corpus.formats import FORMATS, format_of, named_format, read_as
-from rubrika.corpus.options import Layout, ReadContext, printable_name
+from rubrika.corpus.implied import settle_labels
+from rubrika.corpus.options import Layout, ReadContext, keywords_explained, printable_name
 from rubrika.corpus.options import ReadOptions as ReadOptions
-from rubrika.corpus.summary import check_commas, count_blank, summarise_reading
+from rubrika.corpus.outcome import check_joined
+from rubrika.corpus.summary import summarise_reading
+from rubrika.corpus.uniting import unite_rows
 from rubrika.errors import InputError
+from rubrika.inputs.frames import FrameKind, is_frame
 from rubrika.inputs.opening import STDIN, open_input
 from rubrika.progress import track
-from rubrika.scheme.scheme import Rubric, Scheme
 
 _PROGRESS_STEP = 100
 
@@ -23,27 +26,35 @@ _PROGRESS_STEP = 100
 def read_corpus(*sources: Any, **options: Any) -> Corpus:
     """Read documents with their labels. Anything unreadable is an error that names its place.
 
-    A source is the path of a file or folder, "-" for standard input, a pandas or Polars frame, or a list
+    A source is the path of a file or folder, "-" for standard input, a frame or a series, or a list
     of dictionaries, `Document`s, (text, labels) pairs or texts. The options are those of `ReadOptions`.
     `corpus.notes` says what was understood, and `corpus.scheme` is the scheme that a folder tree implies.
     """
     sources, reading = prepare(sources, options, backlog=False)
-    stream = refuse_unreadable(
-        chain.from_iterable(read_source(source, reading, sources) for source in sources)
-    )
+    with keywords_explained():
+        parts = [_read_whole(source, reading, sources) for source in sources]
+        corpus = conclude([unite_rows(part, reading) for part in parts], sources, reading)
+    if len(sources) == 1 and (kind := FrameKind.of(sources[0])).library:
+        rows = {(one.id, one.text): row for row, one in reversed(list(enumerate(parts[0])))}
+        corpus.source = FrameSource(kind, rows)
+    return corpus
+
+
+def _read_whole(source: Any, reading: ReadContext, sources: Sequence[Any]) -> list[Document]:
+    stream = read_in_turn(source, reading, sources)
     steps = iter(lambda: list(islice(stream, _PROGRESS_STEP)), [])
-    corpus = Corpus(list(chain.from_iterable(track(steps, "Reading documents"))))
-    return conclude(corpus, count_blank(corpus), sources, reading)
+    return list(chain.from_iterable(track(steps, "Reading documents")))
 
 
-def conclude(corpus: Corpus, blank: int, sources: Sequence[Any], reading: ReadContext) -> Corpus:
-    """Make the checks that need every document, and give the corpus its scheme and its notes."""
+def conclude(parts: Iterable[dict[int, Document]], sources: Sequence[Any], reading: ReadContext) -> Corpus:
+    """Make a corpus of what `unite_rows` left of each source, with the checks that need every document."""
+    corpus = Corpus([document for part in parts for document in part.values()])
     if not corpus.documents:
         raise _no_documents(sources, reading)
+    corpus.scheme = settle_labels(corpus, reading)
     if not reading.options.label_separator:
-        check_commas(reading.cell_labels)
-    corpus.scheme = _implied_scheme(corpus, reading.rubrics) if reading.rubrics else None
-    corpus.notes = [*reading.notes, *summarise_reading(corpus, blank)]
+        check_joined(reading.cell_labels, reading.options.scheme)
+    corpus.notes = [*reading.notes, *summarise_reading(corpus)]
     return corpus
 
 
@@ -56,7 +67,7 @@ def read_documents(*sources: Any, notes: list[str] | None = None, **options: Any
     """
     sources, reading = prepare(sources, options, backlog=True)
     reading.notes = [] if notes is None else notes
-    return chain.from_iterable(read_on(source, reading, sources) for source in sources)
+    return chain.from_iterable(read_in_turn(source, reading, sources) for source in sources)
 
 
 def source_format(source: Any, **options: Any) -> str | None:
@@ -105,7 +116,7 @@ def _is_path_list(source: Any) -> bool:
 def _name(source: Any, sources: Sequence[Any]) -> str:
     if _is_path(source):
         return printable_name(os.fspath(source))
-    kind = type(source).__name__
+    kind = "frame" if is_frame(source) else type(source).__name__
     return kind if len(sources) == 1 else f"{kind} {[id(other) for other in sources].index(id(source)) + 1}"
 
 
@@ -136,12 +147,20 @@ def refuse_unreadable(documents: Iterable[Document]) -> Iterator[Document]:
         yield document
 
 
-def read_on(source: Any, reading: ReadContext, sources: Sequence[Any]) -> Iterator[Document]:
+def read_in_turn(source: Any, reading: ReadContext, sources: Sequence[Any]) -> Iterator[Document]:
+    """Yield one source's documents. A backlog goes on after a fault, and a corpus stops at it."""
+    if reading.backlog:
+        return _read_on(source, reading, sources)
+    return refuse_unreadable(read_source(source, reading, sources))
+
+
+def _read_on(source: Any, reading: ReadContext, sources: Sequence[Any]) -> Iterator[Document]:
     started = False
     try:
-        for document in read_source(source, reading, sources):
-            started = True
-            yield document
+        with keywords_explained():
+            for document in read_source(source, reading, sources):
+                started = True
+                yield document
         if not started and not reading.several and _is_path(source):
             raise _no_documents(sources, reading)
     except InputError as error:
@@ -156,9 +175,3 @@ def _no_documents(sources: Sequence[Any], reading: ReadContext) -> InputError:
     if reading.options.split:
         return InputError(f"{names}: no documents on this side of the split. Give more of the files.")
     return InputError(f"{names}: holds no documents. Check the export that made it.")
-
-
-def _implied_scheme(corpus: Corpus, rubrics: dict[str, Rubric]) -> Scheme:
-    """Complete the rubrics that the files describe with the labels that they only mention."""
-    names = {name for rubric in rubrics.values() for name in rubric.names.values()}
-    return Scheme([*rubrics.values(), *map(Rubric, set(corpus.labels()) - rubrics.keys() - names)])

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
@@ -49,6 +49,17 @@ class Table:
 def column_key(name: str) -> str:
     """Reduce a column's name to its letters and digits: `Název_díla ` becomes `nazevdila`."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", name[:_LONGEST_NAME]).casefold())
+
+
+def distinct_names(header: Iterable[str]) -> list[str]:
+    """Name the unnamed columns, and number those that repeat."""
+    names: dict[str, None] = {}
+    for position, name in enumerate(header, 1):
+        name = name or f"column {position}"
+        while name in names:
+            name = f"{name} {position}"
+        names[name] = None
+    return list(names)
 
 
 def read_table(

@@ -111,7 +111,7 @@ def test_a_copy_in_a_late_folder_adds_its_label(tmp_path, monkeypatch):
         ([SOUND], {"label_columns": "topic"}, "no column 'topic'"),
         (['{"prose": "wheat"}\n' * 999], {}, "--text-column"),
         (['{"text": "wheat"}\n' * 999], {}, "No document has a label"),
-        (['{"text": "", "labels": "a"}\n' * 999], {}, "any words"),
+        (['{"text": "", "labels": "a"}\n{"text": "-", "labels": "b"}\n' * 500], {}, "any words"),
         (["\n" * 20_000], {}, "no documents"),
         ([lines_of({"text": "t", "labels": x} for x in ["a"] * 300 + ["b"] * 300 + ["a, b"])], {}, "several"),
     ],
@@ -153,7 +153,9 @@ def test_texts_do_not_stay_in_memory(tmp_path, monkeypatch, partition_bytes):
     monkeypatch.setattr(partitions, "PARTITION_BYTES", partition_bytes)
     monkeypatch.setattr(corpus_module, "_BLOCK_CHARACTERS", 100_000)
     from_files([write_jsonl(sample_corpus(50), tmp_path / "warm.jsonl")])
-    (path := tmp_path / "filed.jsonl").write_text(lines_of([{"text": "w" * 20_000, "labels": "a"}] * 1500))
+    (path := tmp_path / "filed.jsonl").write_text(
+        lines_of([{"text": "w" * 20_000, "labels": x} for x in "ab"] * 750)
+    )
     tracemalloc.start()
     try:
         from_files([path])

@@ -1,16 +1,16 @@
-"""Documents that are already in memory: lists, and pandas or Polars frames."""
+"""Documents that are already in memory: lists, series and frames."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
 
-from rubrika.corpus.columns import distinct_names
-from rubrika.corpus.corpus import Corpus, Document
+from rubrika.corpus.corpus import Corpus, Document, is_missing
 from rubrika.corpus.options import ReadContext
 from rubrika.corpus.readers.json_files import unwrap_records
 from rubrika.corpus.records import Fields, flattened, read_records, unreadable
 from rubrika.errors import InputError
+from rubrika.inputs.frames import frame_batches, is_frame, library_of, series_values
 
 
 def read_objects(source: Any, name: str, reading: ReadContext) -> Iterator[Document]:
@@ -26,11 +26,15 @@ def read_objects(source: Any, name: str, reading: ReadContext) -> Iterator[Docum
 
 
 def _items(source: Any) -> Iterable[Any]:
-    # Frames are known by their methods, so that neither library is imported for nothing.
-    if hasattr(source, "collect_schema"):
-        return source.lazy().collect().iter_rows(named=True)
-    if hasattr(source, "notna"):
-        return _pandas_items(source)
+    if is_frame(source):
+        batches = frame_batches(source)
+        return (
+            dict(zip(batch, row, strict=True))
+            for batch in batches
+            for row in zip(*batch.values(), strict=True)
+        )
+    if library_of(source):
+        return series_values(source)
     if isinstance(source, Mapping):
         return unwrap_records(dict(source))
     if isinstance(source, Document):
@@ -42,21 +46,11 @@ def _items(source: Any) -> Iterable[Any]:
     return source
 
 
-def _pandas_items(source: Any) -> Iterable[Any]:
-    if source.ndim == 2 and source.index.name is not None and source.index.name not in source.columns:
-        source = source.reset_index()
-    cells = source.astype(object).where(source.notna(), None)
-    if source.ndim == 1:
-        return cells.tolist()
-    header = distinct_names(map(str, source.columns))
-    return (dict(zip(header, row, strict=True)) for row in cells.itertuples(index=False, name=None))
-
-
 def _fields(item: Any, place: Callable[[int], str], number: int) -> Fields | Document:
     if isinstance(item, Document):
         return item if item.id else msgspec.structs.replace(item)
-    if isinstance(item, str) or item is None:
-        return {"text": item}
+    if isinstance(item, str) or is_missing(item):
+        return {"text": item if isinstance(item, str) else ""}
     if isinstance(item, Mapping) or hasattr(item, "_asdict"):
         fields = item if isinstance(item, Mapping) else item._asdict()
         return flattened({str(key): value for key, value in fields.items()}, place, number)

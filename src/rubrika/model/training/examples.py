@@ -15,7 +15,7 @@ from rubrika.executor import Executor
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.model.recipes.recipe import Recipe
-from rubrika.model.training.labelling import label_rows, scheme_for
+from rubrika.model.training.labelling import label_rows, no_labels, scheme_for, worth_learning
 from rubrika.scheme.scheme import Scheme
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
@@ -53,7 +53,8 @@ def examples_of(
     gathering = _Gathering(recipe, language)
     for block in executor.map(gathering.split, list(blocks_of(corpus)), stage="Analysing"):
         gathering.add(block)
-    return gathering.examples(corpus, scheme, executor)
+    filed = np.arange(sum(document.labels is not None for document in corpus))
+    return gathering.examples(corpus, filed, scheme, executor)
 
 
 def read_examples(
@@ -72,10 +73,12 @@ def read_examples(
     from rubrika.model.training.streaming import digest_corpus
 
     gathering = _Gathering(recipe, language)
-    corpus = digest_corpus(sources, {"scheme": scheme} | options, executor, gathering.split, gathering.add)
+    corpus, places = digest_corpus(
+        sources, {"scheme": scheme} | options, executor, gathering.split, gathering.add
+    )
     if tell:
         tell(*corpus.notes)
-    return gathering.examples(corpus, scheme, executor)
+    return gathering.examples(corpus, places, scheme, executor)
 
 
 class _Block(NamedTuple):
@@ -100,20 +103,21 @@ class _Gathering:
         self.openings.extend(block.openings)
         self.unfiled.extend(block.unfiled)
 
-    def examples(self, corpus: Corpus, given: Scheme | None, executor: Executor) -> Examples:
+    def examples(self, corpus: Corpus, places: Array, given: Scheme | None, executor: Executor) -> Examples:
+        """`places` tell where each of the corpus's filed documents stands among the texts that were split."""
         scheme, filed = scheme_for(corpus, given), corpus.filed()
         if not len(scheme):
-            raise InputError(
-                "No document has a label, and there is no scheme. Name the label column, or give a scheme."
-            )
-        rows, labels, notes = label_rows(filed, scheme, self.language)
+            raise no_labels(corpus)
+        candidates, remarks = worth_learning(filed)
+        kept, labels, notes = label_rows(filed.take(candidates), scheme, self.language)
+        rows, notes = candidates[kept], [*remarks, *(scheme.notes if given is None else ()), *notes]
         if not len(labels.columns) and all(one.needs_examples for one in self.recipe.new_experts().values()):
             raise RecipeError(
                 f"Recipe {self.recipe.name} needs at least 1 filed document. "
                 "The default recipe can start from names alone."
             )
-        usable = np.zeros(len(filed), bool)
-        usable[rows] = True
+        usable = np.zeros(sum(map(len, self.blocks)), bool)
+        usable[places[rows]] = True
         language, *others = [self.language] if self.language else self._detect_languages(usable, scheme)
         recipe = self.recipe
         if others and not recipe.analyser.other_languages:
