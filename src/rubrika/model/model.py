@@ -28,7 +28,8 @@ from rubrika.policy.results import Result
 from rubrika.policy.trade_off import Filing, TradeOff
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.revision import revise
-from rubrika.scheme.scheme import Rubric, Scheme
+from rubrika.scheme.scheme import Scheme
+from rubrika.scheme.storage import restore_scheme, store_scheme
 from rubrika.settings import parse_settings
 from rubrika.text.analyser import Analyser
 
@@ -234,7 +235,7 @@ class Model:
 
     def _packed(self) -> storage.Packed:
         state = {
-            "scheme": np.frombuffer(msgspec.json.encode(self.scheme.rubrics), np.uint8),
+            "scheme": np.frombuffer(store_scheme(self.scheme), np.uint8),
             "pipeline": self.pipeline.state(),
             "policy": self.policy.state(),
             "summary": msgspec.to_builtins(self.summary),
@@ -247,7 +248,7 @@ def load(path: StrPath) -> Model:
     header, state = storage.read(path)
     upgrade(header["recipe"]["tables"], state, header["format"])
     recipe = Recipe.restored(header["recipe"], path)
-    scheme = Scheme(msgspec.json.decode(state["scheme"].data, type=list[Rubric]), keep_order=True)
+    scheme = restore_scheme(state["scheme"].data)
     pipeline = Pipeline.restored(recipe, scheme, state["pipeline"])
     model = Model(
         pipeline, Policy(recipe.policy).restore(state["policy"]), msgspec.convert(state["summary"], Summary)
