@@ -21,7 +21,7 @@ from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.summary import Summary
 from rubrika.policy.corrections import Corrections
 from rubrika.policy.drift import DriftCounts, drift_warning
-from rubrika.policy.options import RUBRIC_SETTINGS, RunOptions, plain_value
+from rubrika.policy.options import RUBRIC_SETTINGS, RunOptions, named_groups, plain_value
 from rubrika.policy.policy import Policy, PolicySettings
 from rubrika.policy.promise import Promise
 from rubrika.policy.results import Result
@@ -152,7 +152,7 @@ class Model:
         """Change settings of the recipe's `policy` table, such as `never_suggest=["wheat"]`."""
         changes = {key: plain_value(key, value) for key, value in changes.items()}
         for key in RUBRIC_SETTINGS.keys() & changes.keys():
-            changes[key] = sorted(set(map(self.find, changes[key])))
+            changes[key] = sorted(set(map(self.find_group, changes[key])))
         settings = parse_settings(PolicySettings, msgspec.to_builtins(self.recipe.policy) | changes, "policy")
         pipeline = replace(self.pipeline, recipe=replace(self.recipe, policy=settings))
         return replace(self, pipeline=pipeline, policy=self.policy.revised(settings, self.scheme))
@@ -224,12 +224,26 @@ class Model:
 
     def find(self, label: str) -> str:
         """Return the id of the rubric that has this id, URI, notation or name."""
-        finder = Finder(self.scheme, self.language)
-        if len(found := finder.find(label)) == 1:
+        return self._only(label, self._finder.find(label))
+
+    def find_group(self, label: str) -> str:
+        """As `find`, but the label may also name a SKOS collection."""
+        return self._only(label, self._finder.find_group(label))
+
+    def named_in_policy(self, setting: str) -> set[str]:
+        """Return the ids of the rubrics and collections that a setting such as `never_suggest` names."""
+        return named_groups(self._finder, getattr(self.recipe.policy, setting))
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return Finder(self.scheme, self.language)
+
+    def _only(self, label: str, found: list[str]) -> str:
+        if len(found) == 1:
             return found[0]
         if found:
             raise SchemeError(f"{label!r} fits several rubrics: {some(found)}. Give the id of one.")
-        near = finder.nearest(label)
+        near = self._finder.nearest(label)
         remedy = f"Did you mean {near!r}?" if near else "Give a rubric's id, URI, notation or name."
         raise SchemeError(f"The model has no rubric {label!r}. {remedy}")
 

@@ -1,10 +1,12 @@
 """What a caller may narrow for one run or one request. A model's policy has the same settings."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
 from rubrika.errors import InputError, RecipeError
+from rubrika.scheme.labels import Finder
 from rubrika.settings import Count, Settings, Share, parse_settings
 
 
@@ -48,3 +50,9 @@ def plain_value(key: str, value: Any) -> Any:
     if key in RUBRIC_SETTINGS:
         return [value] if isinstance(value, str) else list(value)
     return value.item() if hasattr(value, "item") else value
+
+
+def named_groups(finder: Finder, labels: Iterable[str]) -> set[str]:
+    """Return the rubrics and collections that the labels name. Successors stand for a retired rubric."""
+    scheme, found = finder.scheme, (id_ for label in labels for id_ in finder.find_group(label))
+    return {now for id_ in found for now in (scheme.successors(id_) if id_ in scheme else [id_])}
