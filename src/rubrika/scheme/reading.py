@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Callable
+from typing import Any
 
 from msgspec.structs import replace
 
-from rubrika._util.files import StrPath
 from rubrika._util.garbage import collector_paused
 from rubrika._util.wording import counted, some
 from rubrika.errors import SchemeError
@@ -22,8 +22,16 @@ _NO_LINK = {"0", "-1", "-", "null", "none", "nan", "na", "n/a", "root"}
 _LINKS = {"parents": "parent", "replaced_by": "replacement", "related": "related rubric"}
 
 
+def as_scheme(source: Any) -> Scheme | None:
+    """Return the scheme that an argument stands for: None, a `Scheme`, or what `read_scheme` takes."""
+    if source is None or isinstance(source, Scheme):
+        return source
+    paths = isinstance(source, list | tuple) and source and all(isinstance(s, os.PathLike) for s in source)
+    return read_scheme(*source) if paths else read_scheme(source)
+
+
 @collector_paused()
-def read_scheme(*paths: StrPath, language: str | None = None) -> Scheme:
+def read_scheme(*paths: Any, language: str | None = None) -> Scheme:
     """Read SKOS, an Annif vocabulary, or a table with the columns `id`, `name` and `parent`.
 
     Several files are merged by id: later ones add synonyms, translations and rubrics to the first.
@@ -33,12 +41,16 @@ def read_scheme(*paths: StrPath, language: str | None = None) -> Scheme:
     if not paths:
         raise SchemeError("No scheme file was given. Name one or more.")
     notes: list[str] = []
-    rdf = [path for path in paths if suffix_of(path) in RDF_SUFFIXES]
+    rdf = [path for path in paths if _is_path(path) and suffix_of(path) in RDF_SUFFIXES]
     records: list[Rubric] = []
     for position, path in enumerate(paths):
-        stated = _LANGUAGE_IN_NAME.search(os.fspath(path)) if position else None
+        stated = _LANGUAGE_IN_NAME.search(os.fspath(path)) if position and _is_path(path) else None
         tag = stated[1] if stated else base_language(language or "")
-        if path not in rdf:
+        if not _is_path(path):
+            from rubrika.scheme.objects import read_scheme_object
+
+            records += read_scheme_object(path, tag, notes)
+        elif path not in rdf:
             rows = read_scheme_table(path, tag, notes)
             if position and (added := sorted({row.id for row in rows} - {record.id for record in records})):
                 notes.append(f"{path} adds {counted(len(added), 'rubric')}: {some(added)}.")
@@ -51,12 +63,18 @@ def read_scheme(*paths: StrPath, language: str | None = None) -> Scheme:
     try:
         scheme = Scheme(_linked(_merged(records), notes))
     except SchemeError as error:
-        raise SchemeError(f"{', '.join(map(str, paths))}: {error}") from None
+        raise SchemeError(
+            f"{', '.join(map(str, filter(_is_path, paths))) or 'The scheme'}: {error}"
+        ) from None
     unnamed = [repr(rubric.id) for rubric in scheme if not rubric.names and not rubric.retired]
     if unnamed and any(rubric.names for rubric in scheme):
         notes.append(f"No name is given for {counted(len(unnamed), 'rubric')}: {some(unnamed)}.")
     scheme.notes = notes
     return scheme
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
 
 
 def _merged(records: list[Rubric]) -> dict[str, Rubric]:

@@ -38,6 +38,10 @@ def read_scheme_table(path: StrPath, language: str, notes: list[str]) -> list[Ru
         del table.lines[0]
     notes += table.notes
     columns = understand(table.header) if table.has_header else _columns_without_header(table)
+    return table_rubrics(table, columns, language, notes)
+
+
+def table_rubrics(table: Table, columns: list[Column], language: str, notes: list[str]) -> list[Rubric]:
     used = {column.position for column in columns}
     if unread := [repr(name) for position, name in enumerate(table.header) if name and position not in used]:
         notes.append(f"{table.name}: left out the columns {some(unread)}.")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from rubrika.cli.common import AsJson, ModelOutput, ModelPath, load_scheme
-from rubrika.cli.outputs import check_outputs
+from rubrika.cli.outputs import changing_model, check_outputs
 from rubrika.cli.terminal import say, show, show_json, show_table
 from rubrika.errors import SchemeError
 
@@ -173,21 +174,21 @@ def apply(
     from rubrika.model.model import load
     from rubrika.scheme.revision import compare_schemes, revise
 
-    model = load(model_path)
-    new = _read(files, language)
-    revised = revise(model.scheme, new)
-    if not any(id_ in new or revised.successors(id_) for id_ in model.scheme.ids):
-        raise SchemeError(
-            f"{files[0]}: none of its ids, such as {new.ids[0]!r}, is one of the model's, such as "
-            f"{model.scheme.ids[0]!r}. Give a version of the same scheme, or train a new model."
-        )
-    _show_changes(compare_schemes(model.scheme, new, language or model.language), everything, as_json)
-    if dry_run:
-        say("This was a dry run; nothing was written.")
-        return
-    check_outputs([output or model_path], files)
-    model.with_scheme(revised).save(output or model_path)
-    say(f"Wrote {output or model_path}.")
+    new, target = _read(files, language), output or model_path
+    if not dry_run:
+        check_outputs([], files, model=target)
+    with nullcontext() if dry_run else changing_model(target):
+        model = load(model_path)
+        revised = revise(model.scheme, new)
+        if not any(id_ in new or revised.successors(id_) for id_ in model.scheme.ids):
+            raise SchemeError(
+                f"{files[0]}: none of its ids, such as {new.ids[0]!r}, is one of the model's, such as "
+                f"{model.scheme.ids[0]!r}. Give a version of the same scheme, or train a new model."
+            )
+        _show_changes(compare_schemes(model.scheme, new, language or model.language), everything, as_json)
+        if not dry_run:
+            model.with_scheme(revised).save(target)
+    say("This was a dry run; nothing was written." if dry_run else f"Wrote {target}.")
 
 
 def _read(files: list[Path], language: str | None) -> "Scheme":
