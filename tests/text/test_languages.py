@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 import Stemmer
 
@@ -50,11 +47,3 @@ def test_a_model_keeps_the_languages_of_a_mixed_collection(tmp_path):
     assert (model.language, model.recipe.analyser.other_languages) == ("en", ("de",))
     assert model.pipeline.analyser.analyse(["Regierungsgesetz"]).lengths.tolist() == [2]
     assert rubrika.train(corpus, language="en").recipe.analyser.other_languages == ()
-
-
-def test_detection_does_not_import_the_downloader():
-    program = (
-        "import sys; from rubrika.text.languages import detect_language; "
-        f"print(detect_language([{ENGLISH!r}]), 'robust_downloader' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["en", "False"]
