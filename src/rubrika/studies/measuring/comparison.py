@@ -29,30 +29,15 @@ from rubrika.quality.intervals import Intervals, difference_intervals
 from rubrika.scheme.scheme import Scheme
 from rubrika.studies.arguments import as_corpus, language_of
 from rubrika.studies.evaluation import RANKED, Evaluation, score_results
+from rubrika.studies.measuring.comparison_plot import draw_comparison
 from rubrika.studies.measuring.copies import groups_of
+from rubrika.studies.measuring.entries import Cost, Entry
 from rubrika.studies.measuring.result_files import read_results
-from rubrika.studies.plots import save_plot
+from rubrika.studies.plots import check_plot_path, save_plot
 
 RecipeSource = Recipe | StrPath | Mapping[str, Any]
 
 _REHEARSED_DOCUMENTS = 400
-
-
-class Cost(NamedTuple):
-    """Over folds, the time and size are those of one training."""
-
-    training_seconds: float
-    documents_per_second: float
-    megabytes: float
-
-
-class Entry(NamedTuple):
-    name: str
-    evaluation: Evaluation
-    cost: Cost | None
-    """None for a file of results."""
-    difference: Intervals | None = None
-    """95% intervals for its F1 minus the best entry's, on the same resampled documents. None for the best."""
 
 
 @dataclass(frozen=True)
@@ -87,9 +72,8 @@ class Comparison:
 
     def plot(self, path: StrPath) -> None:
         """Draw it as PNG, SVG or PDF."""
-        from rubrika.studies.measuring.comparison_plot import draw_comparison
-
-        save_plot(draw_comparison(self), path)
+        check_plot_path(path)
+        save_plot(draw_comparison(self.entries, self.caption()), path)
 
 
 def compare(

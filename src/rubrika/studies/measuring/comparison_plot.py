@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from rubrika.studies.measuring.comparison import Comparison, Cost
+from rubrika.studies.measuring.entries import Cost, Entry
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -10,12 +10,11 @@ if TYPE_CHECKING:
 _COST_TITLES = ("Training, s", "Documents a second", "Size, MB")
 
 
-def draw_comparison(comparison: Comparison) -> "Figure":
+def draw_comparison(entries: list[Entry], caption: str) -> "Figure":
     """Draw a row for each entry: micro and macro-F1 with their intervals, then what it costs."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    entries = comparison.entries
     with rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
         figure = Figure((12, 1.3 + 0.4 * len(entries)), layout="constrained")
         panels = figure.subplots(1, 2 + len(Cost._fields), sharey=True, width_ratios=[3, 3, 2, 2, 2])
@@ -37,5 +36,5 @@ def draw_comparison(comparison: Comparison) -> "Figure":
             axes.spines.bottom.set_visible(False)
         panels[0].set_yticks(range(len(entries)), [entry.name[-40:] for entry in entries])
         panels[0].set_ylim(len(entries) - 0.5, -0.7)
-        figure.supxlabel(f"{comparison.caption()} Lines are 95% intervals.", size=9)
+        figure.supxlabel(f"{caption} Lines are 95% intervals.", size=9)
     return figure
