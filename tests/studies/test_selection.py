@@ -7,7 +7,6 @@ import rubrika
 from rubrika import Corpus, Document, Result, RubrikaError
 from rubrika.policy.results import Suggestion
 from rubrika.studies.selection import select, usefulness
-from rubrika.studies.sizes import training_sizes
 from tests.samples import sample_corpus, sample_scheme
 
 
@@ -91,4 +90,4 @@ def test_a_model_of_names_alone_can_choose_the_first_documents():
 def test_a_rubric_is_weighed_by_all_its_examples_whatever_was_held_out(method):
     corpus = sample_corpus(100)
     model = rubrika.train(corpus, recipe="svm", settings={"validation.method": method}, language="en")
-    assert training_sizes(model) == Counter(corpus.labels())
+    assert model.rubric_sizes == Counter(corpus.labels())

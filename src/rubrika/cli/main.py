@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+import rubrika
 from rubrika.cli import commands
 from rubrika.cli.seals import sealing
 from rubrika.cli.terminal import say
@@ -48,9 +49,7 @@ def build_app(names: list[str]) -> typer.Typer:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"rubrika {version('rubrika')}")
+        print(f"rubrika {rubrika.__version__}")
         raise typer.Exit
 
 

@@ -14,7 +14,6 @@ from rubrika.errors import InputError
 from rubrika.executor import Executor
 from rubrika.policy.results import Result
 from rubrika.progress import track
-from rubrika.studies.sizes import training_sizes
 from rubrika.text.analyser import Analyser
 from rubrika.text.features import Features
 
@@ -74,7 +73,7 @@ def _scored(
     model: "Model", documents: Iterable[Document], executor: Executor, passed_over: Counter[str]
 ) -> Iterator[Choice]:
     """A rubric's doubt is the standard deviation of its label, and counts less the more examples it has."""
-    sizes = training_sizes(model)
+    sizes = model.rubric_sizes
     documents, copies = tee(documents)
     for result, document in zip(
         model.stream(documents, _BEST_RUBRICS, executor=executor), copies, strict=True

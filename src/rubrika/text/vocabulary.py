@@ -88,7 +88,8 @@ class Vocabulary:
             (self.word_keys, keys[fresh]),
             (self.word_terms, terms[fresh]),
         )
-        return Vocabulary(*map(np.concatenate, parts), self.fingerprint_bits), terms  # type: ignore[call-arg]
+        stems, lines, words, word_terms = map(np.concatenate, parts)
+        return Vocabulary(stems, lines, words, word_terms, self.fingerprint_bits), terms
 
     def _number_stems(self, keys: Array) -> tuple[Array, Array]:
         """Return each stem's term, and where each of the new ones first stands."""

@@ -146,7 +146,7 @@ def test_results_need_a_test_set_and_folds_need_documents(tmp_path):
 
 def test_the_picture_shows_each_entry_s_figure(tmp_path):
     comparison = compare({"$\\a$": "svm"}, test=TEST, results=annif_file(tmp_path / "annif.jsonl"))
-    micro = draw_comparison(comparison).axes[0]
+    micro = draw_comparison(comparison.entries, comparison.caption()).axes[0]
     assert [line.get_xdata()[0] for line in micro.lines] == [
         100 * e.evaluation.micro_f1 for e in comparison.entries
     ]

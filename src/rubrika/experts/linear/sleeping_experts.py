@@ -1,12 +1,13 @@
 """Sleeping Experts (Cohen and Singer 1999): the terms that a document has take a weighted vote."""
 
+from functools import cached_property
 from typing import Annotated
 
 import msgspec
 import numpy as np
 
 from rubrika.experts.expert import Expert
-from rubrika.experts.explanation import Explanation, by_terms
+from rubrika.experts.explanation import Contribution, Explanation, by_terms
 from rubrika.experts.linear import _sleeping_experts
 from rubrika.experts.linear.base import PORTRAYED, products_at
 from rubrika.experts.linear.rubric_blocks import (
@@ -24,13 +25,16 @@ from rubrika.settings import Count, NonNegative, Settings, Share
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 from rubrika.text.features import PRESENCE, Features
+from rubrika.text.gapped_phrases import GAP, GappedPhrases
 
 _NEVER = 1.0
 
 
 class SleepingSettings(Settings, frozen=True):
     features: Features = PRESENCE
-    """With `pairs = 1`, phrases of two words vote too. A vote is multiplied by its feature's strength."""
+    """A vote is multiplied by its feature's strength."""
+    phrase_span: Annotated[int, msgspec.Meta(ge=1, le=5)] = 1
+    """Ordered phrases that span up to this many words vote too, gaps allowed. Cohen and Singer use 4."""
     demotion: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.5
     rounds: Count = 1
     threshold: Share | None = None
@@ -58,6 +62,8 @@ class SleepingExperts(Expert):
     no_: Array
     """The same for no, in the cells of `yes_`."""
     cuts_: Array
+    phrases_: Array | None = None
+    """The terms of the gapped phrases, whose columns follow the features'."""
 
     def threshold(self, scores: Array, shortlist: Array) -> Array:
         return np.append(self.cuts_, np.float32(_NEVER)).take(shortlist, mode="clip")
@@ -67,10 +73,14 @@ class SleepingExperts(Expert):
         cells = int(np.count_nonzero(training.sizes)) * documents.width
         # Pruning keeps little but terms of a rubric's own examples.
         own = int(documents.lengths @ training.labels.lengths)
-        return 48 * (min(cells, own) if self.settings.prune else cells)
+        return 48 * 2 ** (self.settings.phrase_span - 1) * (min(cells, own) if self.settings.prune else cells)
 
     def _fit(self, training: TrainingSet) -> None:
-        documents = training.features(self.settings.features)
+        vars(self).pop("_phrases", None)
+        if (span := self.settings.phrase_span) > 1:
+            self.phrases_ = GappedPhrases.of(training.documents, span).terms
+        training.features(self.settings.features)  # on the executor
+        documents = self._voters(training.documents)
         exampleless = RubricBlock(np.zeros(1, int), no_rows(1, len(documents)))
         self.background_ = _train(self.settings, documents, exampleless)[0][..., 0].copy()
         shared = self.settings, documents, self.background_
@@ -81,7 +91,7 @@ class SleepingExperts(Expert):
         self.no_ = no.values
 
     def _score(self, documents: Analysed, shortlist: Array) -> Array:
-        rows = documents.features(self.settings.features)
+        rows = self._voters(documents)
         yes, no = (
             products_at(rows, deviations, shortlist)
             + rows.with_values(rows.values * self.background_[rows.columns, side]).sums()[:, None]
@@ -91,17 +101,42 @@ class SleepingExperts(Expert):
 
     def explain(self, document: Analysed, rubric: int) -> Explanation:
         """The cues add up to the score less the rubric's cut."""
-        columns, values = document.features(self.settings.features).row(0)
+        columns, values = self._voters(document).row(0)
         votes = self._weights(rubric, columns) * values[:, None]
         surplus = (votes[:, 0] - self.cuts_[rubric] * votes.sum(1)) / max(votes.sum(), 1e-20)
-        return by_terms(document.analyser, self.settings.features, columns, surplus)
+        return self._explanation(document.analyser, columns, surplus)
 
     def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         columns = self.yes_.row(rubric)[0]
         weights = self._weights(rubric, columns)
         surplus = weights[:, 0] - self.cuts_[rubric] * weights.sum(1)
         strongest = np.argsort(-surplus, kind="stable")[:PORTRAYED]
-        return by_terms(analyser, self.settings.features, columns[strongest], surplus[strongest])
+        return self._explanation(analyser, columns[strongest], surplus[strongest])
+
+    def _voters(self, documents: Analysed) -> Rows:
+        words = documents.features(self.settings.features)
+        if self.phrases_ is None:
+            return words
+        phrases = Rows.stack(map(self._phrases.counts, documents.blocks() or [documents]))
+        # A phrase has the strength of its document's average word.
+        strengths = words.sums() / np.maximum(words.lengths, 1)
+        return Rows.join([words, phrases.with_values(np.repeat(strengths, phrases.lengths))])
+
+    @cached_property
+    def _phrases(self) -> GappedPhrases:
+        assert self.phrases_ is not None
+        return GappedPhrases(self.phrases_)
+
+    def _explanation(self, analyser: Analyser, columns: Array, weights: Array) -> Explanation:
+        width = analyser.width(self.settings.features)
+        is_word = columns < width
+        explanation = by_terms(analyser, self.settings.features, columns[is_word], weights[is_word])
+        for column, weight in zip(columns[~is_word].tolist(), weights[~is_word].tolist(), strict=True):
+            phrase = self._phrases.terms[column - width]
+            terms = phrase[phrase != GAP]
+            adjacent = GAP not in phrase[: len(terms)]
+            explanation.cues.append(Contribution(tuple(terms.tolist()), weight, adjacent=adjacent))
+        return explanation
 
     def _weights(self, rubric: int, columns: Array) -> Array:
         own, asked = slice(rubric, rubric + 1), columns.astype(np.int32)[None]

@@ -9,6 +9,7 @@ from rubrika.model.pipeline import Pipeline
 from rubrika.policy.policy import RUBRIC_SETTINGS, Policy
 from rubrika.policy.results import Cue
 from rubrika.policy.validation_record import ValidationRecord
+from rubrika.quality.confusions import confusions
 from rubrika.text.analyser import Analyser
 
 _MOST_SUPPORTING, _MOST_OPPOSING, _MOST_CONFUSED = 15, 8, 5
@@ -42,8 +43,8 @@ class Portrait(msgspec.Struct):
         lines = [self.id if self.name == self.id else f"{self.name} ({self.id})"]
         if self.replaced_by is not None:
             lines.append(f"Retired. Replaced by: {some(self.replaced_by) or 'none'}.")
-        confusions = [f"{id_} ({count})" for id_, count in self.confused_with.items()]
-        lists = {"Under": self.parents, "Synonyms": self.synonyms, "When missed, taken for": confusions}
+        mistaken = [f"{id_} ({count})" for id_, count in self.confused_with.items()]
+        lists = {"Under": self.parents, "Synonyms": self.synonyms, "When missed, taken for": mistaken}
         measures = {"precision": self.precision, "recall": self.recall}
         figures = ", ".join(f"{name} {value:.1%}" for name, value in measures.items() if value is not None)
         lines.append(
@@ -69,6 +70,7 @@ def portray(pipeline: Pipeline, policy: Policy, id_: str) -> Portrait:
     assigned = record.assigned & (record.candidates.columns == position)
     made, right = int(assigned.sum()), int((assigned & record.right).sum())
     true = int((record.labels.columns == position).sum())
+    confused = _confused_with(record, position) if true else []
     return Portrait(
         id=id_,
         name=rubric.name(analyser.language),
@@ -78,7 +80,7 @@ def portray(pipeline: Pipeline, policy: Policy, id_: str) -> Portrait:
         examples=int(pipeline.cuts.sizes_[position : position + 1].sum()),
         precision=right / made if made else None,
         recall=right / true if true else None,
-        confused_with={scheme.ids[other]: count for other, count in _confusions(record, position, assigned)},
+        confused_with={scheme.ids[other]: count for other, count in confused},
         settings=[key for key, positions in policy.rubrics_.items() if position in positions],
         experts=lessons,
     )
@@ -100,10 +102,7 @@ def _lesson(analyser: Analyser, contributions: list[Contribution]) -> Lesson:
     return Lesson(list(map(cue, supporting)), list(map(cue, opposing)))
 
 
-def _confusions(record: ValidationRecord, position: int, assigned: np.ndarray) -> list[tuple[int, int]]:
-    labels = record.labels
-    missed = (labels.with_values(labels.columns == position).sums() > 0) & (record.count(assigned) == 0)
-    instead = np.repeat(missed, record.candidates.lengths) & record.assigned & ~record.right
-    counts = np.bincount(record.candidates.columns[instead])
-    commonest = np.argsort(-counts, kind="stable")[:_MOST_CONFUSED]
-    return [(int(other), int(counts[other])) for other in commonest if counts[other]]
+def _confused_with(record: ValidationRecord, position: int) -> list[tuple[int, int]]:
+    counts = confusions(record.labels.scipy(), record.candidates.where(record.assigned).scipy())[[position]]
+    commonest = np.lexsort((counts.indices, -counts.data))[:_MOST_CONFUSED]
+    return list(zip(counts.indices[commonest].tolist(), counts.data[commonest].tolist(), strict=True))

@@ -10,9 +10,8 @@ import numpy as np
 from scipy.sparse import csr_array, triu
 
 from rubrika.model.training.fitting import Trained
+from rubrika.quality.confusions import confusions
 from rubrika.scheme.labels import fold
-from rubrika.studies.measuring.confusions import confusions
-from rubrika.studies.sizes import training_sizes
 
 ENOUGH_EXAMPLES = 5
 _LEAST_TOGETHER = 0.9
@@ -37,7 +36,7 @@ class ThinRubric(msgspec.Struct, frozen=True):
 
 def find_thin_rubrics(trained: Trained) -> list[ThinRubric]:
     """Return the rubrics with too few examples. An unused rubric with children only groups them."""
-    scheme, sizes = trained.model.scheme, training_sizes(trained.model)
+    scheme, sizes = trained.model.scheme, trained.model.rubric_sizes
     thin = [
         ThinRubric(rubric.id, rubric.name(trained.model.language), size)
         for rubric, size in zip(scheme, sizes.values(), strict=True)

@@ -12,7 +12,6 @@ from rubrika.studies.evaluation import Evaluation
 from rubrika.studies.measuring.outcomes import Outcomes
 from rubrika.studies.reports.page import Figure, interval, write_page
 from rubrika.studies.reports.quality import describe_quality
-from rubrika.studies.sizes import training_sizes
 
 
 def write_evaluation_report(evaluation: Evaluation, path: StrPath, model: Model | None = None) -> None:
@@ -42,7 +41,7 @@ def write_evaluation_report(evaluation: Evaluation, path: StrPath, model: Model 
     quality = describe_quality(
         evaluation.outcomes,
         _filing_curve(evaluation.outcomes),
-        training_sizes(model) if model else None,
+        model.rubric_sizes if model else None,
         model.language if model else None,
         model.recipe.policy.precision if model else None,
     )

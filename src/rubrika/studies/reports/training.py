@@ -15,7 +15,6 @@ from rubrika.studies.evaluation import RANKED
 from rubrika.studies.measuring.outcomes import Outcomes
 from rubrika.studies.reports.page import Figure, interval, write_page
 from rubrika.studies.reports.quality import describe_quality
-from rubrika.studies.sizes import training_sizes
 
 
 def write_training_report(trained: Trained, path: StrPath) -> None:
@@ -60,7 +59,7 @@ def held_out_quality(trained: Trained) -> dict[str, Any] | None:
     return describe_quality(
         _held_out_outcomes(trained),
         filing_curve(ValidationRecord.of(trained.held_out)) if estimate.held_out else None,
-        training_sizes(model),
+        model.rubric_sizes,
         model.language,
         model.recipe.policy.precision,
     )

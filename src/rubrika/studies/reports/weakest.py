@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rubrika.corpus.corpus import Document
+from rubrika.quality.confusions import confusions, errors
 from rubrika.studies.evaluation import RubricQuality
-from rubrika.studies.measuring.confusions import confusions, errors
 from rubrika.studies.measuring.outcomes import Outcomes
 
 _RUBRICS, _EXAMPLES, _CONFUSIONS = 10, 2, 3
