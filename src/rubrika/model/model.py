@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -10,23 +10,26 @@ import numpy as np
 
 from rubrika._util.files import StrPath
 from rubrika._util.wording import some
+from rubrika.corpus.arguments import as_documents, split_options
 from rubrika.corpus.corpus import Document, blocks_of
-from rubrika.errors import InputError, SchemeError
+from rubrika.errors import SchemeError
 from rubrika.executor import Executor
 from rubrika.model import storage
-from rubrika.model.classifying import Request, classify_block
+from rubrika.model.classifying import classify_block
 from rubrika.model.migrations.upgrade import upgrade
 from rubrika.model.pipeline import Pipeline
 from rubrika.model.recipes.recipe import Recipe
+from rubrika.model.result_list import Results
+from rubrika.model.run import Run
 from rubrika.model.summary import Summary
 from rubrika.policy.corrections import Corrections
-from rubrika.policy.drift import DriftCounts, drift_warning
 from rubrika.policy.options import RUBRIC_SETTINGS, RunOptions, named_groups, plain_value
 from rubrika.policy.policy import Policy, PolicySettings
 from rubrika.policy.promise import Promise
 from rubrika.policy.results import Result
 from rubrika.policy.trade_off import Filing, TradeOff
 from rubrika.scheme.labels import Finder
+from rubrika.scheme.reading import as_scheme
 from rubrika.scheme.revision import revise
 from rubrika.scheme.scheme import Scheme
 from rubrika.scheme.storage import restore_scheme, store_scheme
@@ -51,6 +54,11 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.scheme):,} rubrics, recipe {self.recipe.name!r}>"
+
+    def _repr_html_(self) -> str:
+        from rubrika.model.model_html import model_html
+
+        return model_html(self)
 
     @property
     def scheme(self) -> Scheme:
@@ -94,24 +102,26 @@ class Model:
 
     def classify(
         self,
-        documents: Iterable[Document | str] | Document | str,
+        documents: Iterable[Document | str] | Document | str | Any,
         top: int = 0,
         explain: bool = False,
         language: str | None = None,
         executor: Executor | None = None,
         **options: Any,
-    ) -> list[Result]:
-        """Return a result for each text or document, in order.
+    ) -> Results:
+        """Return a result for each text, document or row of a frame, in order.
 
         A result lists the assigned rubrics and the `top` best, with names in `language`, and with
-        reasons if `explain` is set. `options` are those of `with_options`.
+        reasons if `explain` is set. `options` are those of `with_options`, and for a frame
+        those of `read_documents`, such as `text_columns`.
         """
-        documents = [documents] if isinstance(documents, str | Document) else documents
-        return list(self.stream(documents, top, explain, language, executor, **options))
+        reading, options = split_options(options)
+        stream = partial(self.stream, top=top, explain=explain, language=language, executor=executor)
+        return Results.of(documents, reading, partial(stream, **options))
 
     def stream(
         self,
-        documents: Iterable[Document | str],
+        documents: Iterable[Document | str] | Any,
         top: int = 0,
         explain: bool = False,
         language: str | None = None,
@@ -120,19 +130,10 @@ class Model:
         **options: Any,
     ) -> Iterator[Result]:
         """As `classify`, in constant memory. Warnings about the whole backlog are added to `notes`."""
-        if top < 0:
-            raise InputError(f"The number of best rubrics must be 0 or more, not {top}.")
-        shared = (
-            self.pipeline,
-            self.with_options(**options).policy,
-            Request(top, explain, language or self.language),
-        )
-        signs = DriftCounts()
-        for results, more in (executor or Executor()).map(classify_block, blocks_of(documents), *shared):
-            signs = signs.plus(more)
-            yield from results
-        if notes is not None:
-            notes += drift_warning(signs, self.policy.usual_confidence_)
+        reading, options = split_options(options)
+        run = Run.of(self.with_options(**options), top, explain, language)
+        blocks = blocks_of(as_documents(documents, notes, **reading))
+        return run.results((executor or Executor()).map(classify_block, blocks, *run), notes)
 
     def portray(self, rubric: str) -> "Portrait":
         """Return what the model has learnt about a rubric."""
@@ -187,10 +188,11 @@ class Model:
 
     def learn(
         self,
-        documents: Iterable[Document] | Document,
+        documents: Iterable[Document] | Document | Any,
         rejected: Mapping[str, Iterable[str]] | None = None,
         scheme: Scheme | None = None,
         executor: Executor | None = None,
+        **read_options: Any,
     ) -> "Model":
         """Return a model that has also learnt from corrections, and files these documents as corrected.
 
@@ -199,12 +201,14 @@ class Model:
         documents : a document's labels are all its rubrics, and one that the scheme lacks becomes a new
             rubric. With labels of None, only its rejections count.
         rejected : for a document's id, the rubrics that do not apply to it.
+        read_options : for a frame, which may have a column `rejected`, those of `read_corpus`.
         scheme : a later version of the scheme, to take first.
         """
         from rubrika.model import learning
+        from rubrika.model.given_corrections import as_corrections
 
-        model = self if scheme is None else self.with_scheme(revise(self.scheme, scheme))
-        documents = [documents] if isinstance(documents, Document) else documents
+        model = self if scheme is None else self.with_scheme(revise(self.scheme, as_scheme(scheme)))
+        documents, rejected = as_corrections(documents, rejected, model.scheme, **read_options)
         if not (corrections := learning.gather_corrections(documents, rejected)):
             return model
         if (grown := learning.with_new_rubrics(model.scheme, corrections, self.language)) is not model.scheme:

@@ -65,6 +65,11 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
     """The expected F1 of the assigned rubrics."""
     broader: list[Broader] = msgspec.field(default_factory=lambda: [])
 
+    def _repr_html_(self) -> str:
+        from rubrika.policy.result_html import result_html
+
+        return result_html(self)
+
     @property
     def assigned(self) -> list[str]:
         """The ids of the assigned rubrics."""

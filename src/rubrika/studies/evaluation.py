@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import numpy as np
 
+from rubrika._util.wording import counted
+from rubrika.corpus.arguments import as_corpus, split_options
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import RecipeError
 from rubrika.executor import Executor
@@ -14,6 +16,7 @@ from rubrika.progress import track
 from rubrika.quality import metrics, ranked_metrics
 from rubrika.quality.intervals import Interval, f_intervals
 from rubrika.quality.metrics import Quality
+from rubrika.scheme.reading import as_scheme
 from rubrika.scheme.scheme import Scheme
 from rubrika.studies.measuring.outcomes import Outcomes, match_results
 
@@ -74,6 +77,17 @@ class Evaluation:
         figures = f"micro-F1 {self.micro_f1:.1%}, macro-F1 {self.macro_f1:.1%}"
         return f"<Evaluation of {self.documents:,} documents: {figures}>"
 
+    def _repr_html_(self) -> str:
+        from rubrika.studies.notebook import evaluation_html
+
+        return evaluation_html(self)
+
+    def to_frame(self, by: str = "rubric", library: str | None = None) -> Any:
+        """Return a frame of the kind evaluated, by "rubric", or by "document" with its index."""
+        from rubrika.studies.notebook import evaluation_frame
+
+        return evaluation_frame(self, by, library)
+
     def to_dict(self, by_rubric: bool = False) -> dict[str, Any]:
         """Return what `evaluate --json` prints."""
         left_out = {"outcomes"} if by_rubric else {"outcomes", "by_rubric"}
@@ -83,15 +97,26 @@ class Evaluation:
 
 
 def evaluate(
-    model: "Model", corpus: Corpus, beta: float = 1.0, executor: Executor | None = None
+    model: "Model", corpus: Corpus | Any, beta: float = 1.0, executor: Executor | None = None, **options: Any
 ) -> Evaluation:
     """Classify the corpus and compare the results with the labels of its filed documents."""
-    results = track(model.stream(corpus, top=RANKED, executor=executor), "Evaluating", len(corpus))
-    return score_results(results, corpus, model.scheme, beta, model.language)
+    reading, options = split_options(options)
+    given = as_corpus(corpus, model.scheme, **reading)
+    corpus = given.with_text()
+    results = track(model.stream(corpus, top=RANKED, executor=executor, **options), "Evaluating", len(corpus))
+    evaluation = score_results(results, corpus, model.scheme, beta, model.language)
+    if blank := len(given.filed()) - len(corpus.filed()):
+        evaluation.notes.append(f"Left out {counted(blank, 'document')} with labels but no text.")
+    return evaluation
 
 
 def score_results(
-    results: Iterable[Result], corpus: Corpus, scheme: Scheme, beta: float = 1.0, language: str | None = None
+    results: Iterable[Result],
+    corpus: Corpus | Any,
+    scheme: Scheme | Any,
+    beta: float = 1.0,
+    language: str | None = None,
+    **read_options: Any,
 ) -> Evaluation:
     """Compare results, whoever made them, with the labels of the corpus's filed documents."""
     if not 1 / _WIDEST_BETA <= beta <= _WIDEST_BETA:
@@ -99,7 +124,8 @@ def score_results(
             f"Beta must be from {1 / _WIDEST_BETA} to {_WIDEST_BETA}, not {beta:g}. "
             "Use 2 to favour recall, or 0.5 to favour precision."
         )
-    outcomes = match_results(results, corpus, scheme, language)
+    scheme = as_scheme(scheme)
+    outcomes = match_results(results, as_corpus(corpus, scheme, **read_options), scheme, language)
     truth, assigned, rankings = outcomes.truth, outcomes.assigned, outcomes.rankings
     intervals = f_intervals(truth, assigned, beta)
     filed = np.flatnonzero(outcomes.statuses == "filed")
