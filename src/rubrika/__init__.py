@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rubrika.model.backlog import classify_files as classify_files
     from rubrika.model.model import Model as Model
     from rubrika.model.model import load as load
+    from rubrika.model.result_list import Results as Results
     from rubrika.model.training.entry import train as train
     from rubrika.model.training.fitting import fit as fit
     from rubrika.policy.results import Result as Result
@@ -53,6 +54,7 @@ _HOMES = {
     "Executor": "executor",
     "Model": "model.model",
     "Result": "policy.results",
+    "Results": "model.result_list",
     "Rubric": "scheme.scheme",
     "RubrikaError": "errors",
     "Scheme": "scheme.scheme",

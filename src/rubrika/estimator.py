@@ -11,12 +11,15 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from rubrika.corpus.corpus import Corpus, Document
+from rubrika.corpus.arguments import as_documents
+from rubrika.corpus.corpus import Corpus, Document, is_missing
 from rubrika.executor import Executor
+from rubrika.inputs.frames import frame_columns, is_frame, series_values
 from rubrika.kernels.arrays import Array
 from rubrika.model.training import train
 from rubrika.quality.metrics import indicator
 from rubrika.scheme.labels import resolve_labels
+from rubrika.scheme.reading import as_scheme
 from rubrika.scheme.scheme import Rubric, Scheme
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
@@ -79,14 +82,15 @@ class RubricClassifier(ClassifierMixin, BaseEstimator):
         check_consistent_length(documents, y)
         form, classes, truth = _read_target(y)
         labels = [str(label) for label in classes.tolist()]
-        if form in ("dense", "sparse") and self.scheme is not None:
-            if len(labels) != len(self.scheme):
+        given = as_scheme(self.scheme)
+        if form in ("dense", "sparse") and given is not None:
+            if len(labels) != len(given):
                 raise ValueError(
-                    f"y has {len(labels)} columns and the scheme {len(self.scheme)} rubrics. "
+                    f"y has {len(labels)} columns and the scheme {len(given)} rubrics. "
                     "Make y with MultiLabelBinarizer(classes=scheme.ids)."
                 )
-            labels = list(self.scheme.ids)
-        scheme = Scheme(map(Rubric, labels)) if self.scheme is None else self.scheme
+            labels = list(given.ids)
+        scheme = Scheme(map(Rubric, labels)) if given is None else given
         rows = np.split(truth.indices, truth.indptr[1:-1])
         filed = [
             Document(doc.id, doc.text, tuple(labels[column] for column in row), doc.title, doc.metadata)
@@ -158,10 +162,13 @@ class RubricClassifier(ClassifierMixin, BaseEstimator):
 
 def _documents(X: Any) -> list[Document]:
     shape = getattr(X, "shape", ())
+    if is_frame(X):  # one column is the text, whatever its name
+        return list(as_documents(next(iter(frame_columns(X).values()), []) if shape[1:] == (1,) else X))
     if isinstance(X, str) or issparse(X) or shape[1:] not in ((), (1,)):
         raise ValueError("X must be a sequence of raw texts, or one column of them. Use no vectoriser.")
     documents = []
-    for row, item in enumerate(np.asarray(X)[:, 0] if len(shape) == 2 else X):
+    for row, item in enumerate(np.asarray(X)[:, 0] if len(shape) == 2 else series_values(X)):
+        item = "" if is_missing(item) else item
         if not isinstance(item, str | Document):
             raise ValueError(f"X[{row}] is of type {type(item).__name__}. Give a text, if only an empty one.")
         documents.append(Document(str(row), str(item)) if isinstance(item, str) else item)

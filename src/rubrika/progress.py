@@ -1,16 +1,18 @@
-"""How the library reports long work. It is silent until someone watches."""
+"""How the library reports long work. Outside a notebook it is silent until someone watches."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from rubrika._util.notebook_progress import NotebookProgress
+
 T = TypeVar("T")
 
 Watcher = Callable[[str, int, int | None], None]
 """Called with a stage's name, the steps done and the steps in all. A stage ends when the two are equal."""
 
-_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher")
 
 
 @contextmanager
@@ -25,7 +27,7 @@ def watching(watcher: Watcher | None) -> Iterator[None]:
 
 def track(steps: Iterable[T], stage: str, total: int | None = None) -> Iterator[T]:
     """Yield the steps, reporting each to the watcher."""
-    watcher = _watcher.get()
+    watcher = _watcher.get(NotebookProgress.if_in_notebook())
     if watcher is None:
         yield from steps
         return

@@ -44,7 +44,9 @@ def gather_corrections(documents: Iterable[Document], rejected: Rejections | Non
             f"Rubrics are rejected for documents that were not given: {some(sorted(map(repr, absent)))}. "
             "Give each with its text."
         )
-    corrections = (Correction(document, labels.get(document.id, ())) for document in documents)
+    corrections = (
+        Correction(document, labels.get(document.id, ())) for document in documents if not document.is_blank
+    )
     return [one for one in corrections if one.document.labels is not None or one.rejected]
 
 

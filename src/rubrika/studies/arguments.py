@@ -1,21 +1,12 @@
-"""What a study makes of the corpus and the language that it is given, as training would."""
+"""What a study makes of the language that it is given, as training would."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from rubrika.corpus.corpus import Corpus, Document
+from rubrika.corpus.corpus import Document
 from rubrika.scheme.scheme import Scheme
 from rubrika.text.languages import detect_language, language_code
 
 _SAMPLED_DOCUMENTS = 1000
-
-
-def as_corpus(source: Corpus | Any) -> Corpus:
-    if isinstance(source, Corpus):
-        return source
-    from rubrika.corpus.reading import read_corpus
-
-    return read_corpus(source)
 
 
 def language_of(documents: Sequence[Document], given: str | None, scheme: Scheme | None = None) -> str:

@@ -8,6 +8,7 @@ import msgspec
 
 from rubrika._util.files import StrPath
 from rubrika._util.wording import counted
+from rubrika.corpus.arguments import as_corpus
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import InputError, RecipeError
 from rubrika.executor import Executor
@@ -16,8 +17,8 @@ from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.summary import LEAST_FOR_ESTIMATE
 from rubrika.model.training.fitting import Trained, fit
 from rubrika.policy.validation_record import is_blind
+from rubrika.scheme.reading import as_scheme
 from rubrika.scheme.scheme import Scheme
-from rubrika.studies.arguments import as_corpus
 from rubrika.studies.auditing.clashes import Clash, find_clashes
 from rubrika.studies.auditing.findings import Finding, explain_suspects
 from rubrika.studies.auditing.rubrics import RubricPair, ThinRubric, find_pairs, find_thin_rubrics
@@ -56,6 +57,17 @@ class Audit:
             f"Rubrics with too few examples: {len(self.thin_rubrics):,}."
         )
 
+    def _repr_html_(self) -> str:
+        from rubrika.studies.notebook import audit_html
+
+        return audit_html(self)
+
+    def to_frame(self, library: str | None = None) -> Any:
+        """Return the findings as a frame of the kind that was audited, with its index."""
+        from rubrika.studies.notebook import audit_frame
+
+        return audit_frame(self, library)
+
     def to_dict(self) -> dict[str, Any]:
         """Return what `audit --format json` prints."""
         parts = {
@@ -66,7 +78,7 @@ class Audit:
 
 def audit(
     corpus: Corpus | Any,
-    scheme: Scheme | None = None,
+    scheme: Scheme | Any = None,
     *,
     recipe: Recipe | StrPath | Mapping[str, Any] = "default",
     settings: Mapping[str, Any] | None = None,
@@ -74,6 +86,7 @@ def audit(
     min_score: float = MIN_SCORE,
     threads: int | None = None,
     executor: Executor | None = None,
+    **read_options: Any,
 ) -> Audit:
     """Train once, and report what is doubtful in the labels. The arguments are those of `train`.
 
@@ -86,7 +99,8 @@ def audit(
             f"Recipe {recipe.name} scores the documents that it learnt from, and cannot doubt their labels. "
             "Add --set validation.method=folds."
         )
-    corpus = as_corpus(corpus)
+    scheme = as_scheme(scheme)
+    corpus = as_corpus(corpus, scheme, **read_options)
     if not any(corpus.labels()):
         raise InputError(
             "No document has a label, so there is nothing to audit. Name their column with --label-column."

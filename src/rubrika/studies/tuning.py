@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from scipy.sparse import csr_array
 
 from rubrika._util.wording import counted
+from rubrika.corpus.arguments import as_corpus
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import RecipeError
 from rubrika.executor import Executor
@@ -20,6 +21,7 @@ from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.training.labelling import label_corpus, scheme_for
 from rubrika.quality import metrics
 from rubrika.quality.intervals import Interval, difference_intervals
+from rubrika.scheme.reading import as_scheme
 from rubrika.scheme.scheme import Scheme
 from rubrika.studies.search.search import Search, TimeUpError
 from rubrika.text.languages import language_code
@@ -74,17 +76,20 @@ class Tuned:
 
 
 def tune(
-    corpus: Corpus,
-    scheme: Scheme | None = None,
+    corpus: Corpus | Any,
+    scheme: Scheme | Any = None,
     recipe: Recipe | Any = "default",
     seconds: float = 60,
     language: str | None = None,
     executor: Executor | None = None,
+    **read_options: Any,
 ) -> Tuned:
     """Search for better settings than the recipe's. Training the final model is not part of `seconds`."""
     if not 0 < seconds < math.inf:
         raise RecipeError(f"The time for tuning must be a number of seconds above 0, not {seconds:g}.")
     started, recipe = time.monotonic(), read_recipe(recipe)
+    scheme = as_scheme(scheme)
+    corpus = as_corpus(corpus, scheme, **read_options).with_text()
     scheme = scheme_for(corpus, scheme)
     language = language and language_code(language)
     if len(corpus.filed()) >= _LEAST_DOCUMENTS:

@@ -64,8 +64,7 @@ def command(
 
     from rubrika.cli.allocator import return_freed_memory
     from rubrika.corpus.corpus import Corpus
-    from rubrika.model.training.examples import read_examples
-    from rubrika.model.training.fitting import fit, fit_examples
+    from rubrika.model.training import fit, train
 
     return_freed_memory()
     if not corpus_paths and not scheme_paths:
@@ -80,8 +79,15 @@ def command(
     with common.open_executor(threads, scheduler) as executor:
         if corpus_paths and seconds is None and not report:
             with progress_shown():
-                examples = read_examples(corpus_paths, read_options, scheme, recipe, language, executor, say)
-                model, _ = fit_examples(examples, recipe, executor)
+                model = train(
+                    corpus_paths,
+                    scheme=scheme,
+                    recipe=recipe,
+                    language=language,
+                    executor=executor,
+                    read_options=read_options,
+                    tell=say,
+                )
         else:
             # Tuning analyses the texts many times, and a report quotes them.
             corpus = load_corpus(corpus_paths, read_options, scheme) if corpus_paths else Corpus([])

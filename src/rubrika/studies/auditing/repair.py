@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
 from rubrika._util.wording import counted
+from rubrika.corpus.arguments import as_corpus
 from rubrika.corpus.corpus import Corpus, Document
 from rubrika.executor import Executor
 from rubrika.kernels.rows import Rows
@@ -62,12 +63,17 @@ class Repair:
         return lines or ["No finding is sure enough to repair."]
 
 
-def repair(corpus: Corpus, audit: Audit, executor: Executor | None = None) -> Repair:
+def repair(
+    corpus: Corpus | Any, audit: Audit, executor: Executor | None = None, **read_options: Any
+) -> Repair:
     """Return a corrected copy of the corpus that `audit` was made from.
 
     Each round is judged against the labels as first filed. Against the corrected ones any change that
     the model proposed would look like a gain.
     """
+    if not isinstance(corpus, Corpus):
+        audited, read = {(one.id, one.text): one for one in audit.corpus}, as_corpus(corpus, **read_options)
+        corpus = Corpus([audited.get((one.id, one.text), one) for one in read], read.scheme)
     first = current = audit.trained
     model, speller = first.model, _Speller(first)
     filings: Filings = {}

@@ -1,18 +1,20 @@
 """From documents to described clusters."""
 
+import os
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rubrika._util.wording import counted
+from rubrika.corpus.arguments import as_corpus, as_documents, split_options
 from rubrika.corpus.corpus import Corpus, Document
 from rubrika.errors import InputError
 from rubrika.executor import Executor
 from rubrika.mining.centres import Centres, term_vectors
 from rubrika.progress import track
 from rubrika.scheme.scheme import Scheme
-from rubrika.studies.arguments import as_corpus, language_of
+from rubrika.studies.arguments import language_of
 from rubrika.studies.clusters.description import distinct, keyword_columns, spell_as_in
 from rubrika.studies.clusters.findings import Cluster, Clustering, Fit, Typical
 from rubrika.studies.clusters.naming import Namer
@@ -48,7 +50,9 @@ def find_clusters(
     language : a code such as "cs". By default it is detected.
     options : the fields of `ClusterOptions`, such as `method="bisecting"`.
     """
-    chosen, documents = ClusterOptions.parse(options | {"clusters": clusters}), _documents_of(corpus)
+    reading, options = split_options(options)
+    chosen = ClusterOptions.parse(options | {"clusters": clusters})
+    documents = _documents_of(corpus, reading)
     if len(documents) < (least := max(clusters or 0, 2)):
         raise InputError(f"This needs at least {least:,} documents, and there are {len(documents):,}.")
     code = language_of(documents, language)
@@ -71,7 +75,9 @@ def propose_rubrics(
 
     The draft scheme is the model's with the new rubrics. There may be none. The rest is as `find_clusters`.
     """
-    chosen, documents = ClusterOptions.parse(options | {"clusters": clusters}), _documents_of(corpus)
+    reading, options = split_options(options)
+    chosen = ClusterOptions.parse(options | {"clusters": clusters})
+    documents = _documents_of(corpus, reading)
     executor, statuses = Executor(threads), ("out_of_domain", "review")[: 1 + doubtful]
     results = track(model.stream(documents, executor=executor), "Classifying", len(documents))
     strangers: list[Document] = []
@@ -85,10 +91,11 @@ def propose_rubrics(
     return replace(found, notes=[note, *found.notes])
 
 
-def _documents_of(corpus: Corpus | Any) -> list[Document]:
-    if isinstance(corpus, list) and corpus and all(isinstance(text, str) for text in corpus):
-        return [Document(str(number), text) for number, text in enumerate(corpus, 1)]
-    return as_corpus(corpus).documents
+def _documents_of(corpus: Corpus | Any, reading: dict[str, Any]) -> list[Document]:
+    """Labels are not looked at, so a frame's need make no sense."""
+    if isinstance(corpus, str | os.PathLike):
+        return as_corpus(corpus, **reading).documents
+    return list(as_documents(corpus, **reading))
 
 
 def _cluster(

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 
 from rubrika._util.files import StrPath
 from rubrika._util.wording import counted
+from rubrika.corpus.arguments import as_corpus
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import InputError, RecipeError, RubrikaError
 from rubrika.executor import Executor
@@ -26,8 +27,9 @@ from rubrika.policy.results import Result
 from rubrika.progress import track, watching
 from rubrika.quality.folds import assign_folds
 from rubrika.quality.intervals import Intervals, difference_intervals
+from rubrika.scheme.reading import as_scheme
 from rubrika.scheme.scheme import Scheme
-from rubrika.studies.arguments import as_corpus, language_of
+from rubrika.studies.arguments import language_of
 from rubrika.studies.evaluation import RANKED, Evaluation, score_results
 from rubrika.studies.measuring.comparison_plot import draw_comparison
 from rubrika.studies.measuring.copies import groups_of
@@ -81,7 +83,7 @@ def compare(
     recipes: Iterable[RecipeSource] | Mapping[str, RecipeSource] | StrPath = ("default",),
     *,
     test: Corpus | Any = None,
-    scheme: Scheme | None = None,
+    scheme: Scheme | Any = None,
     results: Iterable[StrPath] | StrPath = (),
     limit: int | None = None,
     threshold: float | None = None,
@@ -89,6 +91,7 @@ def compare(
     language: str | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
+    **read_options: Any,
 ) -> Comparison:
     """Train each recipe on the corpus, and score them all on the same documents.
 
@@ -106,10 +109,11 @@ def compare(
         raise InputError("Results are scored on the documents they were made for. Name those with --test.")
     if not named and not paths:
         raise RecipeError("There is nothing to compare. Name a recipe or a file of results.")
-    corpus = as_corpus(corpus).filed()
+    scheme = as_scheme(scheme)
+    corpus = as_corpus(corpus, scheme, **read_options).filed().with_text()
     scheme = scheme_for(corpus, scheme)
     language = language_of(corpus.documents, language, scheme)
-    scored = corpus if test is None else as_corpus(test)
+    scored = corpus if test is None else as_corpus(test, scheme, **read_options)
     if not len(scored.filed()):
         raise InputError("No document has labels to compare with. Name their column with --label-column.")
     if test is None:

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from rubrika.corpus.arguments import as_corpus, split_options
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import InputError, RecipeError
 from rubrika.executor import Executor
 from rubrika.mining.transactions import Window
 from rubrika.model.training.labelling import label_corpus, scheme_for
+from rubrika.scheme.reading import as_scheme
 from rubrika.scheme.scheme import Scheme
-from rubrika.studies.arguments import as_corpus, language_of
+from rubrika.studies.arguments import language_of
 from rubrika.studies.rules.findings import MinedItemsets, MinedRules
 from rubrika.studies.rules.items import Items, rubric_items, word_items
 from rubrika.studies.rules.miner import Miner
@@ -71,12 +73,13 @@ def _prepare(
     executor: Executor | None = None,
     **values: Any,
 ) -> Miner:
-    options = MiningOptions.parse(values)
+    reading, values = split_options(values)
+    options, scheme, taxonomy = MiningOptions.parse(values), as_scheme(scheme), as_scheme(taxonomy)
     if taxonomy is not None and options.among == "rubrics":
         raise RecipeError(
             "A taxonomy lifts terms. To lift rubrics, give their scheme and ask for multi_level."
         )
-    corpus = as_corpus(corpus)
+    corpus = as_corpus(corpus, scheme, **reading)
     executor, language = executor or Executor(threads), language and language_code(language)
     notes: list[str] = []
     if options.among != "terms":

@@ -8,11 +8,12 @@ from bisect import bisect_right
 from collections.abc import Generator, Iterable
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 import numpy as np
 
+from rubrika.corpus.arguments import as_documents
 from rubrika.corpus.corpus import Document, blocks_of
 from rubrika.errors import InputError
 from rubrika.executor import Executor
@@ -57,18 +58,20 @@ class _Cells(NamedTuple):
 
 
 def summarise(
-    documents: Iterable[Document | str] | Document | str,
+    documents: Iterable[Document | str] | Document | str | Any,
     model: "Model | None" = None,
     sentences: int = 2,
     *,
     language: str | None = None,
     executor: Executor | None = None,
+    **read_options: Any,
 ) -> list[str]:
     """Return a summary of each document: at most `sentences` of its own, in their order.
 
     With a model they are those that best support the rubrics it assigns. Without one they are the most
     central, and all the documents given tell which words are common.
     """
+    documents = as_documents(documents, **read_options)
     return [
         one.summary for one in annotate(documents, model, sentences, language=language, executor=executor)
     ]
