@@ -34,7 +34,9 @@ def test_a_days_work(page, model_path, doubtful, tmp_path):
             "Ministers said the wheat harvest gave more flour and bread this year."
         )
         press("Control+Enter")
-        expect(page.locator(".hierarchy > li").first).to_contain_text(re.compile(r"Grain\s+Wheat assigned"))
+        expect(page.locator(".hierarchy > li").first).to_contain_text(
+            re.compile(r"Grain\s+Wheat (assigned|filed)")
+        )
         assert "wheat" in page.locator("mark.current").all_inner_texts()
         with page.expect_navigation():
             page.locator("[type=file]").set_input_files(
@@ -66,9 +68,9 @@ def test_a_days_work(page, model_path, doubtful, tmp_path):
             if box.is_checked():
                 page.keyboard.press(str(digit))
         page.keyboard.type("/finan\n")
-        expect(page.locator(".choices label:has(:checked)")).to_contain_text("Finance")
+        expect(page.locator("#ticked")).to_have_text("Finance")
         press("Enter")
-        expect(page.get_by_role("status")).to_contain_text(f"Filed {reviewed} under Finance.")
+        expect(page.locator("#last")).to_contain_text("under Finance")
 
         go("Library")
         page.locator(".facets").get_by_role("link", name="Finance").click()

@@ -1,12 +1,12 @@
 import pytest
-from scipy.stats import binomtest
 
 from rubrika import Document, Rubric, Scheme
 from rubrika.desk.errors import ForbiddenError
 from rubrika.desk.rubrics import Rubrics
 from rubrika.desk.store import decisions, queue
 from rubrika.desk.store.documents import SUGGESTED
-from rubrika.studies.selection import usefulness
+from rubrika.studies.selection import select, usefulness
+from tests.desk.reviewing import plant
 
 
 def take(client, reviewer="", **query):
@@ -54,36 +54,28 @@ def test_a_decision_is_logged_and_never_overwritten(client, sure):
     assert [bool(each["undone_at"]) for each in client.call("/decisions", document=id_)] == [True, True]
 
 
-def test_the_sample_is_mixed_in_and_measures_precision(open_desk, model, sure, doubtful):
-    doubtful = [each for each in doubtful if not any(r.filed or r.broader for r in model.classify(each))]
-    client = open_desk(sample=1)
-    client.add([*sure[:10], *doubtful[:8], Document("labelled", "wheat")])
-    client.add([Document("labelled", "wheat", ("oil",))], labelled=True)
-    statuses, right, assigned = [], 0, 0
+def test_with_few_labels_the_queue_starts_with_what_teaches_most(open_desk, model, doubtful):
+    client = open_desk(sample=0)
+    copies = [Document(f"copy{number}", f"{doubtful[0].text} {number}") for number in range(5)]
+    client.add([*copies, *doubtful])
+    queue.rank_for_learning(client.project)
+    order = []
     while document := take(client):
-        statuses.append(document["status"])
-        keeps = document["status"] == "filed" and statuses.count("filed") > 3
-        client.decide(document["id"], document["rubrics"] if keeps else [])
-        right, assigned = right + keeps * len(document["rubrics"]), assigned + len(document["rubrics"])
-    assert statuses[:10] == (["review"] * 4 + ["filed"]) * 2
-    quality, interval = client.call("/quality"), binomtest(right, assigned).proportion_ci()
-    expected = {"documents": 10, "assignments": assigned, "precision": right / assigned}
-    assert quality["observed"] == pytest.approx(expected | {"low": interval.low, "high": interval.high})
-    assert sum(quality["classified"].values()) == 19
-    assert all(each["wrong"] for each in quality["weakest"])
+        order.append(document)
+        client.decide(document["id"], [])
+    chosen = select(model, [Document(each["id"], each["text"]) for each in order], 5)
+    assert [each["text"][:80] for each in order[:5]] == [each.document.text[:80] for each in chosen]
+    assert sum(each["text"].startswith(doubtful[0].text) for each in order[:10]) <= 1
 
 
-@pytest.mark.parametrize(("agrees", "verdict"), [(True, "80% is kept."), (False, "80% is broken.")])
-def test_the_promise_is_judged_by_the_sample(open_desk, model, sure, tmp_path, agrees, verdict):
-    model.with_promise(precision=0.8).save(tmp_path / "news.rubrika")
-    client = open_desk([tmp_path / "news.rubrika"], sample=1)
-    client.add(sure[:25])
-    assert "The model promises 80%" in client.get("/p/news/quality").text
-    while document := take(client):
-        client.decide(document["id"], document["rubrics"] if agrees else [])
-    page = client.get("/p/news/quality").text
-    assert verdict in page
-    assert "Too few" not in page
+def test_the_weakest_rubrics_are_those_that_reviewers_overrule(client):
+    for number, answer in enumerate(["oil", "gas", "gas", "gas"]):
+        plant(client.project, f"d{number}", assigned=["oil", "wheat"])
+        client.decide(f"d{number}", [answer, "wheat"])
+    assert client.call("/quality")["weakest"] == [
+        {"id": "gas", "right": 0, "wrong": 0, "missed": 3},
+        {"id": "oil", "right": 1, "wrong": 3, "missed": 0},
+    ]
 
 
 def test_a_long_document_has_a_summary_and_is_cut_for_showing(client):

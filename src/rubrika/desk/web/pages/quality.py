@@ -1,40 +1,102 @@
-"""The Quality page, on which the audit's findings are settled."""
+"""The Quality page, on which an editor sets the promise, and the audit's findings."""
+
+from typing import Any
 
 from fastapi import APIRouter, Response
 
-from rubrika.desk.quality import measure
-from rubrika.desk.store import documents, findings, versions
-from rubrika.desk.web.pages.review import undoable
-from rubrika.desk.web.pages.visit import ThisVisit
+from rubrika.desk.errors import DeskError
+from rubrika.desk.quality import measure, sufficient_sample
+from rubrika.desk.store import actions, documents, findings, jobs, versions
+from rubrika.desk.web.pages.paging import PageNumber, Paging
+from rubrika.desk.web.pages.reading import OPENING_CHARACTERS
+from rubrika.desk.web.pages.undoing import banner
+from rubrika.desk.web.pages.visit import ThisVisit, Visit
 from rubrika.desk.web.requests import Offset
+from rubrika.studies.reports.trade_off import trade_off_svg
 
 router = APIRouter(prefix="/p/{project}")
 
-_FINDINGS_SHOWN = 5
+_FIRST_FINDINGS, _FINDINGS_ON_A_PAGE = 3, 20
 
 
 @router.get("/quality")
-def quality(visit: ThisVisit, last: Offset = 0) -> Response:
-    project = visit.project
-    doubts = findings.open_findings(project)
-    shown = [(finding, documents.find(project, finding.document)) for finding in doubts[:_FINDINGS_SHOWN]]
+def quality(visit: ThisVisit, undone: Offset = 0) -> Response:
+    project, sample = visit.project, visit.served.queue.sample
+    version, model, _ = project.current
+    measured = measure(project, sample)
+    too_small = measured.verdict == "sample_too_small"
     estimated = (each for each in versions.listing(project.database, project.key) if each.report.weakest)
+    in_reach = (precision for precision, filing in model.trade_off.points.items() if filing.headings)
     return visit.page(
         "quality",
-        quality=measure(project),
+        quality=measured,
+        version=version,
+        model=model,
+        sample=sample,
+        larger_sample=sufficient_sample(project, measured, sample) if too_small else None,
+        best_promise=max(in_reach, default=None),
+        picture=trade_off_svg(model.trade_off),
         estimated=next(estimated, None),
-        findings=shown,
-        finding_count=len(doubts),
-        last=undoable(visit, last),
+        jobs=[job for job in jobs.listing(project, "requeue", most=1) if job.is_open],
+        banner=banner(visit, "quality", undone),
+        **_findings(visit, 1, _FIRST_FINDINGS),
     )
+
+
+@router.get("/findings")
+def all_findings(visit: ThisVisit, page: PageNumber = 1, undone: Offset = 0) -> Response:
+    shown = _findings(visit, page, _FINDINGS_ON_A_PAGE)
+    return visit.page("findings", banner=banner(visit, "findings", undone, page=page), **shown)
 
 
 @router.post("/settle")
 def settle(visit: ThisVisit) -> Response:
-    agree, sample = bool(visit.field("agree")), visit.served.queue.sample
-    decision = findings.settle(
-        visit.project, visit.number("finding"), visit.account.name, agree=agree, sample=sample
-    )
-    response = visit.go("quality", last=decision.id)
+    with actions.acting(visit.desk.database, visit.seat):
+        findings.settle(
+            visit.project,
+            visit.number("finding"),
+            visit.account.name,
+            agree=bool(visit.field("agree") or visit.field("successor")),
+            sample=visit.served.queue.sample,
+            successor=visit.field("successor"),
+        )
+    if visit.field("page"):
+        return visit.go("findings", page=visit.number("page"))
+    response = visit.go("quality")
     response.headers["location"] += "#findings"
     return response
+
+
+@router.post("/promise")
+def set_promise(visit: ThisVisit) -> Response:
+    precision = None if visit.field("withdraw") else _share(visit.field("percent"), "The promised precision")
+    visit.served.set_policy(visit.account.name, precision=precision)
+    return visit.go("quality")
+
+
+@router.post("/sample")
+def enlarge_sample(visit: ThisVisit) -> Response:
+    visit.served.queue.enlarge_sample(_share(visit.field("percent"), "The sample"))
+    return visit.go("quality")
+
+
+def _share(percent: str, what: str) -> float:
+    try:
+        if 1 <= float(percent) <= 100:
+            return round(float(percent) / 100, 6)
+    except ValueError:
+        pass
+    raise DeskError(f"{what} must be a percentage from 1 to 100, such as 90.")
+
+
+def _findings(visit: Visit, page: int, size: int) -> dict[str, Any]:
+    project = visit.project
+    paging = Paging.of(findings.open_findings(project), page, size)
+    shown = [
+        (finding, stored, findings.remedies(project.rubrics, finding.rubric))
+        for finding in paging.items
+        for stored in documents.by_keys(
+            project, [documents.key_of(project, finding.document) or 0], OPENING_CHARACTERS
+        )
+    ]
+    return {"findings": shown, "paging": paging}

@@ -1,7 +1,7 @@
 """A document as a person reads it: with its suggestions, their reasons, and the evidence marked."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,14 +10,17 @@ from msgspec.structs import replace
 
 from rubrika.corpus.corpus import Document
 from rubrika.desk.rubrics import Rubrics, RubricView
-from rubrika.desk.store.documents import SUGGESTED
-from rubrika.desk.store.project import Current
+from rubrika.desk.store import documents
+from rubrika.desk.store.documents import SUGGESTED, Stored
+from rubrika.desk.store.project import Current, Project
 from rubrika.executor import Executor
 from rubrika.policy.results import Reason, Result, Suggestion
 from rubrika.studies.summaries.extractive import summarise
 
 SHOWN_CHARACTERS = 100_000
+OPENING_CHARACTERS = 400
 _LONG_CHARACTERS = 2500
+_MOST_LIKE = 3
 _FAINT = 0.3
 """Words that weigh less than this share of the weightiest would only clutter the text."""
 _LEAST_SCORE, _FEWEST_SHOWN = 0.01, 3
@@ -29,11 +32,23 @@ class Stretch(NamedTuple):
     """The positions of the choices that it is evidence for."""
 
 
-class Choice(NamedTuple):
+@dataclass
+class Choice:
+    """A rubric that is listed beside the text."""
+
     rubric: RubricView
     score: float | None
     ticked: bool
     reason: Reason | None
+    like: list[Stored]
+    """The stored documents that the reason names."""
+    position: int = 0
+    """Among all the choices on the page."""
+    settled: bool = False
+    """Whether it counts already, before a person has decided the document."""
+    tag: str = ""
+    above: list[str] = field(default_factory=list)
+    """The broader choices that it implies."""
 
 
 class Reading(NamedTuple):
@@ -42,14 +57,13 @@ class Reading(NamedTuple):
     left_out: int
     """How many characters are not shown."""
     summary: list[str]
-    choices: list[Choice]
 
 
 @dataclass
 class Node:
     name: str
-    position: int | None = None
-    """Among the choices, if it is one and not only above one."""
+    choice: Choice | None = None
+    """None for a rubric that is only above one."""
     children: dict[str, "Node"] = field(default_factory=dict)
 
 
@@ -57,29 +71,45 @@ def explain(current: Current, document: Document) -> Result:
     return current.model.classify(document, SUGGESTED, explain=True, executor=Executor(1))[0]
 
 
-def read(
-    current: Current, document: Document, explained: Result, suggestions: list[Suggestion], ticked: list[str]
-) -> Reading:
-    """List the ticked rubrics and the suggestions worth a look, with the reasons that `explained` has."""
-    reasons = {each.id: _without_faint_cues(each.reason) for each in explained.rubrics if each.reason}
-    scores = {each.id: each.score for each in (*explained.rubrics, *suggestions)}
-    likely = [
+def worth_a_look(suggestions: Iterable[Suggestion]) -> list[str]:
+    return [
         each.id for rank, each in enumerate(suggestions) if rank < _FEWEST_SHOWN or each.score >= _LEAST_SCORE
     ]
-    choices = [
-        Choice(current.rubrics.view(id_), scores.get(id_), id_ in ticked, reasons.get(id_))
-        for id_ in dict.fromkeys([*ticked, *likely])
+
+
+def choices(
+    project: Project,
+    ids: Iterable[str],
+    ticked: Collection[str],
+    explained: Result,
+    scores: Mapping[str, float],
+) -> list[Choice]:
+    """List rubrics with the reasons that `explained` has, and with its scores where `scores` has none."""
+    reasons = {each.id: _without_faint_cues(each.reason) for each in explained.rubrics if each.reason}
+    scores = {each.id: each.score for each in explained.rubrics} | dict(scores)
+    return [
+        Choice(
+            project.rubrics.view(id_),
+            scores.get(id_),
+            id_ in ticked,
+            reasons.get(id_),
+            _stored_examples(project, id_, reasons.get(id_), explained.id),
+        )
+        for id_ in dict.fromkeys(ids)
     ]
-    places = [
-        (start, end, position)
-        for position, choice in enumerate(choices)
-        if (reason := choice.reason)
-        for cue in (*reason.supporting, *reason.names, *reason.rules)
-        for start, end in cue.places
-    ]
+
+
+def read(current: Current, document: Document, listed: Sequence[Choice]) -> Reading:
+    """Number the choices, and mark each one's evidence in the text."""
+    places = []
+    for position, choice in enumerate(listed):
+        choice.position = position
+        if reason := choice.reason:
+            cues = (*reason.supporting, *reason.names, *reason.rules)
+            places += [(start, end, position) for cue in cues for start, end in cue.places]
     text, offset = document.text[:SHOWN_CHARACTERS], len(document.title) + bool(document.title)
     title, body = stretches(document.title, places), stretches(text, places, offset)
-    return Reading(title, body, len(document.text) - len(text), _summary(current, document), choices)
+    return Reading(title, body, len(document.text) - len(text), _summary(current, document))
 
 
 def stretches(text: str, places: Iterable[tuple[int, int, int]], offset: int = 0) -> list[Stretch]:
@@ -98,14 +128,22 @@ def stretches(text: str, places: Iterable[tuple[int, int, int]], offset: int = 0
     return cut
 
 
-def hierarchy(rubrics: Rubrics, choices: list[Choice]) -> Node:
+def hierarchy(rubrics: Rubrics, listed: Sequence[Choice]) -> Node:
     root = Node("")
-    for position, choice in enumerate(choices):
+    for choice in listed:
         node = root
         for id_ in rubrics.way_down(choice.rubric.id):
             node = node.children.setdefault(id_, Node(rubrics.name(id_)))
-        node.position = position
+        node.choice = choice
     return root
+
+
+def _stored_examples(project: Project, rubric: str, reason: Reason | None, own_id: str) -> list[Stored]:
+    """A model from a file may have known other documents by the same ids, so the rubric must agree."""
+    ids = [each.id for each in reason.similar if each.id != own_id] if reason else []
+    keys = [key for id_ in ids[:_MOST_LIKE] if (key := documents.key_of(project, id_))]
+    found = documents.by_keys(project, keys, OPENING_CHARACTERS) if keys else []
+    return [each for each in found if each.decision and rubric in project.rubrics.current(each.rubrics)]
 
 
 def _without_faint_cues(reason: Reason) -> Reason:

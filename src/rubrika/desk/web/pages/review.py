@@ -4,13 +4,14 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from rubrika.desk.exporting import suggestions_of
+from rubrika.desk.errors import ConflictError, DeskError
 from rubrika.desk.library.likeness import similar
-from rubrika.desk.store import decisions, documents
-from rubrika.desk.store.documents import Stored
-from rubrika.desk.web.pages import reading
+from rubrika.desk.store import actions, decisions, documents
+from rubrika.desk.store.queue import next_of
+from rubrika.desk.web.pages import filing_form, reading
+from rubrika.desk.web.pages.undoing import banner
 from rubrika.desk.web.pages.visit import ThisVisit, Visit
-from rubrika.desk.web.requests import Offset, fields
+from rubrika.desk.web.requests import Offset
 
 router = APIRouter(prefix="/p/{project}")
 
@@ -18,99 +19,111 @@ _LOGGED = 50
 
 
 @router.get("/review")
-def review(visit: ThisVisit, last: Offset = 0) -> Response:
+def review(visit: ThisVisit, undone: Offset = 0) -> Response:
     visit.need_editor()
-    queue = visit.served.queue
-    stored = queue.next(visit.browser)
-    doubtful, sampled = queue.waiting()
-    values = {"doubtful": doubtful, "sampled": sampled, "last": undoable(visit, last), "stored": stored}
-    return visit.page("review", **values, **(_reading(visit, stored) if stored else {}))
+    stored = next_of([served.queue for served in visit.siblings], visit.seat)
+    return _review_page(visit, stored and stored.key, undone)
 
 
 @router.post("/review")
 def decide_in_queue(visit: ThisVisit) -> Response:
-    return visit.go("review", last=_decide(visit).id)
+    key = visit.number("key")
+    try:
+        filing_form.decide(visit)
+    except ConflictError as error:
+        return _document_page(visit, key, refusal=error)
+    except DeskError as error:
+        return _review_page(visit, key, refusal=error)
+    # A scheme that the reviewer left open is left to others.
+    for served in visit.siblings:
+        if any(map(served.queue.waits, documents.by_keys(served.project, [key], characters=0))):
+            served.queue.skip(visit.seat, key)
+    return visit.go("review")
 
 
 @router.post("/skip")
 def skip(visit: ThisVisit) -> Response:
-    visit.served.queue.skip(visit.browser)
+    for served in visit.siblings:
+        served.queue.skip(visit.seat, visit.number("key"))
     return visit.go("review")
 
 
 @router.post("/unskip")
 def bring_back(visit: ThisVisit) -> Response:
-    visit.served.queue.forget_skips(visit.browser)
+    for served in visit.siblings:
+        served.queue.forget_skips(visit.seat)
     return visit.go("review")
 
 
-@router.post("/undo")
-def undo(visit: ThisVisit) -> Response:
-    project = visit.project
-    undone = decisions.undo(project, visit.number("decision"), visit.account.name)
-    if visit.field("from") == "document":
-        return visit.go("document", id=undone.document)
-    if visit.field("from") == "quality":
-        return visit.go("quality")
-    visit.served.queue.give(visit.browser, documents.find(project, undone.document or "").key)
-    earlier = (each for each in decisions.log(project, undone.id, _LOGGED) if each.kind == "review")
-    own = (each.id for each in earlier if each.person == undone.person and not each.undone_at)
-    return visit.go("review", last=next(own, 0))
-
-
 @router.get("/document")
-def document(visit: ThisVisit, id: str, last: Offset = 0) -> Response:
-    stored = documents.find(visit.project, id)
-    history = decisions.history(visit.project, stored.key)
-    values = {"stored": stored, "history": history, "similar": similar(visit.served.index, stored)}
-    return visit.page("document", last=undoable(visit, last), **values, **_reading(visit, stored))
+def document(visit: ThisVisit, id: str, undone: Offset = 0, unchanged: bool = False) -> Response:
+    return _document_page(visit, documents.find(visit.project, id).key, undone, unchanged=unchanged)
 
 
 @router.post("/document")
 def decide_in_library(visit: ThisVisit) -> Response:
-    decision = _decide(visit)
-    return visit.go("document", id=decision.document, last=decision.id)
+    key = visit.number("key")
+    try:
+        changed = filing_form.decide(visit)
+    except DeskError as error:
+        return _document_page(visit, key, refusal=error)
+    ids = [stored.id for stored in documents.by_keys(visit.project, [key], characters=0)]
+    return visit.go("document", id=ids, unchanged=not changed)
 
 
 @router.post("/remove")
 def remove(visit: ThisVisit) -> Response:
-    documents.remove(visit.project, _named(visit).id)
+    stored = actions.as_shown(visit.project, visit.number("key"), visit.field("stamp"))
+    documents.remove(visit.project, stored.id)
     return visit.go("library")
 
 
 @router.get("/log")
 def log(visit: ThisVisit, before: Offset = 0) -> Response:
     entries = decisions.log(visit.project, before, _LOGGED + 1)
-    return visit.page("log", entries=entries[:_LOGGED], more=len(entries) > _LOGGED)
+    return visit.page("log", entries=entries[:_LOGGED], more=len(entries) > _LOGGED, before=before)
 
 
-def undoable(visit: Visit, key: int) -> decisions.Decision | None:
-    decision = decisions.find(visit.project, key) if key else None
-    return decision if decision and decision.person == visit.account.name and not decision.undone_at else None
-
-
-def _named(visit: Visit) -> Stored:
-    """Forms name a document by its key, since browsers rewrite the line breaks that an id may have."""
-    found = documents.by_keys(visit.project, [visit.number("key")], characters=0)
-    return found[0] if found else documents.find(visit.project, "")
-
-
-def _decide(visit: Visit) -> decisions.Decision:
-    return decisions.decide(
-        visit.project,
-        _named(visit).id,
-        fields(visit.form, "rubric") + fields(visit.form, "typed"),
-        visit.account.name,
-        replaces=visit.number("replaces") or None,
-        sample=visit.served.queue.sample,
+def _review_page(
+    visit: Visit, key: int | None, undone: int = 0, refusal: DeskError | None = None
+) -> Response:
+    return visit.page(
+        "review",
+        refusal.status if refusal else 200,
+        counts={served.project.id: served.queue.waiting() for served in visit.siblings},
+        banner=banner(visit, "review", undone),
+        **_form(visit, key, refusal),
     )
 
 
-def _reading(visit: Visit, stored: Stored) -> dict[str, Any]:
-    current, text = visit.project.current, stored.document()
-    explained = reading.explain(current, text)
-    suggestions = suggestions_of(stored, current.rubrics) if stored.model else explained.rubrics
-    ticked = current.rubrics.current(stored.rubrics if stored.status == "decided" else stored.proposed)
-    rejected = decisions.find(visit.project, stored.decision).rejected if stored.decision else []
-    shown = reading.read(current, text, explained, suggestions, ticked)
-    return {"reading": shown, "rejected": current.rubrics.current(rejected)}
+def _document_page(
+    visit: Visit, key: int, undone: int = 0, refusal: DeskError | None = None, *, unchanged: bool = False
+) -> Response:
+    form = _form(visit, key, refusal)
+    if not form["sections"]:
+        raise refusal or ConflictError("This document has just been removed.")
+    stored = form["sections"][0].stored
+    history = [
+        (section.project, decision)
+        for section in form["sections"]
+        for decision in decisions.history(section.project, key)
+    ]
+    return visit.page(
+        "document",
+        refusal.status if refusal else 200,
+        stored=stored,
+        history=sorted(history, key=lambda entry: -entry[1].id),
+        similar=similar(visit.served.index, stored),
+        banner=banner(visit, "document", undone, key, id=stored.id),
+        unchanged=unchanged,
+        **form,
+    )
+
+
+def _form(visit: Visit, key: int | None, refusal: DeskError | None) -> dict[str, Any]:
+    """After a conflict the form shows how things now stand; after any other refusal, what was sent."""
+    as_sent = refusal is not None and not isinstance(refusal, ConflictError)
+    sections = filing_form.sections(visit, key, as_sent=as_sent) if key else []
+    listed = [choice for section in sections for choice in section.choices]
+    shown = reading.read(visit.project.current, sections[0].stored.document(), listed) if sections else None
+    return {"sections": sections, "reading": shown, "refusal": refusal}

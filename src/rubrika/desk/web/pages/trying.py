@@ -5,6 +5,7 @@ from itertools import islice
 
 from fastapi import APIRouter, Response
 from starlette.datastructures import UploadFile
+from starlette.responses import RedirectResponse
 
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.reading import read_documents
@@ -21,7 +22,7 @@ router = APIRouter()
 
 @router.get("/")
 def home(visit: ThisVisit) -> Response:
-    return visit.go("try")
+    return visit.go("try") if visit.project_id else RedirectResponse(f"{visit.root}/start", 303)
 
 
 @router.get("/p/{project}")
@@ -40,11 +41,17 @@ def classify(visit: ThisVisit) -> Response:
             return visit.page("try", 400, text=document.text, note=str(error), reading=None)
     current = visit.project.current
     result = reading.explain(current, document)
-    suggestions = [] if result.status == "out_of_domain" else result.rubrics
-    shown = reading.read(current, document, result, suggestions, result.assigned)
-    tree = reading.hierarchy(current.rubrics, shown.choices)
+    broader = {each.id: each.score for each in result.broader}
+    likely = [] if result.status == "out_of_domain" else reading.worth_a_look(result.rubrics)
+    listed = reading.choices(
+        visit.project, [*result.assigned, *likely, *broader], [*result.assigned, *broader], result, broader
+    )
+    for choice in listed:
+        choice.settled = choice.rubric.id in (*result.filed, *broader)
+    shown = reading.read(current, document, listed)
+    tree = reading.hierarchy(current.rubrics, listed)
     text = "" if shown.left_out else document.full_text
-    return visit.page("try", text=text, note=note, reading=shown, status=result.status, tree=tree)
+    return visit.page("try", text=text, note=note, reading=shown, result=result, tree=tree)
 
 
 def _first_document(project: Project, upload: UploadFile) -> tuple[Document, str]:

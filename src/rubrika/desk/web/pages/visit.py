@@ -1,8 +1,10 @@
 """What every page needs: who asks, the project, forms that are checked against forgery, and templates."""
 
 import hmac
+import re
 import secrets
 from collections.abc import AsyncIterator
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
@@ -15,10 +17,12 @@ from starlette.responses import HTMLResponse, RedirectResponse
 from rubrika._util.wording import counted
 from rubrika.desk.desk import Served
 from rubrika.desk.errors import DeskError, ForbiddenError
+from rubrika.desk.service.whole_desk import cookie_name
+from rubrika.desk.store.actions import stamp
+from rubrika.desk.store.decisions import title_of
 from rubrika.desk.store.intake import OUTCOMES
 from rubrika.desk.store.project import Project
 from rubrika.desk.web.description import type_name
-from rubrika.desk.web.guard import cookie_name
 from rubrika.desk.web.requests import account_of, desk_of, field, read_form
 
 STATUS_NAMES = {
@@ -39,7 +43,7 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(STATUS_NAMES=STATUS_NAMES, OUTCOMES=OUTCOMES)
+_templates.globals.update(STATUS_NAMES=STATUS_NAMES, OUTCOMES=OUTCOMES, stamp=stamp, title_of=title_of)
 _templates.filters.update(
     number="{:,}".format,
     percent=lambda share, digits=0: "–" if share is None else f"{share:.{digits}%}",
@@ -76,28 +80,43 @@ class Visit:
         if not self.request.scope.get("admitted"):
             return None
         named = self.request.scope.get("path_params", {}).get("project")
-        return named if named in self.desk.projects else next(iter(self.desk.projects))
+        return named if named in self.desk.projects else next(iter(self.desk.projects), None)
 
     @property
     def token(self) -> str:
         """What a form must send back. Another site can neither read nor compute it."""
         return hmac.new(self.desk.secret, self.browser.encode(), "sha256").hexdigest()
 
+    @property
+    def seat(self) -> str:
+        """Tells apart reviewers who share a name, as all do without accounts. It hides the cookie."""
+        return sha256(f"{self.browser} {self.account.name}".encode()).hexdigest()[:16]
+
+    @property
+    def siblings(self) -> list[Served]:
+        """The page's project, and then the others that share its documents."""
+        own = self.served
+        return [own, *(each for each in self.desk.siblings(own) if each is not own)]
+
+    @property
+    def way_back(self) -> str:
+        """The desk's page that the request came from, or else the first one."""
+        site = re.escape(self.request.headers.get("host", ""))
+        own = re.fullmatch(rf"https?://{site}(/\w.*)", self.request.headers.get("referer", ""))
+        return own[1] if own else f"{self.root}/"
+
     def field(self, name: str) -> str:
         return field(self.form, name)
 
     def number(self, name: str) -> int:
-        value = self.field(name)
-        if not (value.isascii() and value.isdigit() and len(value) <= _LONGEST_NUMBER):
-            raise DeskError(f"The form's field {name!r} must be a number.")
-        return int(value)
+        return as_number(self.field(name), name)
 
     def url(self, page: str, project: str | None = None, /, **query: Any) -> str:
         given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
         path = f"{self.root}/p/{quote(project or self.project_id or '', safe='')}/{page}"
         return f"{path}?{given}" if given else path
 
-    def go(self, page: str, **query: Any) -> Response:
+    def go(self, page: str, /, **query: Any) -> Response:
         return RedirectResponse(self.url(page, **query), 303)
 
     def need_editor(self) -> None:
@@ -121,6 +140,12 @@ class Visit:
     def set_cookie(self, response: Response, purpose: str, value: str, seconds: int) -> None:
         name, secure = cookie_name(self.desk, purpose), self.request.scope["scheme"] == "https"
         response.set_cookie(name, value, seconds, path=self.root or "/", httponly=True, secure=secure)
+
+
+def as_number(value: str, name: str) -> int:
+    if not (value.isascii() and value.isdigit() and len(value) <= _LONGEST_NUMBER):
+        raise DeskError(f"The form's field {name!r} must be a number.")
+    return int(value)
 
 
 async def _visit(request: Request) -> AsyncIterator[Visit]:

@@ -1,6 +1,8 @@
-// The list of rubrics beside a document: ticking by keyboard, and lighting up each one's evidence.
-const choices = () => [...document.querySelectorAll("[data-choice]")];
-const box = (choice) => choice.querySelector("input");
+// A list of choices: ticking by keyboard, and lighting up each one's evidence in the text.
+import { keyOf } from "./keys.js";
+
+export const choices = (root = document) => [...root.querySelectorAll("[data-choice]")];
+export const box = (choice) => choice.querySelector("input");
 let current = null;
 
 function light(choice) {
@@ -16,52 +18,50 @@ function light(choice) {
   }
 }
 
-function pressKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches("textarea, select, input:not([type=checkbox])")) return;
-  const listed = choices().filter(box);
-  const arrows = event.target.closest("[data-choice]") ? { arrowdown: 1, arrowup: -1 } : {};
-  const step = { j: 1, k: -1, ...arrows }[event.key.toLowerCase()];
-  // By the key's place: a Czech or French keyboard has letters on the row of digits.
-  const digit = /^(?:Digit|Numpad)([1-9])$/.exec(event.code)?.[1];
-  const ticks = event.key === " " ? event.target === document.body : digit && event.key !== "/";
-  const choice = step ? listed[listed.indexOf(current) + step] : ticks && (digit ? listed[digit - 1] : current);
-  if (!choice || !box(choice)) return;
-  event.preventDefault();
-  box(choice).focus();
-  if (!step) box(choice).click();
+// Only the text moves, so the rubrics stay where the eye left them.
+function scrollToEvidence() {
+  const text = document.querySelector(".sheet .text");
+  const marks = [...(text?.querySelectorAll("mark.current") ?? [])].map((mark) => mark.getBoundingClientRect());
+  if (!marks.length) return;
+  const { top, bottom, height } = text.getBoundingClientRect();
+  if (!marks.some((mark) => mark.top >= top && mark.bottom <= Math.min(bottom, innerHeight))) text.scrollTop += marks[0].top - top - height / 3;
 }
 
-export function addChoice(rubric) {
-  let choice = choices().find((each) => box(each).value === rubric.id);
-  if (!choice) {
-    const position = choices().length;
-    choice = document.getElementById("choice").content.firstElementChild.cloneNode(true);
-    choice.dataset.choice = position;
-    box(choice).value = rubric.id;
-    choice.querySelector(".name").prepend(rubric.name);
-    choice.querySelector("small").textContent = rubric.path.join(" › ");
-    choice.querySelector("kbd").textContent = position < 9 ? position + 1 : "";
-    document.querySelector(".choices").append(choice);
-  }
-  box(choice).focus();
-  if (!box(choice).checked) box(choice).click();
+function go(choice) {
+  light(choice);
+  (box(choice) ?? choice).focus({ preventScroll: true });
+  choice.scrollIntoView({ block: "nearest" });
+  scrollToEvidence();
+}
+
+function pressKey(event) {
+  const key = keyOf(event);
+  const listed = choices();
+  const arrows = event.target.closest("[data-choice]") ? { arrowdown: 1, arrowup: -1 } : {};
+  const step = { j: 1, k: -1, ...arrows }[key];
+  const scheme = current?.closest("[data-scheme]") ?? document;
+  const schemes = [...document.querySelectorAll("[data-scheme]:has([data-choice])")];
+  const beside = schemes[schemes.indexOf(scheme) + { l: 1, h: -1 }[key]];
+  const reached = step ? (listed[listed.indexOf(current) + step] ?? current) : beside && choices(beside)[0];
+  const ticked = key === " " ? event.target === document.body && current : /^[1-9]$/.test(key) && choices(scheme)[key - 1];
+  if (!reached && !(ticked && box(ticked))) return;
+  event.preventDefault();
+  go(reached || ticked);
+  if (ticked) box(ticked).click();
 }
 
 export function watchChoices() {
   // Opening a reason moves the rows, so a pointer opens it only once its click has landed.
   let pointing = false;
-  const follow = (event) => {
-    const choice = event.target.closest?.("[data-choice]");
-    if (choice && !pointing) light(choice);
+  const follow = ({ target, type }) => {
+    const choice = target.closest?.("[data-choice]");
+    if (type === "click" && choice && !target.closest("a")) return go(choice);
+    if (type === "change" || (choice && !pointing)) light(choice ?? current);
   };
   document.addEventListener("pointerdown", () => (pointing = true));
   for (const type of ["click", "keydown"]) document.addEventListener(type, () => (pointing = false), true);
-  // Where every document has exactly one rubric, ticking another moves the tick.
-  document.querySelector("[data-single] .choices")?.addEventListener("change", ({ target }) => {
-    for (const each of choices()) box(each).checked &&= box(each) === target;
-  });
   for (const type of ["focusin", "click", "change"]) document.addEventListener(type, follow);
   document.addEventListener("keydown", pressKey);
-  light(choices().find((each) => each.dataset.choice === "0"));
+  // The first thing that the person is asked about, or else the first at all.
+  light(document.querySelector("[data-waits] [data-grows] [data-choice]") ?? choices().find((each) => each.dataset.choice === "0"));
 }

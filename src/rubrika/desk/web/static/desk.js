@@ -1,29 +1,35 @@
 // The pages work without scripts. These add keys, highlighting, dropping and live progress.
 // Text from the server is only ever set as textContent.
-import { addChoice, watchChoices } from "./choices.js";
+import { watchChoices } from "./choices.js";
+import { keepClearOf, watchBatch, watchFiling } from "./filing.js";
 import { watchFinder } from "./finder.js";
+import { pressControl } from "./keys.js";
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const POLL_MILLISECONDS = 700;
 
-function pressKey(event) {
-  const { target, key } = event;
-  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea")) {
-    target.form.requestSubmit();
-  }
-  if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
-  if (target.matches("textarea, select, input:not([type=checkbox])")) return;
-  if (key === "Enter" && target.matches("a, button, summary")) return;
-  const control = all("[data-key]").find((each) => each.dataset.key.toLowerCase() === key.toLowerCase());
-  if (!control) return;
-  event.preventDefault();
-  if (control.matches("input")) control.focus();
-  else if (!event.repeat) control.click(); // a key held down must not decide one document after another
+function sendText({ key, target, ctrlKey, metaKey }) {
+  if (key === "Enter" && (ctrlKey || metaKey) && target.matches("textarea")) target.form.requestSubmit();
+}
+
+// The text lives in the browser's history alone. That also lets Back show a page without sending its form again.
+function remember(field) {
+  field.value ||= history.state?.text ?? "";
+  const keep = () => history.replaceState({ text: field.value }, "", location.href);
+  field.form.addEventListener("submit", keep);
+  field.addEventListener("change", keep);
+  keep();
+}
+
+// A page that the browser has kept whole may show ticks and a document that no longer stand.
+function comeBack({ persisted }) {
+  if (persisted && document.querySelector("#decision, #batch")) location.replace(location.href.split("#")[0]);
+  for (const form of all("[aria-busy]")) form.removeAttribute("aria-busy");
 }
 
 function sendOnce(event) {
   const form = event.target;
-  if (form.method !== "post" || "download" in form.dataset) return;
+  if (form.getAttribute("method") !== "post" || "download" in form.dataset) return;
   if (form.hasAttribute("aria-busy")) event.preventDefault();
   form.setAttribute("aria-busy", "true");
 }
@@ -63,13 +69,18 @@ async function followJobs() {
   }
 }
 
-document.addEventListener("keydown", pressKey);
+for (const listener of [sendText, pressControl]) document.addEventListener("keydown", listener);
 document.addEventListener("submit", sendOnce);
-addEventListener("pageshow", () => all("[aria-busy]").forEach((form) => form.removeAttribute("aria-busy")));
+addEventListener("pageshow", comeBack);
 all("input[type=file]").forEach(acceptDrops);
+all("[data-remembered]").forEach(remember);
 all(".finder").forEach(watchFinder);
-document.getElementById("decision")?.addEventListener("picked", (event) => addChoice(event.detail));
+all("[data-send-on-pick]").forEach((form) => form.addEventListener("picked", () => form.requestSubmit()));
+all("#decision:has(.bar)").forEach(watchFiling);
+all("#batch").forEach(watchBatch);
+all(".bar").forEach(keepClearOf);
 if (matchMedia("(max-width: 52rem)").matches) all("[data-folded-on-phone]").forEach((each) => (each.open = false));
+for (const link of all(".top nav [aria-current]")) link.parentElement.scrollLeft = link.offsetLeft - innerWidth / 2;
 watchChoices();
 showLocalTimes();
 followJobs();

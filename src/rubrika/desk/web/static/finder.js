@@ -52,7 +52,9 @@ export function watchFinder(finder, number) {
   async function search() {
     const typed = input.value;
     if (!typed.trim()) return show();
-    const { rubrics, trouble } = await ask(`${finder.dataset.source}?${new URLSearchParams({ q: typed })}`);
+    const address = new URL(finder.dataset.source, location.href);
+    address.searchParams.set("q", typed);
+    const { rubrics, trouble } = await ask(address);
     if (typed !== input.value || document.activeElement !== input) return;
     show(rubrics, trouble ?? (rubrics.length ? "" : "No such rubric"));
   }
