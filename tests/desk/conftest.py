@@ -21,7 +21,10 @@ class Client(TestClient):
     def __init__(self, desk):
         super().__init__(create_app(desk), base_url="http://127.0.0.1")
         self.desk = desk
-        self.project = next(iter(desk.projects.values())).project
+
+    @property
+    def project(self):
+        return next(iter(self.desk.projects.values())).project
 
     def call(self, path, body=None, status=None, **query):
         reply = self.request("GET" if body is None else "POST", API + path, json=body, params=query)
@@ -47,7 +50,20 @@ class Client(TestClient):
     def work(self):
         """Run the open jobs, and return the last."""
         database = self.desk.database
-        return [run_job(jobs.owner(database, key), key) for key in jobs.unfinished(database)][-1]
+        ended = [run_job(jobs.owner(database, key), key) for key in jobs.unfinished(database)]
+        self.desk.catch_up()
+        return ended[-1] if ended else None
+
+    def upload(self, name, content, **fields):
+        """Import a file, and return the job when it has ended."""
+        reply = self.post(f"{API}/imports", files={"file": (name, content)}, data=fields)
+        assert reply.status_code == 202, reply.text
+        return self.work()
+
+    def stored(self, **query):
+        """Return the stored documents by their ids."""
+        reply = self.get(f"{API}/documents", params={"limit": 1000, **query})
+        return {each["id"]: each for each in reply.json()["documents"]}
 
 
 @pytest.fixture
@@ -55,10 +71,10 @@ def open_desk(model_path, tmp_path):
     """Open the test's desk, or close and open it again."""
     opened = []
 
-    def open_(models=(model_path,), **options):
+    def open_(models=(model_path,), database="desk.sqlite", **options):
         for desk in opened:
             desk.close()
-        opened.append(Desk(models, tmp_path / "desk.sqlite", Options(**options)))
+        opened.append(Desk(models, tmp_path / database, Options(**options)))
         return Client(opened[-1])
 
     yield open_

@@ -14,7 +14,7 @@ from rubrika.desk.store.database import Database
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
-@pytest.mark.parametrize("number", range(1, len(database.MIGRATIONS) + 1))
+@pytest.mark.parametrize("number", range(1, len(database.MIGRATIONS)))
 def test_a_desk_of_each_format_opens_whole(open_desk, cli, tmp_path, number):
     """A fixture is never made again. Its models' own bytes are left out, so the model file takes over."""
     path = tmp_path / "desk.sqlite"
@@ -36,7 +36,8 @@ def test_a_desk_of_each_format_opens_whole(open_desk, cli, tmp_path, number):
     ]
     assert (log[1]["person"], log[1]["model"], log[1]["rejected"]) == ("cataloguer", 1, ["wheat"])
     assert client.call("/documents", q="psenice", rubric="grain", field="shelf=north")["total"] == 1
-    assert client.call("/quality")["observed"]["precision"] == 0
+    assert client.call("/quality")["observed_by_model"]["1"]["precision"] == 0
+    assert client.desk.database.rows("PRAGMA foreign_key_check") == []
     assert [each["rubric"] for each in client.call("/findings")] == ["gas"]
     assert client.call("/jobs/1")["counts"]["decided"] == 3
     for page in ("review", "library", "quality", "models", "import", "log", "document?id=007"):
@@ -48,11 +49,11 @@ def test_a_migration_is_all_or_nothing_and_leaves_a_copy(open_desk, tmp_path, mo
     script, path = tmp_path / "next.sql", tmp_path / "desk.sqlite"
     known = len(database.MIGRATIONS)
     monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, script])
-    script.write_text("ALTER TABLE documents ADD COLUMN colour; SELECT nonsense FROM nowhere;")
+    script.write_text("ALTER TABLE items ADD COLUMN colour; SELECT nonsense FROM nowhere;")
     with pytest.raises(DeskError, match="cannot be opened"):
         Database(path)
-    script.write_text("ALTER TABLE documents ADD COLUMN colour DEFAULT 'red';")
-    assert tuple(Database(path).row("SELECT id, colour FROM documents")) == ("a", "red")
+    script.write_text("ALTER TABLE items ADD COLUMN colour DEFAULT 'red';")
+    assert tuple(Database(path).row("SELECT id, colour FROM items")) == ("a", "red")
     monkeypatch.undo()
     with pytest.raises(DeskError, match="Upgrade Rubrika"):
         Database(path)

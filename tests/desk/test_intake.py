@@ -2,9 +2,11 @@ import json
 from collections import Counter
 
 import pytest
+from msgspec.structs import replace
 
 from rubrika import Document
-from rubrika.desk.jobs import importing
+from rubrika.desk.jobs import importing, retraining
+from rubrika.desk.store import database
 from rubrika.desk.store.intake import Intake
 from tests.desk.conftest import API
 from tests.samples import sample_corpus, write_jsonl
@@ -14,77 +16,17 @@ def outcomes(receipts):
     return [each["outcome"] for each in receipts["documents"]]
 
 
-def upload(client, name, content, **fields):
-    reply = client.post(f"{API}/imports", files={"file": (name, content)}, data=fields)
-    assert reply.status_code == 202, reply.text
-    return client.work()
-
-
 def test_sure_documents_are_filed_and_the_others_queue(client, model, sure, doubtful):
     documents = [*sure[:5], *doubtful[:3], Document("noise", "zzz qqq")]
     assert outcomes(client.add(documents)) == ["filed"] * 5 + ["review"] * 3 + ["out_of_domain"]
     assert client.call(f"/documents/{sure[0].id}")["rubrics"] == model.classify(sure[0])[0].assigned
-    assert client.call(f"/documents/{doubtful[0].id}")["rubrics"] == []
     assert set(outcomes(client.add(documents))) == {"present"}
     assert client.call("/documents")["total"] == 9
 
 
-def test_two_files_that_number_their_rows_lose_nothing(client):
-    first, second = "text\nwheat flour\ncrude oil\n", "text\nnatural gas\nbank lending\n"
-    for content in (first, second, second, first):
-        upload(client, "rows.csv", content)
-    texts = sorted(each["text"] for each in client.call("/documents")["documents"])
-    assert texts == ["bank lending", "crude oil", "natural gas", "wheat flour"]
-
-
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_file_without_ids_comes_in_once_however_it_is_named(cli, client, tmp_path, monkeypatch, order):
-    (folder := tmp_path / "in").mkdir()
-    (folder / "rows.csv").write_text("text\nwheat flour\ncrude oil\nwheat flour\n")
-    (folder / "note.txt").write_text("natural gas")
-    (tmp_path / "more.csv").write_text("text\nbank lending\n")
-    monkeypatch.chdir(tmp_path)
-    ways = [
-        ["more.csv"],
-        ["in/rows.csv"],
-        ["in/rows.csv", "more.csv"],
-        [folder / "rows.csv", folder / "note.txt"],
-        ["in"],
-        ["in", "more.csv", "--overwrite"],
-        [f"../{tmp_path.name}/in/note.txt"],
-    ]
-    for paths in ways[::order]:
-        assert cli("import", *paths, "--database", "desk.sqlite").status == 0
-    assert upload(client, "rows.csv", (folder / "rows.csv").read_bytes()).counts == {"present": 3}
-    texts = sorted(each["text"] for each in client.call("/documents")["documents"])
-    assert texts == ["bank lending", "crude oil", "natural gas", "wheat flour", "wheat flour"]
-
-
-def test_equal_texts_that_are_other_documents_are_kept(cli, client, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for folder in ("wheat", "maize"):
-        (tmp_path / "in" / folder).mkdir(parents=True)
-        (tmp_path / "in" / folder / "a.txt").write_text("Harvest")
-        cli("import", "in", "--database", "desk.sqlite")
-    upload(client, "own.csv", "id,text\n12,Judgment\n")
-    upload(client, "own.csv", "id,text\n2021/12,Judgment\nx:12,Judgment\n13,Judgment\n")
-    upload(client, "first.csv", "text\nwheat flour\ncrude oil\n")
-    upload(client, "second.csv", "text,year\nAnnual report,2024\nAnnual report,2025\n")
-    stored = client.call("/documents")["documents"]
-    counts = Counter(each["text"] for each in stored)
-    assert [counts[text] for text in ("Harvest", "Judgment", "Annual report")] == [2, 4, 2]
-
-
-def test_an_unreadable_row_is_not_taken_for_the_stored_one_with_its_number(client):
-    upload(client, "first.jsonl", '{"text": "wheat"}\n{"text": "oil"}\n')
-    job = upload(client, "second.jsonl", '{"text": "wheat"}\n{"text": \n')
-    assert job.counts == {"present": 1, "unreadable": 1}
-    assert client.call("/documents/2")["text"] == "oil"
-
-
 def test_labels_become_decisions_and_unknown_ones_are_told(client):
     rows = "id;text;labels\n007;chléb wheat;Wheat|nope\n2;crude oil barrel;nope\n3;natural gas;\n"
-    job = upload(client, "../../filed.csv", rows.encode("utf-16"))
+    job = client.upload("../../filed.csv", rows.encode("utf-16"))
     assert (job.state, job.done, job.total, job.files) == ("finished", 3, 3, ["filed.csv"])
     assert "'nope' (2 times" in " ".join(job.notes)
     stored = client.call("/documents/007")
@@ -98,19 +40,51 @@ def test_an_import_never_overwrites_a_reviewers_decision(client):
     client.decide("a", ["maize"])
     client.add([Document("b", "crude oil", ("gas",))], labelled=True)
     again = [Document("a", "wheat flour", ("wheat",)), Document("b", "crude oil", ("oil",))]
-    assert outcomes(client.add(again, labelled=True)) == ["kept", "kept"]
+    assert outcomes(client.add(again, labelled=True)) == ["kept", "decided"]
     again[0].text = "wheat bread"
-    assert outcomes(client.add(again, labelled=True, overwrite=True)) == ["kept", "decided"]
+    assert outcomes(client.add(again, labelled=True, overwrite=True)) == ["kept", "present"]
     assert [client.call(f"/documents/{id_}")["rubrics"] for id_ in "ab"] == [["maize"], ["oil"]]
     assert [client.call("/documents", q=word)["total"] for word in ("flour", "bread")] == [0, 1]
 
 
+def test_the_filed_headings_of_a_queued_document_count_at_once(client, model, doubtful):
+    client.add(doubtful)
+    results = {each.id: each for each in model.classify(doubtful)}
+    sure = {id_: each.filed + [above.id for above in each.broader] for id_, each in results.items()}
+    assert any(sure.values())
+    assert {id_: each["rubrics"] for id_, each in client.stored(status="review").items()} == sure
+    assert client.stored(rubric="wheat").keys() == {id_ for id_, ids in sure.items() if "wheat" in ids}
+    assert [each["confidence"] for each in client.stored().values()][::-1] == [
+        each.confidence for each in results.values()
+    ]
+
+
+def test_a_language_models_labels_are_suggestions_until_a_person_decides(client):
+    client.upload("backlog.csv", "id,text\na,wheat flour\nb,crude oil\n")
+    rows = "id,text,labels,labelled_by_model\na,wheat flour,maize,teacher\nb,crude oil,oil,teacher\n"
+    assert "shown as suggestions" in " ".join(client.upload("labelled.csv", rows).notes)
+    assert client.call("/decisions") == []
+    assert client.stored()["a"]["model_labels"] == ["maize"]
+    assert "maize" not in client.stored()["a"]["rubrics"]
+    client.decide("b", ["gas"])
+    exported = client.get(f"{API}/export", params={"texts": True}).text.splitlines()
+    assert [(row["labels"], row.get("labelled_by_model")) for row in map(json.loads, exported)] == [
+        (["maize"], "teacher"),
+        (["gas"], None),
+    ]
+    assert [(each.labels, each.model_labelled) for each in retraining._corpus(client.project)] == [
+        (("gas",), False),
+        (("maize",), True),
+    ]
+    assert client.upload("checked.csv", "id,text,labels\na,wheat flour,wheat\n").counts == {"decided": 1}
+
+
 def test_a_broken_line_keeps_its_place_and_a_broken_file_fails(client):
-    job = upload(
-        client, "backlog.jsonl", '{"id": "1", "text": "wheat"}\n{"id": \n{"id": "3", "text": "oil"}\n'
+    job = client.upload(
+        "backlog.jsonl", '{"id": "1", "text": "wheat"}\n{"id": \n{"id": "3", "text": "oil"}\n'
     )
     assert (job.done, job.counts["unreadable"]) == (3, 1)
-    job = upload(client, "empty.csv", b"")
+    job = client.upload("empty.csv", b"")
     assert job.state == "failed"
     assert job.error.startswith("empty.csv")
 
@@ -123,7 +97,7 @@ def test_a_file_that_cannot_be_tried_is_named_without_the_servers_folder(client)
 
 def test_an_interrupted_import_resumes(client, tmp_path, monkeypatch):
     content = write_jsonl(sample_corpus(50), tmp_path / "filed.jsonl").read_bytes()
-    monkeypatch.setattr(importing, "_BATCH_DOCUMENTS", 10)
+    monkeypatch.setattr(importing, "BATCH_DOCUMENTS", 10)
     store, calls = Intake.store, Counter()
 
     def store_until_interrupted(self, batch):
@@ -135,7 +109,7 @@ def test_an_interrupted_import_resumes(client, tmp_path, monkeypatch):
 
     monkeypatch.setattr(Intake, "store", store_until_interrupted)
     with pytest.raises(KeyboardInterrupt):
-        upload(client, "filed.jsonl", content)
+        client.upload("filed.jsonl", content)
     assert (client.call("/jobs/1")["done"], client.call("/documents")["total"]) == (20, 20)
     assert client.work().counts == {"decided": 50}
     assert client.call("/documents")["total"] == len(client.call("/decisions")) == 50
@@ -144,7 +118,7 @@ def test_an_interrupted_import_resumes(client, tmp_path, monkeypatch):
 def test_a_cancelled_import_does_nothing(client):
     client.post(f"{API}/imports", files={"file": ("a.txt", "wheat")})
     assert client.call("/jobs/1/cancel", {})["state"] == "cancelled"
-    assert upload(client, "b.txt", "crude oil").state == "finished"
+    assert client.upload("b.txt", "crude oil").state == "finished"
     assert [each["id"] for each in client.call("/documents")["documents"]] == ["b.txt"]
 
 
@@ -160,6 +134,34 @@ def test_a_removed_document_is_gone_from_everywhere(client):
     assert [json.loads(line)["id"] for line in client.get(f"{API}/export").text.splitlines()] == ["c"]
     assert [each["document"] for each in client.call("/decisions")] == ["c", None]
     assert "A removed document" in client.get("/p/news/log").text
+
+
+@pytest.mark.parametrize("small", [True, False])
+def test_a_removed_documents_words_leave_the_file_its_log_and_later_backups(
+    client, tmp_path, monkeypatch, small
+):
+    monkeypatch.setattr(database, "_QUICKLY_PURGED_BYTES", 2**40 * small)
+    words = (b"quetzal", b"xolotl", b"zyzzyva", b"kwyjibo", b"oxyphen")
+    secret = Document("kwyjibo", "wheat quetzal " * 900, None, "xolotl", {"author": "zyzzyva"})
+    corpus = list(sample_corpus(300))
+    client.add([*corpus[:100], replace(secret, text=f"{secret.text} oxyphen"), *corpus[100:200]])
+    client.add([secret, *corpus[200:]], overwrite=True)
+    client.decide("kwyjibo", ["wheat"])
+    assert client.call("/documents", q="quetzal")["total"] == 1
+
+    def traces(*paths):
+        content = b"".join(path.read_bytes() for path in paths if path.exists())
+        return [word for word in words if word[1:] in content]
+
+    assert len(traces(*client.desk.database.files)) >= 4
+    client.delete(f"{API}/documents/kwyjibo")
+    client.desk.database.back_up(tmp_path / "copy.sqlite")
+    assert traces(tmp_path / "copy.sqlite") == []
+    if not small:
+        with client.desk.working():
+            pass
+    assert traces(*client.desk.database.files) == []
+    assert client.call("/documents", q="wheat")["total"] > 20
 
 
 def test_commands_work_without_a_server(cli, model_path, tmp_path, monkeypatch):

@@ -1,13 +1,6 @@
-import json
-
-from msgspec.structs import replace
-
 import rubrika
-from rubrika import Document, Rubric, Scheme
+from rubrika import Document
 from rubrika.desk.store import versions
-from rubrika.desk.store.database import now
-from rubrika.scheme.writing import write_scheme
-from tests.desk.conftest import API
 from tests.samples import sample_corpus, sample_scheme
 
 
@@ -95,29 +88,6 @@ def test_findings_are_settled_once(client):
     assert not about(spoilt[1])
     client.call(f"/decisions/{last['id']}/undo", {})
     assert len(about(spoilt[1])) == 1
-
-
-def test_decisions_survive_a_change_of_scheme(client, tmp_path):
-    client.add([Document("a", "wheat flour"), Document("b", "crude oil"), Document("c", "bank lending")])
-    client.decide("a", ["wheat", "gas"], rejected=["maize"])
-    client.decide("b", ["oil"])
-    merged = {"wheat": {"retired": True, "replaced_by": ("cereals",)}}
-    rubrics = [replace(each, **merged.get(each.id, {})) for each in sample_scheme() if each.id != "gas"]
-    write_scheme(Scheme([*rubrics, Rubric("cereals", {"en": "Cereals"}, ("grain",))]), tmp_path / "new.csv")
-    client.submit("/p/news/scheme", files={"file": ("new.csv", (tmp_path / "new.csv").read_bytes())})
-    assert client.work().state == "finished"
-    assert "Merged (1): Wheat." in client.call("/models")[0]["report"]["notes"]
-    moment = now()
-    client.call("/models/2/use", {"despite_warnings": True})
-    assert client.call("/documents/a")["rubrics"] == ["cereals", "gas"]
-    assert [each["id"] for each in client.call("/documents", rubric="cereals")["documents"]] == ["a"]
-    changed = client.get(f"{API}/export", params={"since": moment}).text.splitlines()
-    assert [json.loads(line)["id"] for line in changed] == ["a"]
-    assert "retired" in client.get("/p/news/document?id=a").text
-    client.call("/models/1/use", {})
-    (decision,) = client.call("/decisions", document="a")
-    assert client.call("/documents/a")["rubrics"] == decision["accepted"] == ["wheat", "gas"]
-    assert decision["rejected"] == ["maize"]
 
 
 def test_a_new_model_file_comes_into_use_and_old_models_are_pruned(open_desk, model, tmp_path):

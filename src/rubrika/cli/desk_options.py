@@ -8,7 +8,10 @@ import typer
 DEFAULT_DATABASE = Path("rubrika.sqlite")
 DEFAULT_PORT = 5000
 
-DatabasePath = Annotated[Path, typer.Option("--database", metavar="FILE", help="The desk's SQLite file.")]
+DatabasePath = Annotated[
+    Path,
+    typer.Option("--database", metavar="FILE", envvar="RUBRIKA_DATABASE", help="The desk's SQLite file."),
+]
 ProjectId = Annotated[
     str | None, typer.Option("--project", metavar="ID", help="The project, if the desk has several.")
 ]

@@ -3,6 +3,7 @@
 import logging
 import shutil
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +26,8 @@ from rubrika.desk.store.queue import Queue
 from rubrika.errors import RubrikaError
 
 _SECONDS_BETWEEN_ROUNDS = 0.25
+_SECONDS_BETWEEN_TIDYINGS = 60
+_SECONDS_TO_KEEP_UPLOADS = 3600
 _log = logging.getLogger(__name__)
 
 
@@ -89,7 +92,7 @@ class Desk:
             if stems.count(path.stem) > 1:
                 raise DeskError(f"Two models would be the project {path.stem!r}. Rename one of the files.")
         self.database = Database(database)
-        if self.options.exposed and not accounts.any_exist(self.database):
+        if self.options.needs_accounts and not accounts.any_exist(self.database):
             raise DeskError(
                 "A desk that other machines can reach needs accounts. Add one first: "
                 f"rubrika account add NAME --role editor --database {database}"
@@ -111,7 +114,6 @@ class Desk:
         self.catch_up()
         self.secret: bytes = self.database.value("SELECT secret FROM desk")
         self.has_accounts = self.options.exposed or accounts.any_exist(self.database)
-        self._sweep()
 
     def served(self, id_: str) -> Served:
         if id_ not in self.projects:
@@ -158,6 +160,7 @@ class Desk:
         supervisor, stopped = Supervisor(self.database), threading.Event()
 
         def rounds() -> None:
+            next_tidying = 0.0
             while not stopped.wait(_SECONDS_BETWEEN_ROUNDS):
                 try:
                     # A desk that has had accounts stays closed until it is restarted.
@@ -166,6 +169,10 @@ class Desk:
                     self.catch_up()
                     for served in self.projects.values():
                         served.index.fresh()
+                    if time.monotonic() > next_tidying:
+                        self._sweep(_SECONDS_TO_KEEP_UPLOADS)
+                        self.database.purge()
+                        next_tidying = time.monotonic() + _SECONDS_BETWEEN_TIDYINGS
                 except Exception:
                     _log.exception("The desk's background work failed, and will be tried again.")
                     stopped.wait(10)
@@ -178,11 +185,12 @@ class Desk:
             stopped.set()
             thread.join()
             supervisor.stop()
+            self.database.purge()
             self.database.settle()
 
-    def _sweep(self) -> None:
-        """Remove the uploads and downloads that a killed server has left."""
-        needed = {jobs.request_of(self.database, key).folder for key in jobs.unfinished(self.database)}
+    def _sweep(self, seconds: float) -> None:
+        """Remove the uploads and downloads that nobody has come back for."""
+        needed = jobs.folders_in_use(self.database)
         for folder in self.database.folder.glob("transfer-*"):
-            if str(folder) not in needed:
+            if str(folder) not in needed and folder.stat().st_mtime < time.time() - seconds:
                 shutil.rmtree(folder, ignore_errors=True)

@@ -1,12 +1,17 @@
-"""The stored documents as results, in any result format."""
+"""The stored documents as results in any result format, or as a corpus."""
 
+import os
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import tee
-from typing import IO, Any
+from itertools import islice, tee
+from typing import IO, Any, NamedTuple
+
+from msgspec.structs import replace
 
 from rubrika._util.files import StrPath
+from rubrika._util.wording import counted
 from rubrika.corpus.corpus import Document
 from rubrika.desk.errors import DeskError
 from rubrika.desk.headings import apply_decision
@@ -16,83 +21,237 @@ from rubrika.desk.store.database import as_json, timestamp
 from rubrika.desk.store.documents import STATUSES, Stored
 from rubrika.desk.store.project import Project
 from rubrika.errors import offer_choices
-from rubrika.export.writing import FORMATS, NEED_DOCUMENTS, choose_format, write_results
-from rubrika.policy.results import Result, Suggestion
+from rubrika.export.destinations import open_destination
+from rubrika.export.documents import CORPUS_FORMATS, label_cell, write_documents
+from rubrika.export.writing import FORMATS, choose_format, write_results
+from rubrika.inputs.spreadsheets import _EXCEL_CHARACTERS as EXCEL_CHARACTERS
+from rubrika.policy.results import Broader, Result, Suggestion
+
+_AT_ONCE = 500
+_CUT = " […]"
+
+
+class Selection(NamedTuple):
+    """Which documents to export, and with what."""
+
+    since: str = ""
+    only: Collection[str] = ()
+    """Their statuses in the exporting project; none stands for all."""
+    texts: bool = False
+    """Write a corpus: one row for each document, with its title, text, labels and metadata."""
+    suggestions: bool = False
+    """Add the assigned rubrics that are neither filed nor decided."""
+    schemes: Sequence[str] = ()
+    """Other projects of the collection, whose headings go into the same records."""
+
+
+def count(project: Project, selection: Selection) -> Counter[str]:
+    """Return how many documents of each status have changed since the selection's date."""
+    if not selection.since:
+        return documents.tallies(project)
+    condition, values = _condition(_projects(project, selection), selection._replace(only=()))
+    sql = f"SELECT status, count(*) FROM filings WHERE project = ? AND {condition} GROUP BY status"
+    return Counter(project.database.pairs(sql, project.key, *values))
 
 
 def export(
     project: Project,
     destination: StrPath | IO[Any],
     format: str | None = None,
-    *,
-    since: str = "",
-    only: Collection[str] = (),
-    texts: bool = False,
+    selection: Selection | None = None,
+    notes: list[str] | None = None,
 ) -> Counter[str]:
-    """Write all the documents, or those changed `since` a date or with `only` some statuses.
-
-    With `texts`, a table has one row for each document, with its title, text and metadata.
-    """
-    format = choose_format(destination, format, texts)
-    for status in set(only) - set(STATUSES):
-        raise DeskError(f"Unknown status {status!r}. {offer_choices(status, STATUSES)}")
-    rubrics = project.rubrics
-    needs_texts = texts or format in NEED_DOCUMENTS
-    selected = documents.select(
-        project,
-        "changed >= ? AND status IN (SELECT value FROM json_each(?)) ORDER BY key",
-        *(_moment(since), as_json(list(only or STATUSES))),
-        characters=None if needs_texts else 0,
-    )
-    streams = tee(selected, 2 if needs_texts else 1)
-    as_marc = FORMATS[format][0] == "marc"
-    originals = (_original(project, stored, rubrics, as_marc) for stored in streams[-1])
-    decided: set[str] = set()
-
-    def results() -> Iterator[Result]:
-        for stored in streams[0]:
-            if stored.status == "decided":
-                decided.add(stored.id)
-            yield _result(stored, rubrics)
-
-    return write_results(
-        results(),
-        destination,
-        format,
-        documents=originals if needs_texts else None,
-        scheme=rubrics.scheme,
-        keep_columns=texts,
-        language=rubrics.language,
-        decided=decided,
-    )
+    """Write the documents as they are at one moment, and return how many there were of each status."""
+    selection = selection or Selection()
+    is_stream = not isinstance(destination, str | os.PathLike)
+    format = choose_format(destination, format or ("csv" if selection.texts and is_stream else None))
+    if selection.texts and format not in CORPUS_FORMATS:
+        raise DeskError(
+            f"The format {format} has no place for texts. Choose from: {', '.join(CORPUS_FORMATS)}."
+        )
+    projects = _projects(project, selection)
+    for each in projects:
+        each.refresh()
+    with project.database.reading():
+        run = _Export(projects, selection, format)
+        if selection.texts:
+            with open_destination(destination) as file:
+                write_documents(file, format, run)  # type: ignore[arg-type]
+        else:
+            run.write_results(destination)
+    if run.cut and notes is not None:
+        notes.append(
+            f"Cut the text of {counted(len(run.cut), 'document')} at {EXCEL_CHARACTERS:,} characters, "
+            "which is all that a cell in Excel holds."
+        )
+    return run.counts
 
 
-def _original(project: Project, stored: Stored, rubrics: Rubrics, with_record: bool) -> Document:
-    document = stored.document(rubrics.current(stored.rubrics) if stored.status == "decided" else None)
-    document.record = records.find(project, stored.key) if with_record else None
-    if document.record is not None and stored.decision is not None:
-        apply_decision(document.record, decisions.find(project, stored.decision), rubrics)
-    return document
+@dataclass
+class _Export:
+    projects: list[Project]
+    selection: Selection
+    format: str
+    counts: Counter[str] = field(default_factory=Counter)
+    cut: set[int] = field(default_factory=set)
 
+    def __iter__(self) -> Iterator[Document]:
+        """Yield the documents as a corpus, with their results in columns that no reader takes in."""
+        for filings in self._filings(None):
+            document = self._example(filings[0], self.projects[0].rubrics)
+            added: dict[str, str] = {}
+            for project, stored in zip(self.projects, filings, strict=True):
+                prefix = "rubrika_" if stored is filings[0] else f"rubrika_{project.id}_"
+                result = self._result(stored, project.rubrics)
+                listed: list[Suggestion | Broader] = [*result.rubrics, *result.broader]
+                added |= {
+                    f"{prefix}status": result.status,
+                    f"{prefix}rubrics": " | ".join(each.id for each in listed),
+                    f"{prefix}names": " | ".join(each.name for each in listed),
+                    f"{prefix}scores": " | ".join(f"{each.score:.3f}" for each in listed),
+                }
+                if stored is not filings[0] and stored.status == "decided":
+                    added[f"{prefix}labels"] = label_cell(tuple(result.assigned)) or ""
+            document.metadata = document.metadata | added | {"rubrika_error": document.error or ""}
+            yield self._fitted(filings[0].key, document) if self.format == "xlsx" else document
 
-def _result(stored: Stored, rubrics: Rubrics) -> Result:
-    """A decided document is `filed`, and each of a person's rubrics has the score 1."""
-    if stored.status == "decided":
-        accepted = rubrics.current(stored.rubrics)
-        return Result(stored.id, "filed", [Suggestion(id_, rubrics.name(id_), 1.0, True) for id_ in accepted])
-    assigned = [suggestion for suggestion in suggestions_of(stored, rubrics) if suggestion.assigned]
-    return Result(stored.id, stored.status, assigned, stored.error)
+    def write_results(self, destination: StrPath | IO[Any]) -> None:
+        with_texts = FORMATS[self.format][0] == "annif"
+        originals, *streams = tee(self._filings(None if with_texts else 0), 1 + len(self.projects))
+        decided: dict[str, set[str]] = {each.id: set() for each in self.projects}
+
+        def results(place: int) -> Iterator[Result]:
+            project = self.projects[place]
+            for filings in streams[place]:
+                if (stored := filings[place]).status == "decided":
+                    decided[project.id].add(stored.id)
+                yield self._result(stored, project.rubrics)
+
+        first = self.projects[0]
+        write_results(
+            results(0),
+            destination,
+            self.format,
+            documents=map(self._original, originals),
+            scheme=first.rubrics.scheme,
+            language=first.language,
+            decided=decided[first.id],
+        )
+
+    def _filings(self, characters: int | None) -> Iterator[tuple[Stored, ...]]:
+        """Yield each document as each of the projects has it."""
+        first, *others = self.projects
+        condition, values = _condition(self.projects, self.selection)
+        sql = f"SELECT document FROM filings WHERE project = ? AND {condition} ORDER BY document"
+        keys = (key for (key,) in first.database.rows(sql, first.key, *values))
+        self.counts = Counter()
+        while some := list(islice(keys, _AT_ONCE)):
+            own = documents.by_keys(first, some, characters)
+            self.counts.update(stored.status for stored in own)
+            yield from zip(own, *(documents.by_keys(each, some, 0) for each in others), strict=True)
+
+    def _result(self, stored: Stored, rubrics: Rubrics) -> Result:
+        """A decided document is `filed`, and each of a person's rubrics has the score 1."""
+        accepted, rejected = _ruled(stored, rubrics)
+        theirs = [Suggestion(id_, rubrics.name(id_), 1.0, True, filed=True) for id_ in accepted]
+        if stored.status == "decided":
+            return Result(stored.id, "filed", theirs, confidence=1.0)
+        settled = {*accepted, *rejected}
+        models = [
+            each
+            for each in suggestions_of(stored, rubrics)
+            if each.id not in settled and (each.filed or (each.assigned and self.selection.suggestions))
+        ]
+        broader = [each for each in broader_of(stored, rubrics) if each.id not in settled]
+        return Result(
+            stored.id,
+            stored.status,
+            theirs + models,
+            stored.error,
+            confidence=stored.confidence or 0.0,
+            broader=broader,
+        )
+
+    def _example(self, stored: Stored, rubrics: Rubrics) -> Document:
+        document = stored.example()
+        document.labels = None if document.labels is None else tuple(rubrics.current(document.labels))
+        return document
+
+    def _original(self, filings: tuple[Stored, ...]) -> Document:
+        first, stored = self.projects[0], filings[0]
+        document = stored.document(
+            first.rubrics.current(stored.rubrics) if stored.status == "decided" else None
+        )
+        if FORMATS[self.format][0] == "marc":
+            document.record = records.find(first, stored.key)
+            if document.record is not None and stored.decision is not None:
+                apply_decision(document.record, decisions.find(first, stored.decision), first.rubrics)
+        return document
+
+    def _fitted(self, key: int, document: Document) -> Document:
+        def fit(cell: str) -> str:
+            # Excel counts in UTF-16, where an emoji takes two places.
+            if (
+                len(cell) < EXCEL_CHARACTERS // 2
+                or len(units := cell.encode("utf-16-le")) <= 2 * EXCEL_CHARACTERS
+            ):
+                return cell
+            self.cut.add(key)
+            return units[: 2 * (EXCEL_CHARACTERS - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+
+        metadata = {name: fit(value) for name, value in document.metadata.items()}
+        return replace(document, title=fit(document.title), text=fit(document.text), metadata=metadata)
 
 
 def suggestions_of(stored: Stored, rubrics: Rubrics) -> list[Suggestion]:
     """Return what the model said, under today's scheme."""
     merged: dict[str, Suggestion] = {}
     for stored_id, score, assigned, filed in stored.suggestions:
-        (id_,) = rubrics.current([stored_id])
+        id_ = rubrics.merged.get(stored_id, stored_id)
         suggestion = merged.setdefault(id_, Suggestion(id_, rubrics.name(id_), score, False))
         suggestion.assigned |= assigned
         suggestion.filed |= filed
     return list(merged.values())
+
+
+def broader_of(stored: Stored, rubrics: Rubrics) -> list[Broader]:
+    scores = {rubrics.merged.get(id_, id_): score for id_, score in stored.broader}
+    return [Broader(id_, rubrics.name(id_), score) for id_, score in scores.items()]
+
+
+def _ruled(stored: Stored, rubrics: Rubrics) -> tuple[list[str], list[str]]:
+    """Return the rubrics that people have accepted, and the single headings that they have rejected."""
+    if stored.status == "decided":
+        return rubrics.current(stored.rubrics), []
+    return (
+        rubrics.current(id_ for id_, applies in stored.rulings.items() if applies),
+        rubrics.current(id_ for id_, applies in stored.rulings.items() if not applies),
+    )
+
+
+def _projects(project: Project, selection: Selection) -> list[Project]:
+    siblings = {each.id: each for each in project.siblings()}
+    for id_ in set(selection.schemes) - siblings.keys():
+        raise DeskError(
+            f"No project {id_[:200]!r} shares the documents of {project.id}. {offer_choices(id_, siblings)}"
+        )
+    return [project, *(siblings[id_] for id_ in dict.fromkeys(selection.schemes) if id_ != project.id)]
+
+
+def _condition(projects: list[Project], selection: Selection) -> tuple[str, list[str | int]]:
+    """Return the SQL that picks the first project's filings, with its values."""
+    for status in set(selection.only) - set(STATUSES):
+        raise DeskError(f"Unknown status {status[:100]!r}. {offer_choices(status, STATUSES)}")
+    statuses, since = as_json(list(selection.only or STATUSES)), _moment(selection.since)
+    condition = "status IN (SELECT value FROM json_each(?)) AND "
+    if len(projects) == 1 or not since:
+        return f"{condition} changed >= ?", [statuses, since]
+    changed = (
+        "SELECT document FROM filings WHERE project IN (SELECT value FROM json_each(?)) "
+        "AND status IN (SELECT value FROM json_each(?)) AND changed >= ?"
+    )
+    keys = as_json([each.key for each in projects])
+    return f"+{condition} document IN ({changed})", [statuses, keys, as_json(STATUSES), since]
 
 
 def _moment(since: str) -> str:

@@ -16,7 +16,7 @@ def command(
 ) -> None:
     """Copy the whole desk, with its models and accounts, while it runs or not.
 
-    To restore it, serve the copy: rubrika serve MODEL --database FILE
+    To restore it, serve the copy: rubrika serve --database FILE
 
     \b
     Examples:

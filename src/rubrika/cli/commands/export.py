@@ -34,24 +34,33 @@ def command(
         ),
     ] = None,
     texts: Annotated[
-        bool, typer.Option("--texts", help="In a table, one row for each document, with its text and labels.")
+        bool, typer.Option("--texts", help="Write a corpus: each document with its text and labels.")
     ] = False,
+    suggestions: Annotated[
+        bool, typer.Option("--suggestions", help="Add the suggested rubrics that nobody has reviewed.")
+    ] = False,
+    also: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Add the headings of a project with the same documents; repeatable."),
+    ] = None,
 ) -> None:
-    """Write out the desk's documents with their rubrics, while it runs or not.
+    """Write out the desk's documents with their filed and decided headings, while it runs or not.
 
     \b
     Examples:
       rubrika export -o filed.xlsx
       rubrika export --since 2026-03-01 --only decided --only filed --format marcxml -o march.xml
       rubrika export --only decided --texts -o corpus.csv
+      rubrika export --project subjects --also classes -o records.mrc
     """
     from rubrika._util.wording import counted
-    from rubrika.desk.exporting import export
+    from rubrika.desk.exporting import Selection, export
     from rubrika.desk.store.database import Database
     from rubrika.desk.store.project import Project
 
     project = Project.named(Database(database, create=False), project_id)
     check_outputs([output], project.database.files)
     format_ = format_ or (None if output or texts else "jsonl")
-    counts = export(project, output or sys.stdout, format_, since=since, only=only or (), texts=texts)
-    say(f"Exported {counted(counts.total(), 'document')}.")
+    selection, notes = Selection(since, only or (), texts, suggestions, also or ()), list[str]()
+    counts = export(project, output or sys.stdout, format_, selection, notes)
+    say(*notes, f"Exported {counted(counts.total(), 'document')}.")

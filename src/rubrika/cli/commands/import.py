@@ -20,10 +20,12 @@ def command(
     project_id: ProjectId = None,
     model: Annotated[
         Path | None,
-        typer.Option("--model", metavar="MODEL", help="Start the desk or the project with this model."),
+        typer.Option(
+            "--model", metavar="MODEL", help="Put this model to use, starting the project if need be."
+        ),
     ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Update stored documents that have the same id.")
+        bool, typer.Option("--overwrite", help="Update the stored documents whose text has changed.")
     ] = False,
     background: Annotated[
         bool, typer.Option("--background", help="Leave the work to the server, now or when it starts.")
@@ -60,7 +62,8 @@ def command(
     if model is None:
         project = Project.named(Database(database), project_id)
     else:
-        project = Project.started_with(database, model, person)
+        project = Project.started_with(database, model, person, notes := list[str]())
+        say(*notes)
     request = jobs.Request([*map(str, paths)], str(Path.cwd()), False, read_options, overwrite)
     if background:
         say(f"The server will do it as job {jobs.submit(project, 'import', person, request).id}.")

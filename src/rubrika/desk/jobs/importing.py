@@ -1,68 +1,127 @@
-"""Importing files, and bringing the queue up to date with a new model."""
+"""Importing files."""
 
 from collections import Counter
-from contextlib import chdir
+from collections.abc import Iterable, Iterator
+from contextlib import chdir, suppress
 from pathlib import Path
+from typing import Any
 
-from rubrika.corpus.corpus import batches
+from msgspec.structs import replace
+
+from rubrika.corpus.corpus import Document, batches
 from rubrika.corpus.reading import read_documents, source_format
-from rubrika.desk.jobs.work import Work
+from rubrika.desk.jobs.classifying import classify_stale
+from rubrika.desk.jobs.work import BATCH_DOCUMENTS, Work
 from rubrika.desk.store import documents
 from rubrika.desk.store.intake import Intake
+from rubrika.desk.store.project import Project
+from rubrika.desk.store.sources import Source, survey
 from rubrika.errors import InputError
-from rubrika.executor import spans
 from rubrika.progress import track
 
-# Small enough that a reviewer's decision never waits long for the write lock.
-_BATCH_DOCUMENTS, _BATCH_CHARACTERS = 400, 1_000_000
-_QUICK_TO_COUNT = ("json", "table", "annif", "fasttext", "lines")
+_BATCH_CHARACTERS = 1_000_000
+_ONE_DOCUMENT = (None, "text", "html", "pdf", "docx")
+_MOST_UNREADABLE_NAMED = 20
 _STAGE = "Importing"
 
 
 def import_files(work: Work) -> None:
-    """After a restart the files are read from their start; what is already stored costs little."""
-    request, counts = work.request, Counter(work.job.counts)
-    paths = [Path(path) for path in request.paths]
-    intake = Intake(work.project, work.job.person, overwrite=request.overwrite, sources=paths)
-    done, counted = 0, counts.total()
-    with chdir(request.folder):
-        work.advance(_STAGE, counted, None)
-        total = _count(paths, work)
-        stream = read_documents(*paths, notes=work.notes, keep_records=True, **request.read_options)
-        for batch in batches(track(stream, _STAGE, total), _BATCH_DOCUMENTS, _BATCH_CHARACTERS):
-            prepared = intake.prepare(batch)
-            with work.project.database.writing():
-                receipts = intake.store(prepared)
-                counts.update(receipt.outcome for receipt in receipts[max(0, counted - done) :])
-                done += len(batch)
-                work.advance(_STAGE, max(done, counted), total, counts)
-    if not done:
-        raise InputError(f"{', '.join(request.paths)}: no documents.")
+    """Store the documents with their labels in each scheme, and classify those that have none."""
+    done = store_files(work)
+    for sibling in work.project.siblings():
+        classify_stale(work, sibling)
     work.advance(_STAGE, done, done)
-    work.notes += intake.notes()
 
 
-def requeue(work: Work) -> None:
-    """Classify the queued documents with the model in use. Filed and decided ones stay as they are."""
-    project = work.project
-    sql = f"SELECT document FROM filings WHERE project = ? AND {documents.QUEUED} AND edition IS NOT ?"
-    keys = [key for (key,) in project.database.rows(sql, project.key, project.edition)]
-    counts = Counter(work.job.counts)
-    for span in spans(len(keys), _BATCH_DOCUMENTS):
-        batch = documents.by_keys(project, keys[span])
-        results = documents.classify(project, [each.document() for each in batch])
+def store_files(work: Work) -> int:
+    """Return the number of documents. A restart reads them all again; those that are stored cost little."""
+    request = work.request
+    with chdir(request.folder):
+        done = _import(work, work.project, request.read_options, Counter(work.job.counts))
+        for id_, columns in request.other_labels.items():
+            sibling = Project.named(work.project.database, id_)
+            _import(work, sibling, request.read_options | {"label_columns": columns}, None)
+    return done
+
+
+def _import(work: Work, project: Project, options: dict[str, Any], counts: Counter[str] | None) -> int:
+    """Without `counts`, the documents are there already, and only their labels are wanted."""
+    paths, again = [Path(path) for path in work.request.paths], counts is None
+    intake = Intake(project, work.job.person, overwrite=work.request.overwrite and not again)
+    counts = Counter() if counts is None else counts
+    done, counted, notes = 0, counts.total(), list[str]()
+    work.advance(_STAGE, counted, None)
+    files = _Files(project, options)
+    total, unreadable = files.count(paths), list[str]()
+    stream = files.united(track(files.read(*paths, notes=notes), _STAGE, total))
+    for batch in batches(stream, BATCH_DOCUMENTS, _BATCH_CHARACTERS):
+        if work.request.unlabelled and not again:
+            batch = [replace(each, labels=None) for each in batch]
+        prepared = intake.prepare(batch, [files.source_of(each) for each in batch])
         with project.database.writing():
-            project.next_revision()
-            for stored, classified in zip(batch, results, strict=True):
-                counts[classified.result.status] += documents.set_result(project, stored.key, classified)
-            work.advance("Classifying the queue", span.stop, len(keys), +counts)
+            files.drop_mended()
+            receipts = intake.store(prepared)
+            counts.update(receipt.outcome for receipt in receipts[max(0, counted - done) :])
+            done += len(batch)
+            work.advance(_STAGE, max(done, counted), total, None if again else counts)
+        unreadable += [each.error for each in batch if each.error][: _MOST_UNREADABLE_NAMED - len(unreadable)]
+    if not done:
+        raise InputError(f"{', '.join(work.request.paths)}: no documents.")
+    if again:
+        work.notes += [f"{project.id}: {counts['decided']:,} filed by people.", *intake.notes()]
+    else:
+        work.notes += [*notes, *intake.notes(), *(f"Unreadable: {error}" for error in unreadable)]
+    return done
 
 
-def _count(paths: list[Path], work: Work) -> int | None:
-    options = work.request.read_options
-    try:
-        if all(source_format(path, **options) in _QUICK_TO_COUNT for path in paths):
-            return sum(1 for _ in read_documents(*paths, **options))
-    except InputError:
-        pass  # reading proper will say what is wrong
-    return None
+class _Files:
+    """Surveys each file when its first document comes."""
+
+    def __init__(self, project: Project, options: dict[str, Any]) -> None:
+        self._project = project
+        self._options = options
+        self._sources: dict[str, Source] = {}
+        self._mended: list[int] = []
+        self._labels_of_copies: dict[int, tuple[str, ...]] = {}
+
+    def read(self, *paths: Path, notes: list[str] | None = None) -> Iterator[Document]:
+        return read_documents(
+            *paths, notes=notes, keep_records=True, scheme=self._project.rubrics.scheme, **self._options
+        )
+
+    def count(self, paths: list[Path]) -> int | None:
+        """Return how many documents there are, if the files are surveyed anyway."""
+        with suppress(InputError):  # reading proper will say what is wrong
+            if all(source_format(path, **self._options) not in _ONE_DOCUMENT for path in paths):
+                sources = [self._survey(str(path), self.read(path)) for path in paths]
+                return sum(source.rows - len(source.repeats) for source in sources)
+        return None
+
+    def source_of(self, document: Document) -> Source:
+        assert document.origin is not None
+        path, row, _ = document.origin
+        return self._sources.get(path) or self._survey(path, self.read(Path(path)) if row else [document])
+
+    def united(self, stream: Iterable[Document]) -> Iterator[Document]:
+        """Give a document the labels of all its rows, and a file those of its copies in other folders."""
+        for document in stream:
+            assert document.origin is not None
+            source, row = self.source_of(document), document.origin.row
+            if not row and document.labels:
+                labels = (*self._labels_of_copies.get(source.checksum, ()), *document.labels)
+                document.labels = self._labels_of_copies[source.checksum] = labels
+            if row not in source.repeats:
+                document.labels = source.labels.get(row, document.labels)
+                yield document
+
+    def drop_mended(self) -> None:
+        for stored in documents.by_keys(self._project, self._mended, characters=0):
+            if stored.status == "unreadable":
+                self._project.next_revision()
+                documents.erase(self._project, stored.key)
+        self._mended.clear()
+
+    def _survey(self, path: str, rows: Iterable[Document]) -> Source:
+        source = self._sources[path] = survey(self._project, Path(path), rows, self._options)
+        self._mended += source.mended
+        return source

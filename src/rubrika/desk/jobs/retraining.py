@@ -1,58 +1,65 @@
-"""A new model from the decided documents, or for a new scheme. A person must put it to use."""
+"""A new model from the decided documents. A person must put it to use."""
 
-from collections import Counter
-from contextlib import chdir
+import dataclasses
+from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 from msgspec.structs import replace
 
-from rubrika._util.wording import some
 from rubrika.corpus.corpus import Corpus
 from rubrika.desk import quality
 from rubrika.desk.errors import DeskError
 from rubrika.desk.jobs.work import Work
 from rubrika.desk.store import decisions, documents, findings, versions
 from rubrika.desk.store.project import Project
-from rubrika.desk.store.versions import Comparison, Report, RubricFigures
+from rubrika.desk.store.versions import Comparison, Report, RubricFigures, Version
 from rubrika.executor import Executor
 from rubrika.kernels.rows import Rows
+from rubrika.model.model import Model
+from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.training.fitting import Trained, fit
 from rubrika.progress import track
 from rubrika.quality import metrics
 from rubrika.quality.intervals import difference_intervals
-from rubrika.scheme.reading import read_scheme
-from rubrika.scheme.revision import compare_schemes, revise
 from rubrika.studies.audit import audit_trained, can_judge
 
-_MOST_COMPARED = 10_000
+_MOST_COMPARED, _MOST_UNFILED = 10_000, 4000
+_TAUGHT = "model_labels != '[]'"
 _LEAST_SHARE = 0.95
 """A model that has learnt from less than this share of the current one's documents or rubrics is suspect."""
 _ESTIMATE_SLACK = 0.03
 
 
 def retrain(work: Work) -> None:
-    """Learn from what people decided. What a model filed is no evidence, and is left out."""
     project = work.project
-    version, model, _ = project.current
+    project.refresh()
+    model = project.current.model
+    if not documents.tallies(project)["decided"] and not any(_undecided(project, _TAUGHT, 1)):
+        raise DeskError("No document is decided yet. Import the filed corpus, or review some documents.")
+    # A model of an earlier release spelt out every word. Its successors need not.
+    recipe = dataclasses.replace(model.recipe, analyser=replace(model.recipe.analyser, private=True))
+    made, _ = train(work, recipe, model.language)
+    work.notes.append(f"Model {made.number} is ready to be compared and put to use.")
+
+
+def train(work: Work, recipe: Recipe, language: str | None) -> tuple[Version, Model]:
+    """Learn from what people decided, and store the model. What a model filed is no evidence."""
+    project = work.project
     work.advance("Reading the decisions", 0, None)
     learnt_until = decisions.latest(project)
-    decided = documents.select(project, "status = 'decided' AND error IS NULL ORDER BY key")
-    corpus = Corpus([stored.document(stored.rubrics) for stored in decided])
-    if not len(corpus):
-        raise DeskError("No document is decided yet. Import the filed corpus, or review some documents.")
-    trained = fit(corpus, model.scheme, model.recipe, model.language, Executor())
+    trained = fit(_corpus(project), project.rubrics.scheme, recipe, language, Executor())
     report = replace(
-        versions.describe(trained.model),
-        made_from=version.number,
-        comparison=_compare(project, trained),
-        notes=trained.model.summary.notes,
-        weakest=_weakest(trained),
+        versions.describe(trained.model), notes=trained.model.summary.notes, weakest=_weakest(trained)
     )
-    report.warnings = _warnings(report, version.report)
-    if version.origin == "file" and model.summary.corrections:
-        report.warnings.append(
-            "It lacks what `rubrika learn` taught the model in use, unless that was imported."
-        )
+    if project.has_model:
+        version, model, _ = project.current
+        report.made_from, report.comparison = version.number, _compare(project, trained)
+        report.warnings = _warnings(report, version.report)
+        if version.origin == "file" and model.summary.corrections:
+            report.warnings.append(
+                "It lacks what `rubrika learn` taught the model in use, unless that was imported."
+            )
     doubts = _audit(trained)
     with project.database.writing():
         work.advance("Storing the model", 0, None)
@@ -60,36 +67,22 @@ def retrain(work: Work) -> None:
             project.database, project.key, trained.model, "retrained", work.job.person, report, learnt_until
         )
         findings.replace_open(project, doubts)
-    work.notes.append(f"Model {made.number} is ready to be compared and put to use.")
+    return made, trained.model
 
 
-def revise_scheme(work: Work) -> None:
-    project = work.project
-    version, model, _ = project.current
-    work.advance("Reading the scheme", 0, None)
-    with chdir(work.request.folder):
-        scheme = read_scheme(*work.request.paths)
-    changes = compare_schemes(model.scheme, scheme, model.language)
-    if not changes:
-        raise DeskError("The scheme is the same as the one in use.")
-    kinds = Counter(change.kind for change in changes)
-    notes = [
-        f"{kind.capitalize()} ({count:,}): {some(change.name for change in changes if change.kind == kind)}."
-        for kind, count in kinds.items()
-    ]
-    warnings = []
-    if kinds["retired"] > (1 - _LEAST_SHARE) * len(model.scheme):
-        warnings.append(
-            f"It retires {kinds['retired']:,} of {len(model.scheme):,} rubrics without replacement."
-        )
-    revised = model.with_scheme(revise(model.scheme, scheme))
-    report = replace(
-        versions.describe(revised), made_from=version.number, notes=scheme.notes + notes, warnings=warnings
+def _corpus(project: Project) -> Corpus:
+    """The decided documents, those with a language model's labels, and a sample of the others."""
+    decided = documents.select(project, "status = 'decided' AND error IS NULL ORDER BY key")
+    taught, unfiled = _undecided(project, _TAUGHT), _undecided(project, f"NOT {_TAUGHT}", _MOST_UNFILED)
+    return Corpus([stored.example() for stored in chain(decided, taught, unfiled)])
+
+
+def _undecided(project: Project, condition: str, most: int = -1) -> Iterator[documents.Stored]:
+    keys = (
+        "SELECT document FROM filings WHERE project = ? AND status IN ('filed', 'review', 'out_of_domain') "
+        f"AND {condition} ORDER BY lot LIMIT ?"
     )
-    made = versions.add(
-        project.database, project.key, revised, "revised", work.job.person, report, version.learnt_until
-    )
-    work.notes.append(f"Model {made.number} has the new scheme, and is ready to be put to use.")
+    return documents.select(project, f"key IN ({keys}) ORDER BY key", project.key, most)
 
 
 def _compare(project: Project, trained: Trained) -> Comparison | None:
@@ -100,7 +93,8 @@ def _compare(project: Project, trained: Trained) -> Comparison | None:
     version, model, _ = project.current
     sql = (
         "SELECT id FROM decisions JOIN items ON items.key = document WHERE decisions.project = ? "
-        "AND decisions.key > ? AND previous IS NULL AND undone_at IS NULL AND (kind != 'import' OR ?)"
+        "AND decisions.key > ? AND previous IS NULL AND undone_at IS NULL "
+        "AND kind != 'ruling' AND (kind != 'import' OR ?)"
     )
     # Imported labels may be the very corpus that a model from a file was trained on.
     imports_unseen = version.origin == "retrained"
@@ -109,7 +103,7 @@ def _compare(project: Project, trained: Trained) -> Comparison | None:
     places = np.flatnonzero([corpus[row].id in unseen for row in held_out.rows.tolist()])[-_MOST_COMPARED:]
     if len(places) < versions.FEWEST_COMPARED:
         return None
-    positions, width = model.scheme.positions, held_out.labels.width
+    positions, width = trained.model.scheme.positions, held_out.labels.width
     results = track(model.stream(corpus.take(held_out.rows[places].tolist())), "Comparing", len(places))
     current = Rows.from_lists(
         [sorted(positions[id_] for id_ in each.assigned) for each in results], width

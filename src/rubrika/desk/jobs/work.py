@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from rubrika.desk.store import jobs
 from rubrika.desk.store.project import Project
 
+BATCH_DOCUMENTS = 400
+"""Few enough that a reviewer's decision never waits long for the write lock."""
+
 
 class CancelledError(Exception):
     """Someone no longer wants the job."""

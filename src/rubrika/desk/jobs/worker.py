@@ -19,9 +19,9 @@ from rubrika.progress import watching
 
 _TASKS = {
     "import": "importing:import_files",
-    "requeue": "importing:requeue",
+    "requeue": "classifying:requeue",
     "retrain": "retraining:retrain",
-    "revise": "retraining:revise_scheme",
+    "start": "starting:start",
 }
 _NICENESS = 10
 _SECONDS_BETWEEN_RECORDS = 0.3
@@ -54,6 +54,9 @@ def import_now(project: Project, person: str, request: jobs.Request) -> jobs.Job
 
 
 def remove_uploads(database: Database, key: int) -> None:
+    """The files of a job that failed stay, so that it can be tried again with other options."""
+    if database.value("SELECT state FROM jobs WHERE key = ?", key) != "finished":
+        return
     request = jobs.request_of(database, key)
     # A restored backup may name another desk's folder.
     if request.uploaded and request.folder.startswith(f"{database.folder}{os.sep}"):

@@ -114,6 +114,13 @@ class Database:
             self.run("BEGIN IMMEDIATE")
             yield
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Show the block the desk as it is at one moment."""
+        with self.connection:
+            self.run("BEGIN")
+            yield
+
     def settle(self) -> None:
         """Move recent changes from the log into the file, so that the file alone is whole."""
         self.value("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import msgspec
 
-from rubrika.corpus.corpus import Document
+from rubrika.corpus.corpus import LABELLED_BY_MODEL, Document
 from rubrika.desk.errors import NotFoundError
 from rubrika.desk.store.database import as_json, now
 from rubrika.desk.store.project import Project
@@ -108,6 +108,17 @@ class Stored(msgspec.Struct):
         labels = None if labels is None else tuple(labels)
         return Document(self.id, self.text, labels, self.title, self.metadata, self.error)
 
+    def example(self) -> Document:
+        """Return it with a person's labels, or else with a language model's and their mark, or unfiled."""
+        if self.status != "decided" and self.model_labels and LABELLED_BY_MODEL in self.metadata:
+            ruled = dict.fromkeys(self.model_labels, True) | self.rulings
+            return self.document([id_ for id_, applies in ruled.items() if applies])
+        document = self.document(self.rubrics if self.status == "decided" else None)
+        document.metadata = {
+            name: value for name, value in self.metadata.items() if name != LABELLED_BY_MODEL
+        }
+        return document
+
 
 def select(project: Project, condition: str, *values: Any, characters: int | None = None) -> Iterator[Stored]:
     """Yield the documents that meet an SQL condition, with their texts cut to `characters`."""
@@ -196,6 +207,11 @@ def rewrite(project: Project, key: int, document: Document) -> None:
     touch(project, key)
 
 
+def rename(project: Project, key: int, id_: str) -> None:
+    project.database.run("UPDATE items SET id = ?, own_id = 1 WHERE key = ?", id_, key)
+    touch(project, key)
+
+
 def touch(project: Project, key: int) -> None:
     """Count a document as changed in each of the collection's projects."""
     _update_filings(project, key, "revision = (SELECT revision FROM projects WHERE key = project)")
@@ -256,6 +272,7 @@ def remove_many(project: Project, ids: Iterable[str]) -> int:
         keys = {key for id_ in ids if (key := key_of(project, id_))}
         for key in keys:
             erase(project, key)
+        project.database.run("UPDATE desk SET erasures = erasures + ?", len(keys))
     project.database.purge_if_quick()
     return len(keys)
 
@@ -272,7 +289,6 @@ def erase(project: Project, key: int) -> None:
     )
     _update_filings(project, key, f"{_UNCLASSIFIED}, status = 'removed', rubrics = '[]', decision = NULL")
     touch(project, key)
-    database.run("UPDATE desk SET erasures = erasures + 1")
 
 
 def _first_status(document: Document) -> Status:
@@ -303,5 +319,5 @@ def _update_filings(project: Project, key: int, changes: str, *values: Any) -> N
 
 
 def _stored(row: Row) -> Stored:
-    *plain, lists = row
-    return Stored(*plain, *_decode_lists(lists))
+    fields: tuple[Any, ...] = (*row[:-1], *_decode_lists(row[-1]))
+    return Stored(*fields)

@@ -1,16 +1,18 @@
 """The record of long work: what was asked, how far it is, and how it ended."""
 
 from collections import Counter
+from pathlib import PurePath
 from sqlite3 import Row
 from typing import Any, Literal
 
 import msgspec
 
-from rubrika.desk.errors import NotFoundError
+from rubrika.desk.errors import ConflictError, NotFoundError
 from rubrika.desk.store.database import Database, as_json, now
 from rubrika.desk.store.project import Project
 
-Kind = Literal["import", "retrain", "revise", "requeue"]
+Kind = Literal["start", "import", "retrain", "requeue", "revise"]
+"""Only desks of earlier formats have jobs that revised a scheme."""
 State = Literal["waiting", "running", "finished", "failed", "cancelled"]
 _OPEN = "state IN ('waiting', 'running')"
 
@@ -23,6 +25,13 @@ class Request(msgspec.Struct, omit_defaults=True):
     """Whether the folder is the job's own, to be removed after it."""
     read_options: dict[str, Any] = {}
     overwrite: bool = False
+    other_labels: dict[str, list[str]] = {}
+    """For another project of the collection, the columns that hold its labels."""
+    unlabelled: bool = False
+    """Whether the files' labels are to be passed over in the job's own project."""
+    scheme_paths: list[str] = []
+    recipe: str = ""
+    language: str = ""
 
 
 class Job(msgspec.Struct):
@@ -52,6 +61,8 @@ def submit(project: Project, kind: Kind, person: str, request: Request | None = 
     with database.writing():
         sql = "SELECT key FROM jobs WHERE project = ? AND kind = ? AND state = 'waiting'"
         key = None if request else database.value(sql, project.key, kind)
+        if request and request.uploaded and request.folder in folders_in_use(database):
+            raise ConflictError("These files are being imported already.")
         key = (
             key
             or database.run(
@@ -60,6 +71,7 @@ def submit(project: Project, kind: Kind, person: str, request: Request | None = 
                 *(project.key, kind, person, now(), as_json(request or Request())),
             ).lastrowid
         )
+    assert key is not None
     return find(project, key)
 
 
@@ -93,6 +105,10 @@ def unfinished(database: Database) -> list[int]:
     return [key for (key,) in database.rows(f"SELECT key FROM jobs WHERE {_OPEN} ORDER BY key")]
 
 
+def folders_in_use(database: Database) -> set[str]:
+    return {request_of(database, key).folder for key in unfinished(database)}
+
+
 def owner(database: Database, key: int) -> Project:
     sql = "SELECT id FROM projects WHERE key = (SELECT project FROM jobs WHERE key = ?)"
     return Project.named(database, database.value(sql, key))
@@ -121,5 +137,6 @@ def end(database: Database, key: int, state: State, notes: list[str], error: str
 
 def _job(row: Row) -> Job:
     fields = dict(row) | {name: msgspec.json.decode(row[name]) for name in ("counts", "notes")}
-    files = msgspec.json.decode(row["request"], type=Request).paths
+    request = msgspec.json.decode(row["request"], type=Request)
+    files = [*request.paths, *(PurePath(path).name for path in request.scheme_paths)]
     return msgspec.convert(fields | {"id": row["key"], "files": files}, Job)

@@ -14,6 +14,7 @@ from rubrika.desk.store.database import Database, as_json
 from rubrika.desk.store.terms import Terms
 from rubrika.errors import RubrikaError, offer_choices
 from rubrika.scheme.scheme import Scheme
+from rubrika.scheme.storage import restore_scheme, store_scheme
 
 if TYPE_CHECKING:
     from rubrika.model.model import Model
@@ -63,9 +64,13 @@ class Project:
     def create(cls, database: Database, id_: str, beside: "Project | None" = None) -> "Project":
         """Add a project without a scheme or a model. It shares the documents of the one `beside` it."""
         with database.writing():
-            key = database.run("INSERT INTO projects (id, policy) VALUES (?, '{}')", id_).lastrowid
-            collection = beside.collection if beside else key
-            database.run("UPDATE projects SET collection = ? WHERE key = ?", collection, key)
+            # A project that was abandoned leaves the keys of its removed documents in its collection.
+            unused = database.value(
+                "SELECT 1 + max((SELECT ifnull(max(collection), 0) FROM projects), "
+                "(SELECT ifnull(max(collection), 0) FROM items))"
+            )
+            sql = "INSERT INTO projects (id, collection, policy) VALUES (?, ?, '{}')"
+            database.run(sql, id_, beside.collection if beside else unused)
             return cls.named(database, id_)
 
     @classmethod
@@ -87,8 +92,12 @@ class Project:
                     return project
                 except RubrikaError as error:
                     notes.append(f"{project.id}: {error} Using {path}.")
+            if row and not project.has_model:
+                raise ConflictError(
+                    f"{path}: a project of this name is being started from files. Rename one."
+                )
             told: list[str] = []
-            own = project.terms if project.has_model else Terms(model.scheme, {})
+            own = project.terms if row else Terms(model.scheme, {})
             # The file may have been trained on an export of the decisions so far.
             seen = database.value("SELECT ifnull(max(key), 0) FROM decisions")
             version = versions.add(database, project.key, model, "file", person, None, seen)
@@ -200,7 +209,7 @@ class Project:
     def start_with(self, scheme: Scheme, language: str) -> None:
         """Give a project that has no model yet its scheme."""
         self._rubrics = Rubrics(scheme, language)
-        terms.store_scheme(self.database, self.key, self._rubrics, None)
+        terms.keep_scheme(self.database, self.key, self._rubrics, None)
 
     def use(self, version: versions.Version, model: "Model", new_terms: Terms | None = None) -> None:
         """Put a model to use, under the project's terms or under new ones."""
@@ -209,12 +218,12 @@ class Project:
             own, rubrics = new_terms or self.terms, self.rubrics
             model = own.imposed_on(model)
             with database.writing():
-                if (terms.encode(own.scheme), model.language) != (
-                    terms.encode(rubrics.scheme),
+                if (store_scheme(own.scheme), model.language) != (
+                    store_scheme(rubrics.scheme),
                     rubrics.language,
                 ):
                     rubrics = Rubrics(own.scheme, model.language)
-                    terms.store_scheme(database, self.key, rubrics, self.rubrics)
+                    terms.keep_scheme(database, self.key, rubrics, self.rubrics)
                 database.run(
                     "UPDATE projects SET policy = ?, edited = ?, edition = edition + 1 WHERE key = ?",
                     *(as_json(own.policy), as_json(sorted(own.edited)), self.key),
@@ -234,8 +243,8 @@ class Project:
         return self.database.value(f"SELECT {column} FROM projects WHERE key = ?", self.key)
 
     def _stored_rubrics(self) -> Rubrics | None:
-        row = self.database.row("SELECT rubrics, profile, language FROM schemes WHERE project = ?", self.key)
-        return None if row is None else Rubrics(terms.decode(row["rubrics"], row["profile"]), row["language"])
+        row = self.database.row("SELECT rubrics, language FROM schemes WHERE project = ?", self.key)
+        return None if row is None else Rubrics(restore_scheme(row["rubrics"]), row["language"])
 
     def _load(self, version: versions.Version, model: "Model | None" = None) -> Current:
         model = self.terms.imposed_on(model or versions.load(self.database, version))

@@ -7,8 +7,10 @@ import msgspec
 from rubrika._util.wording import counted
 from rubrika.desk.rubrics import Rubrics
 from rubrika.desk.store.database import Database, as_json, now
+from rubrika.scheme.labels import Finder
 from rubrika.scheme.revision import revise
 from rubrika.scheme.scheme import Rubric, Scheme
+from rubrika.scheme.storage import store_scheme
 
 if TYPE_CHECKING:
     from rubrika.model.model import Model
@@ -27,7 +29,7 @@ class Terms(NamedTuple):
 
     def imposed_on(self, model: "Model") -> "Model":
         scheme = revise(model.scheme, self.scheme)
-        if encode(scheme) != encode(model.scheme):
+        if store_scheme(scheme) != store_scheme(model.scheme):
             model = model.with_scheme(scheme)
         if (own := policy_of(model)) != self.policy:
             defaults = msgspec.to_builtins(type(model.recipe.policy)())
@@ -37,11 +39,15 @@ class Terms(NamedTuple):
     def joined_by(self, model: "Model", notes: list[str]) -> "Terms":
         """Take what a model file adds. It withdraws nothing, and overrules no editor."""
         rubrics = {rubric.id: rubric for rubric in self.scheme}
+        finder, differing = Finder(self.scheme), 0
         for rubric in model.scheme:
             known = rubrics.get(rubric.id)
-            if known is None or not (SCHEME in self.edited or known.retired or is_bare(rubric)):
+            if rubric == Rubric(rubric.id) and len(finder.find(rubric.id)) == 1:
+                continue  # a bare label says nothing against the rubric that it names
+            if known is None or not (SCHEME in self.edited or known.retired):
                 rubrics[rubric.id] = rubric
-        if differing := sum(rubrics[each.id] != each and not is_bare(each) for each in model.scheme):
+            differing += rubrics[rubric.id] != rubric
+        if differing:
             notes.append(f"Its scheme differs in {counted(differing, 'rubric')}, where the project's stays.")
         policy, stated = dict(self.policy), policy_of(model)
         for name, value in stated.items():
@@ -51,7 +57,13 @@ class Terms(NamedTuple):
                 policy[name] = value
         if kept := [name for name in policy | stated if policy.get(name) != stated.get(name)]:
             notes.append(f"The project's own policy stays for: {', '.join(kept)}.")
-        return self._replace(scheme=Scheme(rubrics.values(), keep_order=True), policy=policy)
+        scheme = Scheme(
+            rubrics.values(),
+            keep_order=True,
+            profile=self.scheme.profile or model.scheme.profile,
+            collections=(self.scheme.collections | model.scheme.collections).values(),
+        )
+        return self._replace(scheme=scheme, policy=policy)
 
 
 def policy_of(model: "Model") -> dict[str, Any]:
@@ -63,23 +75,9 @@ def policy_of(model: "Model") -> dict[str, Any]:
     return {name: value for name, value in stated.items() if value != defaults[name]}
 
 
-def is_bare(rubric: Rubric) -> bool:
-    """Whether it is only a label that a corpus used, and so says nothing against a scheme's own rubric."""
-    return rubric == Rubric(rubric.id)
-
-
-def encode(scheme: Scheme) -> tuple[bytes, str | None]:
-    """Return the columns `rubrics` and `profile`."""
-    return msgspec.json.encode(scheme.rubrics), None
-
-
-def decode(rubrics: bytes, profile: str | None) -> Scheme:
-    return Scheme(msgspec.json.decode(rubrics, type=list[Rubric]), keep_order=True)
-
-
-def store_scheme(database: Database, project: int, rubrics: Rubrics, before: Rubrics | None) -> None:
-    values = project, rubrics.language, *encode(rubrics.scheme)
-    database.run("REPLACE INTO schemes (project, language, rubrics, profile) VALUES (?, ?, ?, ?)", *values)
+def keep_scheme(database: Database, project: int, rubrics: Rubrics, before: Rubrics | None) -> None:
+    values = project, rubrics.language, store_scheme(rubrics.scheme)
+    database.run("REPLACE INTO schemes VALUES (?, ?, ?)", *values)
     if before is None:
         return
     # What is stored stays, but these documents now export differently.

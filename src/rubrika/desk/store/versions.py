@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 from msgspec.structs import replace
 
-from rubrika.desk.errors import NotFoundError
+from rubrika.desk.errors import ConflictError, NotFoundError
 from rubrika.desk.store.database import Database, as_json, now
 
 if TYPE_CHECKING:
@@ -139,7 +139,7 @@ def add(
     return numbered(database, project, number)
 
 
-def write_file(database: Database, version: Version, path: Path) -> None:
+def _write_file(database: Database, version: Version, path: Path) -> None:
     if not version.kept:
         raise NotFoundError(f"Model {version.number} is no longer kept.")
     with path.open("wb") as file:
@@ -151,7 +151,7 @@ def load(database: Database, version: Version) -> "Model":
     from rubrika.model.model import load as load_file
 
     with TemporaryDirectory(dir=database.folder) as folder:
-        write_file(database, version, path := Path(folder, f"model-{version.number}"))
+        _write_file(database, version, path := Path(folder, f"model-{version.number}"))
         return load_file(path)
 
 
@@ -176,6 +176,17 @@ def mark_used(database: Database, project: int, version: Version) -> None:
     database.run("UPDATE models SET used = ? WHERE key = ?", order, version.key)
     database.run("UPDATE projects SET model = ? WHERE key = ?", version.key, project)
     _prune(database, project)
+
+
+def discard(database: Database, project: int, number: int) -> None:
+    """Erase a stored model, and with it what it had learnt of any document."""
+    with database.writing():
+        version = numbered(database, project, number)
+        if version.key == in_use(database, project).key:
+            raise ConflictError(f"Model {number} is in use. Put another to use first.")
+        database.run("DELETE FROM model_parts WHERE model = ?", version.key)
+        database.run("UPDATE desk SET erasures = erasures + 1")
+    database.purge_if_quick()
 
 
 def _prune(database: Database, project: int) -> None:

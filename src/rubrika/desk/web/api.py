@@ -5,18 +5,18 @@ from typing import Annotated, Any
 
 import msgspec
 from fastapi import APIRouter, Depends, Query, Request, Response
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
-from rubrika.desk import quality
+from rubrika.desk import exporting, quality
 from rubrika.desk.desk import Served
-from rubrika.desk.errors import SignInError, TooLargeError
-from rubrika.desk.exporting import suggestions_of
+from rubrika.desk.errors import DeskError, TooLargeError
+from rubrika.desk.exporting import broader_of, suggestions_of
 from rubrika.desk.library.browsing import Filter, Selection
 from rubrika.desk.options import BATCH
 from rubrika.desk.rubrics import RubricView
-from rubrika.desk.store import decisions, documents, findings, jobs, versions
+from rubrika.desk.store import decisions, documents, findings, jobs, starting, versions
 from rubrika.desk.store.intake import Intake
+from rubrika.desk.store.project import Project
 from rubrika.desk.web import api_shapes as shapes
 from rubrika.desk.web import transfers
 from rubrika.desk.web.description import described
@@ -29,11 +29,14 @@ from rubrika.desk.web.requests import (
     ServedProject,
     account_of,
     desk_of,
+    field,
     read_form,
     read_json,
+    uploads,
 )
-from rubrika.executor import Executor
-from rubrika.policy.results import Result
+from rubrika.desk.web.uploads import Upload
+from rubrika.policy.policy import PolicySettings
+from rubrika.settings import parse_settings
 
 top = APIRouter(tags=["Rubrika"])
 router = APIRouter(prefix="/api/projects/{project}", tags=["Rubrika"])
@@ -60,14 +63,15 @@ async def _person(request: Request) -> str:
     return account_of(request).name
 
 
+def _owner_of_jobs(request: Request, project: str) -> Project:
+    """A project that is being started has jobs, though it is not served yet."""
+    desk = desk_of(request)
+    unstarted = (each for each in starting.unstarted(desk.database) if each.id == project)
+    return next(unstarted, None) or desk.served(project).project
+
+
 Person = Annotated[str, Depends(_person)]
-
-
-@top.get("/health", **described(dict))
-def health(request: Request) -> Response:
-    """Whether the desk answers and can read its database. It needs no token."""
-    desk_of(request).database.value("SELECT count(*) FROM projects")
-    return reply({"status": "ok"})
+OwnerOfJobs = Annotated[Project, Depends(_owner_of_jobs)]
 
 
 @top.get("/api/projects", **described(list[shapes.ProjectState]))
@@ -77,26 +81,21 @@ def projects(request: Request) -> Response:
     for id_, served in desk_of(request).projects.items():
         version, model, _ = served.project.current
         counts = dict(+documents.tallies(served.project))
-        states.append(shapes.ProjectState(id_, model.language, len(model.scheme), version.number, counts))
+        sharing = [each.project.id for each in desk_of(request).siblings(served) if each is not served]
+        states.append(
+            shapes.ProjectState(id_, model.language, len(model.scheme), version.number, counts, sharing)
+        )
     return reply(states)
 
 
-@router.post("/classify", **described(list[Result], shapes.Classification))
-async def classify(
-    request: Request,
-    served: ServedProject,
-    body: Annotated[shapes.Classification, _body(shapes.Classification)],
-) -> Response:
-    """A status and rubrics for each document, as `classify --format jsonl` gives them. Nothing is stored."""
-    model = served.project.current.model
-    texts = [each.document(str(number)) for number, each in enumerate(body.documents, 1)]
-    if body.explain:
-        if not request.scope["admitted"]:
-            raise SignInError("Reasons name stored documents, so they need an API token.")
-        return reply(
-            await run_in_threadpool(model.classify, texts, body.top, True, body.language, Executor(1))
-        )
-    return reply(await request.scope["batcher"].classify(model, texts, body.top, body.language))
+@top.post("/api/projects", **described(jobs.Job, shapes.Start, status=202, sent_as="multipart/form-data"))
+def start_project(request: Request, person: Person, form: Annotated[FormData, Depends(_form)]) -> Response:
+    """Start a project from filed records, a scheme, or both. It is listed once the job has trained it."""
+    desk, name, beside = desk_of(request), field(form, "name"), field(form, "beside")
+    starting.check_name(desk.database, name)
+    sharing = desk.served(beside).project if beside else None
+    asked = Upload.received(desk.database, form).request(form, [])
+    return reply(starting.start(desk.database, name, sharing, person, asked), 202)
 
 
 @router.get("/rubrics", **described(list[RubricView]))
@@ -189,7 +188,7 @@ def undo(served: ServedProject, person: Person, number: Number) -> Response:
 @router.get("/quality", **described(quality.Quality))
 def show_quality(served: ServedProject) -> Response:
     """The share filed, the precision observed in the sample, and the weakest rubrics."""
-    return reply(quality.measure(served.project))
+    return reply(quality.measure(served.project, served.queue.sample))
 
 
 @router.get("/findings", **described(list[findings.Finding]))
@@ -207,7 +206,14 @@ def settle(
 ) -> Response:
     """Mend the label if you `agree`, or else confirm it."""
     return reply(
-        findings.settle(served.project, number, person, agree=body.agree, sample=served.queue.sample)
+        findings.settle(
+            served.project,
+            number,
+            person,
+            agree=body.agree,
+            sample=served.queue.sample,
+            successor=body.successor,
+        )
     )
 
 
@@ -216,7 +222,14 @@ def import_files(
     served: ServedProject, person: Person, form: Annotated[FormData, Depends(_form)]
 ) -> Response:
     """Start importing files in any corpus format."""
-    return reply(transfers.submit_upload(served.project, "import", form, person), 202)
+    project = served.project
+    others = [each.id for each in project.siblings() if each is not project]
+    if not uploads(form):
+        raise DeskError("Choose at least one file.")
+    return reply(
+        jobs.submit(project, "import", person, Upload.received(project.database, form).request(form, others)),
+        202,
+    )
 
 
 @router.post("/retrain", **described(jobs.Job, status=202))
@@ -226,16 +239,16 @@ def retrain(served: ServedProject, person: Person) -> Response:
 
 
 @router.get("/jobs/{number}", **described(jobs.Job))
-def show_job(served: ServedProject, number: Number) -> Response:
+def show_job(owner: OwnerOfJobs, number: Number) -> Response:
     """A job's state and progress."""
-    return reply(jobs.find(served.project, number))
+    return reply(jobs.find(owner, number))
 
 
 @router.post("/jobs/{number}/cancel", **described(jobs.Job))
-def cancel_job(served: ServedProject, number: Number) -> Response:
+def cancel_job(owner: OwnerOfJobs, number: Number) -> Response:
     """Stop a job. What it has imported stays."""
-    jobs.end(served.project.database, jobs.find(served.project, number).id, "cancelled", [])
-    return reply(jobs.find(served.project, number))
+    jobs.end(owner.database, jobs.find(owner, number).id, "cancelled", [])
+    return reply(jobs.find(owner, number))
 
 
 @router.get("/models", **described(list[versions.Version]))
@@ -253,15 +266,50 @@ def use_model(
     return reply(served.project.current.version)
 
 
+@router.delete("/models/{number}", **described(status=204))
+def discard_model(served: ServedProject, number: Number) -> Response:
+    """Erase a stored model that is not in use."""
+    versions.discard(served.project.database, served.project.key, number)
+    return Response(status_code=204)
+
+
+@router.get("/policy", **described(PolicySettings))
+def show_policy(served: ServedProject) -> Response:
+    """The policy under which each of the project's models is put to use."""
+    return reply(msgspec.structs.asdict(served.project.current.model.recipe.policy))
+
+
+@router.post("/policy", **described(PolicySettings, PolicySettings))
+def set_policy(
+    served: ServedProject, person: Person, body: Annotated[dict[str, Any], _body(dict)]
+) -> Response:
+    """Change the settings that are given, and classify the queue again. Null withdraws a promise."""
+    parse_settings(PolicySettings, body, "policy")
+    served.set_policy(person, **body)
+    return show_policy(served)
+
+
 @router.get("/export", **described())
 def export(
-    served: ServedProject, status: Many, format: str = "jsonl", since: str = "", texts: bool = False
+    served: ServedProject,
+    status: Many,
+    scheme: Many,
+    format: str = "jsonl",
+    since: str = "",
+    texts: bool = False,
+    suggestions: bool = False,
 ) -> Response:
-    """A file in any result format: everything, or what changed `since` a date."""
-    return transfers.download_export(served.project, format, since, status, texts)
+    """A file in any result format: everything, or what changed `since` a date. `scheme` adds another's."""
+    return transfers.download_export(
+        served.project, format, exporting.Selection(since, status, texts, suggestions, scheme)
+    )
 
 
 def _shown(served: Served, stored: documents.Stored) -> shapes.StoredDocument:
     rubrics = served.project.current.rubrics
-    current = {"rubrics": rubrics.current(stored.rubrics), "suggestions": suggestions_of(stored, rubrics)}
+    current: dict[str, Any] = {
+        "rubrics": rubrics.current(stored.rubrics),
+        "suggestions": suggestions_of(stored, rubrics),
+    }
+    current |= {"broader": broader_of(stored, rubrics), "model_labels": rubrics.current(stored.model_labels)}
     return msgspec.convert(msgspec.structs.asdict(stored) | current, shapes.StoredDocument)

@@ -7,7 +7,7 @@ import msgspec
 from rubrika.corpus.corpus import Document
 from rubrika.desk.options import BATCH
 from rubrika.desk.store.documents import Status
-from rubrika.policy.results import Suggestion
+from rubrika.policy.results import Broader, Suggestion
 
 Id = Annotated[str, msgspec.Meta(min_length=1, max_length=2000)]
 Labels = Annotated[list[str], msgspec.Meta(max_length=BATCH)]
@@ -31,17 +31,8 @@ class NewDocument(Input):
         return Document(self.id or otherwise_id, self.text, labels, self.title, self.metadata)
 
 
-class Classification(Input):
-    """Each result lists the assigned rubrics and the `top` best, with reasons if `explain` is set."""
-
-    documents: list[NewDocument]
-    top: Annotated[int, msgspec.Meta(ge=0, le=BATCH)] = 0
-    explain: bool = False
-    language: Annotated[str, msgspec.Meta(max_length=35)] | None = None
-
-
 class NewDocuments(Input):
-    """With `overwrite`, a known id gets the new text, and new labels unless it was decided at the desk."""
+    """With `overwrite`, a known id gets the new text. Labels never replace a decision made at the desk."""
 
     documents: list[NewDocument]
     overwrite: bool = False
@@ -69,7 +60,10 @@ class NewDecision(Input):
 
 
 class Settlement(Input):
+    """`successor` says which rubric to add in place of a missing one that has been split."""
+
     agree: bool
+    successor: str = ""
 
 
 class Swap(Input):
@@ -90,6 +84,20 @@ class Upload(msgspec.Struct):
     input_format: str = ""
     encoding: str = ""
     sheet: str = ""
+    record_path: str = ""
+    vocabulary: str = ""
+    depth: int = 0
+
+
+class Start(msgspec.Struct):
+    """A multipart form, which also takes the fields of an import. `beside` names a project to share with."""
+
+    name: str
+    file: bytes = b""
+    scheme: bytes = b""
+    beside: str = ""
+    language: str = ""
+    recipe: str = "default"
 
 
 class StoredDocument(msgspec.Struct):
@@ -102,6 +110,9 @@ class StoredDocument(msgspec.Struct):
     status: Status
     rubrics: list[str]
     suggestions: list[Suggestion]
+    broader: list[Broader]
+    confidence: float | None
+    model_labels: list[str]
     decision: int | None
     changed: str
     error: str | None
@@ -118,3 +129,5 @@ class ProjectState(msgspec.Struct):
     rubrics: int
     model: int
     statuses: dict[str, int]
+    beside: list[str]
+    """The projects that file the same documents under other schemes."""

@@ -13,15 +13,16 @@ UPDATE projects SET collection = key;
 UPDATE projects SET edited = '["scheme"]'
 WHERE key IN (SELECT project FROM models WHERE origin = 'revised' AND used IS NOT NULL);
 
-ALTER TABLE schemes ADD COLUMN profile TEXT;  -- the scheme's place in a catalogue record
 -- A changed scheme that waits for an editor's word.
 CREATE TABLE revisions (
     project INTEGER PRIMARY KEY REFERENCES projects,
     rubrics BLOB NOT NULL,
-    profile TEXT,
     person TEXT NOT NULL,
     created TEXT NOT NULL
 );
+
+UPDATE jobs SET state = 'cancelled', error = 'Send the scheme again, on the Scheme page.'
+WHERE kind = 'revise' AND state IN ('waiting', 'running');
 
 -- Renaming first makes every reference to the old table lead to the new one.
 DROP TRIGGER tally_new;
@@ -166,7 +167,10 @@ CREATE TABLE holds (
 ) WITHOUT ROWID;
 
 CREATE TABLE harvests (
-    collection INTEGER NOT NULL, feed TEXT NOT NULL, since TEXT NOT NULL, PRIMARY KEY (collection, feed)
+    collection INTEGER NOT NULL,
+    feed TEXT NOT NULL,
+    progress TEXT NOT NULL,  -- the date, and the resumption token if the harvest was interrupted
+    PRIMARY KEY (collection, feed)
 );
 
 -- The index holds the analyser's terms. A collection without an analysis is indexed anew.

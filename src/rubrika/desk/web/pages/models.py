@@ -1,13 +1,17 @@
-"""The Models page: retraining, a new scheme, swapping and rolling back."""
+"""The Models page: retraining, swapping, rolling back, and the rubrics that the policy names."""
 
 from fastapi import APIRouter, Response
 
+from rubrika.desk.errors import DeskError
 from rubrika.desk.store import documents, jobs, versions
 from rubrika.desk.web import transfers
+from rubrika.desk.web.pages.importing import shown_jobs
 from rubrika.desk.web.pages.visit import ThisVisit
-from rubrika.desk.web.requests import Offset
+from rubrika.desk.web.requests import Offset, fields
 
 router = APIRouter(prefix="/p/{project}")
+
+_LISTS = {"never_suggest": "Never suggest", "always_review": "Always review"}
 
 
 @router.get("/models")
@@ -22,7 +26,9 @@ def models(visit: ThisVisit) -> Response:
         others=[each for each in stored if each.key != current.key and each is not candidate],
         fewest_compared=versions.FEWEST_COMPARED,
         decided=documents.tallies(project)["decided"],
-        jobs=jobs.listing(project, "retrain", "revise", "requeue", most=3),
+        jobs=shown_jobs(project, "retrain", "requeue", most=3),
+        lists=_LISTS,
+        policy=project.policy,
     )
 
 
@@ -32,9 +38,20 @@ def retrain(visit: ThisVisit) -> Response:
     return visit.go("models")
 
 
-@router.post("/scheme")
-def revise_scheme(visit: ThisVisit) -> Response:
-    transfers.submit_upload(visit.project, "revise", visit.form, visit.account.name)
+@router.post("/restrict")
+def restrict(visit: ThisVisit) -> Response:
+    """Add a rubric to one of the policy's lists, or take one off it."""
+    if (setting := visit.field("setting")) not in _LISTS:
+        raise DeskError(f"The form's field 'setting' must be one of: {', '.join(_LISTS)}.")
+    kept = [id_ for id_ in visit.project.policy.get(setting, ()) if id_ != visit.field("remove")]
+    added = [] if visit.field("remove") else fields(visit.form, "rubric")
+    visit.served.set_policy(visit.account.name, **{setting: kept + added})
+    return visit.go("models")
+
+
+@router.post("/discard-model")
+def discard(visit: ThisVisit) -> Response:
+    versions.discard(visit.desk.database, visit.project.key, visit.number("model"))
     return visit.go("models")
 
 
@@ -53,5 +70,5 @@ def model_file(visit: ThisVisit, number: Offset) -> Response:
     version = versions.numbered(project.database, project.key, number)
     name = f"{project.id}-{number}.rubrika"
     return transfers.download(
-        project, name, lambda path: versions.write_file(project.database, version, path)
+        project, name, project.terms.imposed_on(versions.load(project.database, version)).save
     )

@@ -1,0 +1,178 @@
+"""Starting a project from files, the preview of an import, and several schemes on one collection."""
+
+import csv
+import html
+import io
+import re
+
+import pymarc
+import pytest
+
+from rubrika import Document
+from rubrika.desk.web.preview import for_page
+from rubrika.scheme.writing import write_scheme
+from tests.desk.conftest import API
+from tests.samples import sample_corpus, sample_scheme
+
+
+def sheet(corpus, header=("id", "text", "labels", "shelf")):
+    """The column `shelf` holds a second scheme: the top rubric above the first label."""
+    scheme, text = sample_scheme(), io.StringIO()
+    rows = (
+        (doc.id, doc.text, "|".join(doc.labels), scheme[doc.labels[0]].parents[0].upper()) for doc in corpus
+    )
+    csv.writer(text).writerows([header, *rows])
+    return text.getvalue()
+
+
+def start(client, name, **fields):
+    files = {key: fields.pop(key) for key in ("file", "scheme") if key in fields}
+    reply = client.post("/api/projects", files=files, data={"name": name, **fields})
+    assert reply.status_code == 202, reply.text
+    assert client.get(f"/api/projects/{name}/jobs/{reply.json()['id']}").json()["state"] == "waiting"
+    return client.work()
+
+
+def upload_of(page):
+    return re.search(r'name="upload" value="([\w-]+)"', page.text)[1]
+
+
+@pytest.fixture
+def scheme_file(tmp_path):
+    write_scheme(sample_scheme(), tmp_path / "scheme.csv")
+    return "scheme.csv", (tmp_path / "scheme.csv").read_bytes()
+
+
+def test_an_empty_desk_starts_a_project_from_filed_records(open_desk):
+    client = open_desk([])
+    assert "Welcome" in client.get("/").text
+    rows = sheet(sample_corpus(150)) + "x,wheat flour bread harvest,,\ny,too,many,cells,here\n"
+    job = start(client, "news", file=("filed.csv", rows))
+    assert job.state == "finished", job.error
+    (project,) = client.get("/api/projects").json()
+    assert (project["language"], project["statuses"]["decided"], project["statuses"]["unreadable"]) == (
+        "en",
+        150,
+        1,
+    )
+    assert client.stored()["x"]["suggestions"][0]["id"] == "wheat"
+    assert "x" in client.stored(q="flour")
+    assert "news is ready" in client.get("/start/progress?name=news").text
+    assert not list(client.desk.database.folder.glob("transfer-*"))
+    assert open_desk([]).stored() == client.stored()
+    assert (
+        client.post("/api/projects", files={"file": ("a.csv", rows)}, data={"name": "news"}).status_code
+        == 409
+    )
+
+
+def test_a_scheme_alone_gives_suggestions_and_files_nothing(open_desk, scheme_file):
+    client = open_desk([])
+    assert start(client, "news", scheme=scheme_file, language="en").state == "finished"
+    client.add([Document("a", "The wheat harvest is late")])
+    assert (client.stored()["a"]["status"], client.stored()["a"]["suggestions"][0]["id"]) == (
+        "review",
+        "wheat",
+    )
+    assert "most worth labelling" in client.get("/start/progress?name=news").text
+
+
+def test_a_start_that_fails_keeps_its_files_for_another_try(open_desk):
+    client = open_desk([])
+    rows = sheet(sample_corpus(40), ("id", "text", "filed under", "shelf"))
+    preview = client.submit("/start", {"file": ("filed.csv", rows)}, "/start", name="news")
+    assert "Tick their column" in preview.text
+    form = {"upload": upload_of(preview), "name": "news", "go": 1}
+    client.submit("/start/preview", None, "/start", **form)
+    assert "no labels" in client.work().error
+    assert form["upload"] in client.get("/start/progress?name=news").text
+    assert client.get("/api/projects").json() == []
+    client.submit("/start/preview", None, "/start", label_column="filed under", **form)
+    assert client.submit("/start/abandon", None, "/start", name="news").status_code == 409
+    assert client.work().state == "finished"
+    assert len(client.stored(status="decided")) == 40
+    assert client.desk.database.rows("PRAGMA foreign_key_check") == []
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"name": "a/b"}, {"name": ""}, {"recipe": "own.toml"}, {"vocabulary": "own.toml"}, {"depth": "x"}],
+)
+def test_a_start_takes_no_path_for_a_name_a_recipe_or_a_vocabulary(open_desk, fields):
+    reply = open_desk([]).post(
+        "/api/projects", files={"file": ("a.csv", "text\na\n")}, data={"name": "a"} | fields
+    )
+    assert reply.status_code == 400
+
+
+def test_the_preview_stores_nothing_and_names_the_pages_fields(client):
+    rows = "Nr,Name,Blurb,More,Filed\n1,Spring,wheat flour,and bread,Wheat|nope\n2,a,b,c,d,e\n"
+    page = client.submit("/p/news/import", {"file": ("sheet.csv", rows)})
+    assert "sheet.csv: no column has a usual name for text. Set “Text”" in page.text
+    form = {"upload": upload_of(page), "title_column": "Name", "text_column": ["Blurb", "More"]}
+    page = client.submit("/p/news/preview", label_column="Filed", **form)
+    for shown in (
+        "sheet.csv:1",
+        "wheat flour\nand bread",
+        "nope (not in the scheme)",
+        "<li>sheet.csv, line 3",
+    ):
+        assert shown in page.text
+    assert (client.work(), client.stored()) == (None, {})
+    client.submit("/p/news/preview", go=1, columns_shown=1, **form)
+    assert client.submit("/p/news/preview", go=1, **form).status_code == 409
+    client.work()
+    assert (client.stored()["sheet.csv:1"]["title"], client.call("/decisions")) == ("Spring", [])
+    assert "--" not in html.unescape(re.sub("<.*?>", "", client.get("/p/news/import").text))
+    for name in (form["upload"], "..", "../desk.sqlite-work"):
+        assert client.get("/p/news/preview", params={"upload": name}).status_code == 404
+
+
+def test_options_are_worded_as_fields():
+    assert for_page("If so, give --text-column 'Note'; or add --label-separator.") == (
+        "If so, set “Text” to 'Note'; or set “Label separator”."
+    )
+    assert for_page("Left out 'Birds--diseases' and '--x'.") == "Left out 'Birds--diseases' and '--x'."
+
+
+@pytest.fixture
+def both(client):
+    """The project `news` with a second scheme, `shelves`, on the same documents."""
+    rows = sheet(sample_corpus(100))
+    client.upload("filed.csv", rows)
+    client.add([Document("before", "wheat flour bread harvest")])
+    job = start(client, "shelves", beside="news", file=("filed.csv", rows), label_column="shelf")
+    assert job.state == "finished", job.error
+    return client
+
+
+def shelved(client, id_):
+    return client.get(f"/api/projects/shelves/documents/{id_}").json()
+
+
+def test_a_document_is_stored_once_and_filed_under_each_scheme(both):
+    assert [each["beside"] for each in both.get("/api/projects").json()] == [["shelves"], ["news"]]
+    both.add([Document("after", "crude oil barrel petroleum")])
+    both.work()
+    assert [shelved(both, id_)["suggestions"][0]["id"] for id_ in ("before", "after")] == ["GRAIN", "ENERGY"]
+    both.decide("after", ["gas"])
+    assert shelved(both, "after")["decision"] is None
+    both.upload("new.csv", "id,text,labels,shelf\nn,bank lending,rates,GRAIN\n", labels_of_shelves="shelf")
+    assert (both.stored()["n"]["rubrics"], shelved(both, "n")["rubrics"]) == (["rates"], ["GRAIN"])
+    assert both.desk.database.value("SELECT count(*) FROM texts") == 103
+    both.add([Document("n", "natural gas", ("gas",))], labelled=True, overwrite=True)
+    assert shelved(both, "n")["decision"] is None, "the other scheme's decision stays with its text"
+    both.delete(f"{API}/documents/before")
+    assert shelved(both, "before")["status"] == 404
+
+
+def test_an_export_writes_both_schemes_into_one_record(both):
+    both.decide("before", ["maize"])
+    both.post("/api/projects/shelves/decisions", json={"document": "before", "accepted": ["FINANCE"]})
+    query = {"scheme": "shelves", "format": "marc"}
+    *_, record = records = list(pymarc.MARCReader(both.get(f"{API}/export", params=query).content))
+    assert (len(records), [each["a"] for each in record.get_fields("650")]) == (101, ["Maize", "FINANCE"])
+    query |= {"format": "csv", "texts": True}
+    *_, row = csv.DictReader(io.StringIO(both.get(f"{API}/export", params=query).text))
+    assert (row["labels"], row["rubrika_shelves_labels"]) == ("maize", "FINANCE")
+    assert both.call("/export", status=400, scheme="law")["detail"].startswith("No project 'law' shares")
