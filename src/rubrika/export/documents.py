@@ -2,18 +2,20 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import IO, Any
 
 import msgspec
 
 from rubrika._util.files import StrPath
-from rubrika.corpus.columns import Columns, distinct_names
+from rubrika.corpus.arguments import as_documents
+from rubrika.corpus.columns import Columns
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.options import ReadOptions
 from rubrika.errors import InputError
 from rubrika.export.destinations import open_destination
 from rubrika.inputs.spreadsheets import SHEET_FORMATS, write_sheet
+from rubrika.inputs.tables import distinct_names
 
 CORPUS_FORMATS = ("jsonl", *SHEET_FORMATS)
 _NEEDS_QUOTING = re.compile(r"[|;,\n]|^[-+=@[]")
@@ -28,11 +30,11 @@ def format_by_name(path: StrPath, formats: Sequence[str]) -> str:
     return ending
 
 
-def write_corpus(documents: Sequence[Document], destination: StrPath) -> None:
+def write_corpus(documents: Iterable[Document] | Any, destination: StrPath, **read_options: Any) -> None:
     """Write documents with their labels and metadata, in the format that the file's name ends in."""
     format_ = format_by_name(destination, CORPUS_FORMATS)
     with open_destination(destination) as file:
-        write_documents(file, format_, documents)
+        write_documents(file, format_, list(as_documents(documents, **read_options)))
 
 
 def write_documents(file: IO[bytes], format_: str, documents: Sequence[Document]) -> None:

@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from rubrika.errors import InputError, offer_choices
+from rubrika.errors import InputError, MissingExtraError, offer_choices
 from rubrika.inputs.class_names import ClassNames
 from rubrika.inputs.tables import distinct_names
 
@@ -79,6 +80,11 @@ def series_values(series: Any) -> list[Any]:
     return series.tolist() if hasattr(series, "tolist") else list(series)
 
 
+def _usual_library() -> str:
+    in_use = [library for library in LIBRARIES[:2] if library in sys.modules]
+    return next(iter(in_use or filter(find_spec, LIBRARIES[:2])), "pandas")
+
+
 class FrameKind(NamedTuple):
     """How to give back a frame like the one that was given."""
 
@@ -96,11 +102,15 @@ class FrameKind(NamedTuple):
     ) -> Any:
         """Make a frame whose rows stand for these rows of the given one.
 
-        If none was given, it is of pandas where the program has imported that, and otherwise of Polars.
+        If none was given, it is of pandas, or of Polars where only that is in use.
         """
-        library = library or self.library or ("pandas" if "pandas" in sys.modules else "polars")
+        library = library or self.library or _usual_library()
         if library not in LIBRARIES:
             raise InputError(f"Unknown library of frames {library!r}. {offer_choices(library, LIBRARIES)}")
+        if find_spec(library) is None:
+            raise MissingExtraError(
+                f"A frame needs {library}, which is not installed. Run: pip install {library}"
+            )
         if library == "datasets":
             return import_module(library).Dataset.from_dict(columns)
         import narwhals

@@ -14,6 +14,7 @@ from rubrika.model.recipes.files import read_recipe
 from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.training.examples import examples_of, read_examples
 from rubrika.model.training.fitting import fit_examples
+from rubrika.scheme.reading import as_scheme
 
 _LABEL_OPTIONS = ("label_separator", "empty_labels", "depth")
 
@@ -54,6 +55,7 @@ def train(
         corpus, options = labelled(corpus, labels, **options), of_labels | {"label_columns": "labels"}
     elif labels is not None:
         scheme = labels
+    scheme = as_scheme(scheme)
     if isinstance(corpus, list | tuple) and not corpus:
         corpus, options = Corpus([]), {}
     with keywords_explained():
