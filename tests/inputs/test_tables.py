@@ -110,7 +110,7 @@ def test_excel_cells_and_the_choice_of_sheet(tmp_path):
     data = [[], ["Export"], ["id", "name"], ["007", 1733228918], [8, 1.5], [], [9, datetime(2024, 3, 25)]]
     path = write_sheets({"Read me": [["Notes"]], "Data": data}, tmp_path / "t.xlsx")
     table = read_table(path, names=["id"])
-    assert table.rows == [["007", "1733228918"], ["8", "1.5"], ["9", "2024-03-25 00:00:00"]]
+    assert table.rows == [["007", "1733228918"], ["8", "1.5"], ["9", "2024-03-25"]]
     assert table.place(2).endswith("row 7")
     assert "read the sheet 'Data', and not 'Read me'" in table.notes[0]
     assert read_table(path, sheet="Read me").header == ["Notes"]
@@ -136,3 +136,16 @@ def test_a_workbook_is_limited_in_unpacked_size(tmp_path, monkeypatch):
         archive.writestr("xl/sharedStrings.xml", " " * (4 * limits.MEGABYTE))
     with pytest.raises(InputError, match="unpacks to over 1 MB"):
         read_table(tmp_path / "t.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("line", "cells"),
+    [
+        ('"1","On "Towns for People"","x"', ["1", 'On "Towns for People"', "x"]),
+        ('"1","On "Towns", 2020","a ""b"""', ["1", 'On "Towns", 2020', 'a "b"']),
+        ('1,"He said "go" and left",x', ["1", 'He said "go" and left', "x"]),
+        ('"1","A disk of 5"","x"', ["1", 'A disk of 5"', "x"]),
+    ],
+)
+def test_marks_inside_a_quoted_cell_that_are_not_doubled(tmp_path, line, cells):
+    assert table_of(tmp_path, f'id,text,x\n{line}\n"2","b","y"\n').rows == [cells, ["2", "b", "y"]]

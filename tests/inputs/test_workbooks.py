@@ -1,12 +1,21 @@
 """Excel's binary formats. xlwt wrote the XLS fixture and pyxlsbwriter the XLSB, with the same sheets."""
 
+import io
+import re
 import shutil
+import struct
+import zipfile
 from pathlib import Path
 
+import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from openpyxl.utils import get_column_letter
 
 from rubrika import Document, Result, read_corpus, read_documents, write_results
 from rubrika.errors import InputError
+from rubrika.inputs.sheet_cells import cell_name, xlsx_cells
 
 FIXTURES = Path(__file__).with_name("fixtures")
 DOCUMENTS = [
@@ -59,3 +68,111 @@ def test_markup_named_as_a_workbook_is_told_as_such(tmp_path, start):
 def test_tabbed_text_named_as_a_workbook_is_read(tmp_path):
     (path := tmp_path / "export.xls").write_text("id\ttext\n1\t<b>Wheat</b>\n")
     assert read_corpus(path).documents == [Document("1", "<b>Wheat</b>")]
+
+
+def xlsx(path, cells, dimension=None):
+    book = openpyxl.Workbook()
+    for place, value in {"A1": "id", "B1": "text", "A2": "a", "B2": "Wheat", **cells}.items():
+        book.active[place], book.active[place].number_format = (
+            value if isinstance(value, tuple) else (value, "General")
+        )
+    book.save(path)
+    if dimension:
+        rewrite(
+            path,
+            "xl/worksheets/sheet1.xml",
+            lambda xml: re.sub(rb'(?<=dimension ref=")[^"]*', dimension, xml),
+        )
+    return path
+
+
+def rewrite(path, name, change):
+    with zipfile.ZipFile(path) as old:
+        parts = {part: old.read(part) for part in old.namelist()}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as new:
+        for part, content in parts.items():
+            new.writestr(part, change(content) if part == name else content)
+
+
+def ods(path, last_rows):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    rows = [
+        f"<table:table-row>{cell(a)}{cell(b)}</table:table-row>" for a, b in [("id", "text"), ("a", "Wheat")]
+    ]
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        table = "".join(rows) + last_rows.format(cell("x"))
+        archive.writestr("content.xml", f'<d><table:table table:name="A">{table}</table:table></d>')
+    return path
+
+
+@pytest.mark.parametrize("dimension", [None, b"A1:B2"])
+@pytest.mark.parametrize("place", ["XFD1048576", "XFD1", "CV1048576"])
+def test_a_stray_cell_far_from_the_table_is_named_and_left_out(tmp_path, place, dimension):
+    corpus = read_corpus(xlsx(tmp_path / "a.xlsx", {place: "x"}, dimension))
+    assert corpus.documents == [Document("a", "Wheat")]
+    assert f"far from the table, in {place}." in " ".join(corpus.notes)
+
+
+def test_a_stray_cell_in_opendocument(tmp_path):
+    far = (
+        '<table:table-row table:number-rows-repeated="1048573"><table:table-cell/></table:table-row>'
+        '<table:table-row><table:table-cell table:number-columns-repeated="16383"/>{}</table:table-row>'
+    )
+    corpus = read_corpus(ods(tmp_path / "a.ods", far))
+    assert corpus.documents == [Document("a", "Wheat")]
+    assert "XFD1048576" in " ".join(corpus.notes)
+
+
+def test_a_stray_cell_in_a_binary_workbook(tmp_path):
+    row = b"\x00\x11" + struct.pack("<I13x", 1_048_575)
+    number = b"\x05\x10" + struct.pack("<IId", 16_383, 0, 1.0)
+    end_of_cells = b"\x92\x01\x00"
+    path = shutil.copy(FIXTURES / "catalogue.xlsb", tmp_path / "a.xlsb")
+    rewrite(
+        path, "xl/worksheets/sheet2.bin", lambda part: part.replace(end_of_cells, row + number + end_of_cells)
+    )
+    corpus = read_corpus(path)
+    assert corpus.documents == DOCUMENTS
+    assert "XFD1048576" in " ".join(corpus.notes)
+
+
+def test_a_record_far_below_the_others_is_read(tmp_path):
+    assert len(read_corpus(xlsx(tmp_path / "a.xlsx", {"A90000": "b", "B90000": "Rye"}))) == 2
+
+
+def test_scattered_cells_are_refused_and_the_folder_goes_on(tmp_path):
+    xlsx(tmp_path / "a.xlsx", {f"{get_column_letter(150 * n)}{900 * n}": "x" for n in range(1, 100)})
+    (tmp_path / "b.txt").write_text("Rye")
+    scattered, sound = read_documents(tmp_path)
+    assert "scattered as far as UYD89100" in scattered.error
+    assert sound.text == "Rye"
+
+
+def test_numbers_keep_the_zeros_that_they_are_shown_with(tmp_path):
+    shown = {"54.10": (54.1, "00.00"), "007": (7, "000"), "6.00": (6, "0.00"), "54.125": (54.125, "0.00")}
+    shown |= {"0.3": (0.1 + 0.2, "General"), "1.234e-10": (1.234e-10, "0.00")}
+    path = xlsx(tmp_path / "a.xlsx", {f"A{row}": cell for row, cell in enumerate(shown.values(), 3)})
+    assert [document.id for document in read_corpus(path)][1:] == list(shown)
+    number = '<table:table-cell office:value-type="float" office:value="54.1">'
+    number += "<text:p>54,10</text:p></table:table-cell>"
+    assert (
+        read_corpus(ods(tmp_path / "a.ods", f"<table:table-row>{number}</table:table-row>"))[1].id == "54.10"
+    )
+
+
+@given(
+    st.dictionaries(
+        st.tuples(st.integers(1, 1_048_576), st.integers(1, 16_384)), st.text("a<c r=\"'>/"), max_size=5
+    )
+)
+@settings(max_examples=20)
+def test_the_cells_are_found_where_they_were_written(cells):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for (row, column), text in cells.items():
+        book.active.cell(row, column, f"x{text}")
+    book.save(saved)
+    part = zipfile.ZipFile(saved).read("xl/worksheets/sheet1.xml")
+    assert {(cell.row, cell.column) for cell in xlsx_cells(part, {})} == set(cells)
+    assert all(cell_name(row, column) == f"{get_column_letter(column)}{row}" for row, column in cells)

@@ -20,12 +20,13 @@ from rubrika.corpus.options import ReadContext, ReadOptions
 from rubrika.corpus.readers.json_files import json_lines, line_records, place_of_line
 from rubrika.corpus.reading import read_in_turn, refuse_unreadable
 from rubrika.corpus.records import SAMPLE_RECORDS, Earlier, Record, read_records
-from rubrika.errors import InputError
+from rubrika.errors import InputError, import_extra
 from rubrika.executor import Executor, spans
 from rubrika.inputs import limits
+from rubrika.inputs.class_names import ClassNames
 from rubrika.inputs.decoding import utf8_lines
 from rubrika.inputs.opening import Input, open_input, wrap_stream
-from rubrika.inputs.sheets import PARQUET_START, cell_text, scan_parquet
+from rubrika.inputs.sheets import PARQUET_START, cell_text, parquet_cells, scan_parquet
 from rubrika.inputs.tables import distinct_names
 
 PARTITION_BYTES = 16 * limits.MEGABYTE
@@ -166,10 +167,8 @@ def cut(source: Any, options: ReadOptions) -> list[Partition]:
         with open_input(source) as file:
             format_ = format_of(file, options)
             if format_ == "table" and file.path and file.head.startswith(PARQUET_START):
-                import polars as pl
-
-                with scan_parquet(file.path, name) as frame:
-                    rows = frame.select(pl.len()).collect().item()
+                with scan_parquet(file.path, name) as (frame, _):
+                    rows = frame.select(import_extra("polars", "parquet").len()).collect().item()
                 return [Partition(name, path, stamp, True, span) for span in spans(rows, PARTITION_ROWS)]
             if format_ != "json" or b"\0" in file.head or json_lines(file, options.encoding)[1]:
                 return []
@@ -215,7 +214,7 @@ def _survey(options: ReadOptions, partition: Partition) -> _Survey | None:
         if partition.span is None or partition.span.start == 0:
             list(_documents(iter(()), partition, ReadContext(options, backlog=True)))  # checks the columns
         if partition.is_parquet:
-            return _Survey(0, _count_filled(_table(partition)), ())
+            return _Survey(0, _count_filled(*_table(partition)), ())
         lines, records, keys = count(), 0, dict[str, Any]()
         checked = (_in_utf8(line) for line, _ in zip(_lines(partition), lines, strict=False))
         for _, fields in line_records(checked, partition.name):
@@ -234,11 +233,11 @@ def _in_utf8(line: bytes) -> bytes:
     return line
 
 
-def _count_filled(table: Any) -> int:
+def _count_filled(table: Any, classes: ClassNames) -> int:
     """Count the rows that `_rows` yields. The first column mostly settles it."""
     blank = list(range(len(table)))
     for column in table.iter_columns():
-        cells = column.gather(blank).to_list() if blank else []
+        cells = classes.applied({column.name: column.gather(blank).to_list() if blank else []})[column.name]
         blank = [row for row, cell in zip(blank, cells, strict=True) if not cell_text(cell).strip()]
     return len(table) - len(blank)
 
@@ -247,7 +246,7 @@ def _documents(records: Iterator[Record], partition: Partition, reading: ReadCon
     name, header = partition.name, None
     if partition.is_parquet:
         sample = list(islice(_rows(partition._replace(span=slice(0, 10 * SAMPLE_RECORDS))), SAMPLE_RECORDS))
-        with scan_parquet(Path(partition.path), name) as frame:
+        with scan_parquet(Path(partition.path), name) as (frame, _):
             header = distinct_names(frame.collect_schema().names())
     else:
         with open_input(partition.path) as file:
@@ -285,16 +284,18 @@ def _opened(partition: Partition) -> Iterator[Input | None]:
     yield wrap_stream(io.BytesIO(data), partition.name) if data else None
 
 
-def _table(partition: Partition) -> Any:
+def _table(partition: Partition) -> tuple[Any, ClassNames]:
     assert partition.span is not None
-    with scan_parquet(Path(partition.path), partition.name) as frame:
-        return frame.slice(partition.span.start, partition.span.stop - partition.span.start).collect()
+    with scan_parquet(Path(partition.path), partition.name) as (frame, classes):
+        return frame.slice(
+            partition.span.start, partition.span.stop - partition.span.start
+        ).collect(), classes
 
 
 def _rows(partition: Partition) -> Iterator[Record]:
     assert partition.span is not None
-    table = _table(partition)
+    table, classes = _table(partition)
     header = distinct_names(table.columns)
-    for number, values in enumerate(table.iter_rows(), partition.span.start + 1):
-        if any(map(str.strip, cells := list(map(cell_text, values)))):
+    for number, cells in enumerate(parquet_cells(table, classes), partition.span.start + 1):
+        if any(map(str.strip, cells)):
             yield number, dict(zip(header, cells, strict=True))

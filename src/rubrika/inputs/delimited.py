@@ -38,22 +38,24 @@ def split_rows(lines: Iterable[str], delimiter: str, first_line: int = 1) -> Ite
             taken.append(line)
             yield line
 
-    number = first_line
+    number, width = first_line, 0
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=not tabs):
                 if tabs and len(taken) > 1 and _are_whole_rows(taken, len(cells)):
                     break
                 yield Row(number, cells, BAD_BYTES if DamagedLine in map(type, taken) else None)
-                number += len(taken)
+                number, width = number + len(taken), len(cells) or width
                 taken.clear()
             else:
                 return
         except csv.Error:
             pass
         # Most programs write TSV with no quoting, so there a stray quotation mark is only text.
-        fault = BAD_BYTES if isinstance(taken[0], DamagedLine) else None if tabs else _BAD_QUOTE
-        yield Row(number, taken[0].removesuffix("\n").split(delimiter), fault)
+        line = taken[0].removesuffix("\n")
+        mended = _with_lone_quotes(line, delimiter, width)
+        fault = BAD_BYTES if isinstance(taken[0], DamagedLine) else None if tabs or mended else _BAD_QUOTE
+        yield Row(number, mended or line.split(delimiter), fault)
         # A long run is taken line by line, lest it be scanned anew from each of its lines.
         alone = taken[1:-1] if len(taken) > _LONG_RUN else []
         for number, line in enumerate(alone, number + 1):  # noqa: B020
@@ -61,6 +63,22 @@ def split_rows(lines: Iterable[str], delimiter: str, first_line: int = 1) -> Ite
         number += 1
         again.extendleft(reversed(taken[1 + len(alone) :]))
         taken.clear()
+
+
+def _with_lone_quotes(line: str, delimiter: str, width: int) -> list[str] | None:
+    """Read a line whose quoted cells have marks in them that are not doubled, if it fits the row before."""
+    mark = re.escape(delimiter)
+    readings = [line[1:-1].split(f'"{delimiter}"')] if len(line) > 1 and line[0] == line[-1] == '"' else []
+    # Otherwise a cell is closed by the first mark that stands before a delimiter.
+    cell = re.compile(rf'(?:"(.*?)"|(?!")([^{mark}]*)){mark}')
+    cells, at, line = list[str](), 0, line + delimiter
+    while found := cell.match(line, at):
+        cells.append(found[1] or found[2] or "")
+        at = found.end()
+    for reading in [*readings, *([cells] if at == len(line) and delimiter != "\t" else [])]:
+        if len(reading) == width:
+            return [one if '"' in one.replace('""', "") else one.replace('""', '"') for one in reading]
+    return None
 
 
 def _are_whole_rows(lines: list[str], width: int) -> bool:

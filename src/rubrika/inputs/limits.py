@@ -1,4 +1,4 @@
-"""The limits on input. All are far above real use; docs/guide/corpora.md states them."""
+"""The limits on input. All are far above real use; docs/reference/formats.md states them."""
 
 from rubrika.errors import InputError
 
@@ -10,6 +10,10 @@ DOCUMENT_BYTES = 256 * MEGABYTE
 UNPACKED_BYTES = 256 * MEGABYTE
 UNPACKED_RATIO = 200
 """A packed file may unpack to `UNPACKED_BYTES`, or to this many times its size if that is more."""
+
+SHEET_CELLS = 10_000_000
+SHEET_SPARSENESS = 50
+"""A sheet's cells may span `SHEET_CELLS` places, or this many times their number if that is more."""
 
 NESTING = 200
 """Levels of XML elements, JSON values or folders."""

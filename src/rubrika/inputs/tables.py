@@ -11,7 +11,7 @@ from rubrika.errors import InputError
 from rubrika.inputs.decoding import text_lines
 from rubrika.inputs.delimited import DELIMITERS, TOP_ROWS, Row, delimited_rows
 from rubrika.inputs.opening import Input, open_input
-from rubrika.inputs.sheets import PARQUET_START, XLS_START, ZIP_START, parquet_rows, workbook_sheets
+from rubrika.inputs.sheets import PARQUET_START, XLS_START, ZIP_START, parquet_rows
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", *_WORKBOOK_SUFFIXES)
@@ -32,6 +32,8 @@ class Table:
     """For each row, the line of the file or the row of the sheet on which it starts."""
     unit: str = "line"
     delimiter: str = ""
+    sheet: str = ""
+    """The name of the sheet that was read, if it is a workbook's."""
     notes: list[str] = field(default_factory=list)
 
     def widen(self, width: int) -> None:
@@ -142,7 +144,9 @@ def _is_filled(row: Row) -> bool:
 def _best_sheet(
     file: Input, wanted: str | None, count_names: Callable[[list[str]], int], table: Table
 ) -> Iterator[Row]:
-    sheets = dict(workbook_sheets(file, wanted))
+    from rubrika.inputs.workbooks import Workbook
+
+    sheets = dict(Workbook(file).sheets(wanted))
     if not sheets:
         return iter(())
     best = max(
@@ -151,6 +155,7 @@ def _best_sheet(
     )
     if others := [name for name in sheets if name != best]:
         table.notes.append(f"{file.name}: read the sheet {best!r}, and not {', '.join(map(repr, others))}.")
+    table.sheet = best
     return iter(sheets[best])
 
 
