@@ -48,7 +48,7 @@ class Workbook:
         self.index: dict[str, bytes] = {}
         with self._damage_named():
             data = self._made_safe(data) if data.startswith(ZIP_START) else data
-            self.book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+            self.book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
     def sheets(self, wanted: str | None) -> Iterator[tuple[str, list[Row]]]:
         """Yield the name and rows of each visible sheet that holds anything, or of the wanted one."""
@@ -69,7 +69,7 @@ class Workbook:
     def typed_rows(self, name: str) -> Iterator[tuple[int, list[Any]]]:
         """Yield the number and the values, from column A on, of each row that holds anything."""
         with self._damage_named():
-            sheet = self.book.get_sheet_by_name(name)
+            sheet = self.book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.start is not None:
                 margin: list[Any] = [""] * sheet.start[1]
                 for line, values in enumerate(sheet.iter_rows(), 1):
