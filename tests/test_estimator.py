@@ -95,7 +95,7 @@ def test_grid_search_in_a_pipeline():
     [
         (np.ones((2, 3)), [0, 1], "raw texts"),
         ("one text", [0], "raw texts"),
-        (["a", None], [0, 1], r"X\[1\]"),
+        (["a", 7], [0, 1], r"X\[1\]"),
         (["a", "b"], [0], "inconsistent"),
         (["a", "b"], [0.5, 1.7], "continuous"),
         (["a", "b"], np.array([[0, 2], [1, 0]]), "only 0 and 1"),

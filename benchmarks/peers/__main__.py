@@ -34,7 +34,9 @@ def compare(corpus, named, reuse):
         elif reuse:
             measurement = recall(path)
         if measurement:
-            measurements[name] = measurement | score(labels, measurement["rankings"], tool.cut)
+            measurements[name] = measurement | score(
+                labels, measurement["rankings"], tool.cut, measurement.get("assigned")
+            )
     print_report(corpus.name, measurements)
     return set(to_run) <= measurements.keys()
 

@@ -1,4 +1,4 @@
-"""Annif, timed as whole commands: Omikuji Bonsai with bigrams and MLLM, weighted 82:18."""
+"""Annif, timed as whole commands: Omikuji Bonsai and MLLM, weighted 82:18 or joined by `nn_ensemble`."""
 
 import json
 import os
@@ -17,6 +17,7 @@ from benchmarks.peers.libraries import TOP
 
 PROJECT = "ensemble"
 MLLM_DOCUMENTS = 2000
+STACKING_DOCUMENTS = 3000
 _BASE = "http://example.org/rubric/"
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
 _PROJECTS = """
@@ -39,12 +40,16 @@ backend = mllm
 [ensemble]
 backend = ensemble
 sources = bonsai:0.82,mllm:0.18
+
+[learnt]
+backend = nn_ensemble
+sources = bonsai:0.82,mllm:0.18
 """
 
 
-def measure(corpus):
+def measure(corpus, learnt=False):
     """Train and classify; return the figures and the test side's rankings. The projects are kept."""
-    folder = corpus.work / "annif"
+    folder, project = (corpus.work / "annif-nn", "learnt") if learnt else (corpus.work / "annif", PROJECT)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     program = install("annif") / "annif"
@@ -54,15 +59,25 @@ def measure(corpus):
 
     (folder / "projects.cfg").write_text(_PROJECTS)
     (folder / "rubrics.ttl").write_text("".join(_triples(corpus)), encoding="utf-8")
-    _write_documents(folder / "train.tsv", random.Random(1).sample(corpus.train, len(corpus.train)))
     _write_documents(folder / "test.tsv", corpus.test)
     annif("load-vocab", "rubrics", "rubrics.ttl")
-    training = [
-        annif("train", "bonsai", "train.tsv", "--jobs", THREADS),
-        annif("train", "mllm", "train.tsv", "--jobs", THREADS, "--docs-limit", MLLM_DOCUMENTS),
-    ]
-    bulk = annif("index", PROJECT, "test.tsv", "--limit", TOP, "--no-include-doc", "--output", "test.jsonl")
-    cold = [annif("suggest", PROJECT, stdin=corpus.typical_text.encode()) for _ in range(3)]
+
+    def train_sources(rows):
+        _write_documents(folder / "train.tsv", rows)
+        return [
+            annif("train", "bonsai", "train.tsv", "--jobs", THREADS),
+            annif("train", "mllm", "train.tsv", "--jobs", THREADS, "--docs-limit", MLLM_DOCUMENTS),
+        ]
+
+    shuffled, training = random.Random(1).sample(corpus.train, len(corpus.train)), []
+    if learnt:
+        # The network must see its sources on documents that are new to them. They then learn from all.
+        held = min(STACKING_DOCUMENTS, len(shuffled) // 4)
+        _write_documents(folder / "held.tsv", shuffled[:held])
+        training = [*train_sources(shuffled[held:]), annif("train", project, "held.tsv", "--jobs", THREADS)]
+    training += train_sources(shuffled)
+    bulk = annif("index", project, "test.tsv", "--limit", TOP, "--no-include-doc", "--output", "test.jsonl")
+    cold = [annif("suggest", project, stdin=corpus.typical_text.encode()) for _ in range(3)]
     for cache in list(folder.glob("data/projects/*/*-train.*")):
         cache.unlink()
     (folder / "trained").touch()

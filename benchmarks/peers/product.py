@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.common import ROOT, RUBRIKA, THREADS, megabytes, scheme_files, time_command, write_rows
+from benchmarks.peers.libraries import TOP
 
 BULK_DOCUMENTS = 50_000
 BULK_CHARACTERS = 200_000_000
@@ -14,7 +15,7 @@ _WARM_UP_DOCUMENTS = 1500
 
 
 def measure(corpus, recipe):
-    """Train and classify; return the figures and the test side's assignments. The model is kept."""
+    """Train and classify; return the figures and the test side's rankings. The model is kept."""
     model, results = corpus.work / f"{recipe}.rubrika", corpus.work / "results.jsonl"
     options = [part for path in scheme_files(corpus.folder) for part in ("--scheme", path)]
     options += ["--recipe", recipe, "--threads", THREADS, "-o", model]
@@ -27,9 +28,10 @@ def measure(corpus, recipe):
     warm_up = write_rows(corpus.work / "warm-up.jsonl", sample)
     time_command([*RUBRIKA, "train", warm_up, *options])
     classify(warm_up)
+    classify(warm_up, "--top", TOP)
 
     training = time_command([*RUBRIKA, "train", corpus.folder / "train.jsonl.gz", *options])
-    test_side = classify(corpus.folder / "test.jsonl.gz", output=results)
+    test_side = classify(corpus.folder / "test.jsonl.gz")
     cold = [classify(f"--text={corpus.typical_text}") for _ in range(3)]
     count = _bulk_count(corpus)
     repeated = enumerate(islice(cycle(corpus.test), count))
@@ -46,14 +48,13 @@ def measure(corpus, recipe):
         "peak_mb": max(training.peak_mb, test_side.peak_mb),
         "model_mb": megabytes(model),
     }
+    classify(corpus.folder / "test.jsonl.gz", "--top", TOP, output=results)
     with results.open(encoding="utf-8") as lines:
-        assignments = [
-            [(rubric["id"], rubric["score"]) for rubric in json.loads(line)["rubrics"] if rubric["assigned"]]
-            for line in lines
-        ]
+        listed = [json.loads(line)["rubrics"] for line in lines]
+    figures["assigned"] = [[rubric["id"] for rubric in row if rubric["assigned"]] for row in listed]
     for scratch in (warm_up, bulk, results):
         scratch.unlink()
-    return figures, assignments
+    return figures, [[(rubric["id"], rubric["score"]) for rubric in row] for row in listed]
 
 
 def measure_compiling():

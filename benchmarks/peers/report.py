@@ -21,6 +21,8 @@ def print_report(name, measurements):
         "tool",
         "micro-F1 (95%)",
         "macro-F1 (95%)",
+        "P@5",
+        "nDCG@5",
         *(title for title, _ in _FIGURES.values()),
         "measured",
     ]
@@ -33,16 +35,16 @@ def print_report(name, measurements):
                 f"{measurement['repeated_rate_one_thread']:,.0f} on one thread.\n"
             )
     if rows := [*_quality_rows(name, measurements), *_ratio_rows(name, measurements)]:
-        print_table(["tool", "measure", "figure", "first target", "full target", "measured"], rows)
+        print_table(["tool", "measure", "figure", "target", "measured"], rows)
 
 
 def print_compiling(measurement):
     seconds = measurement["seconds"]
-    verdicts = [_verdict(f"{target} s", seconds <= target) for target in COMPILING_SECONDS]
+    verdict = _verdict(f"{COMPILING_SECONDS} s", seconds <= COMPILING_SECONDS)
     print("## First run\n")
     print_table(
-        ["measure", "figure", "first target", "full target", "measured"],
-        [["compiling", f"{seconds:.0f} s", *verdicts, _when(measurement)]],
+        ["measure", "figure", "target", "measured"],
+        [["compiling", f"{seconds:.0f} s", verdict, _when(measurement)]],
     )
 
 
@@ -53,6 +55,7 @@ def _tool_row(tool, measurement):
         )
         for average in ("micro", "macro")
     ]
+    qualities += [f"{100 * measurement[key]:.1f}" for key in ("p_at_5", "ndcg_at_5")]
     figures = [
         format(measurement[key], form) if key in measurement else None for key, (_, form) in _FIGURES.items()
     ]
@@ -61,23 +64,20 @@ def _tool_row(tool, measurement):
 
 def _quality_rows(name, measurements):
     if name in QUALITY and (ours := measurements.get("rubrika")):
-        for average, *targets in zip(("micro", "macro"), *QUALITY[name], strict=True):
+        for average, target in zip(("micro", "macro"), QUALITY[name], strict=True):
             figure = 100 * ours[f"{average}_f1"]
-            verdicts = [_verdict(target, figure >= target) for target in targets]
-            yield [TOOLS["rubrika"].title, f"{average}-F1", f"{figure:.2f}", *verdicts, _when(ours)]
+            verdict = _verdict(target, figure >= target)
+            yield [TOOLS["rubrika"].title, f"{average}-F1", f"{figure:.2f}", verdict, _when(ours)]
 
 
 def _ratio_rows(name, measurements):
     for ratio in RATIOS:
-        if found := ratio.of(measurements):
-            times, peer = found
-            verdicts = [
-                _verdict(f"{target}x", times >= target) if target and name in LARGE_CORPORA else None
-                for target in (ratio.first, ratio.full)
-            ]
-            earlier = any(measurements[tool]["earlier"] for tool in (ratio.tool, *ratio.peers))
-            figure = f"{times:.2f}x as good as {TOOLS[peer].title}"
-            yield [TOOLS[ratio.tool].title, ratio.title, figure, *verdicts, "earlier" if earlier else "now"]
+        if times := ratio.of(measurements):
+            target = dict(zip(LARGE_CORPORA, ratio.targets, strict=True)).get(name)
+            verdict = target and _verdict(f"{target}x", times >= target)
+            earlier = any(measurements[tool]["earlier"] for tool in (ratio.tool, ratio.peer))
+            figure = f"{times:.2f}x as good as {TOOLS[ratio.peer].title}"
+            yield [TOOLS[ratio.tool].title, ratio.title, figure, verdict, "earlier" if earlier else "now"]
 
 
 def _verdict(target, reached):

@@ -1,64 +1,52 @@
-"""What Rubrika aims for, in a first version and in the finished one."""
+"""What Rubrika aims for."""
 
 from typing import NamedTuple
 
-QUALITY = {  # micro and macro-F1 in percent: first, full
-    "r90": ((90.3, 66), (91.5, 72)),
-    "debtags-en": ((66.3, 41), (68.5, 45)),
-    "debtags-ru": ((58.3, 31), (61, 37)),
-    "debtags-cs": ((62.5, 37), (65, 42)),
-    "ctdc-cs": ((87, 82.5), (89, 86)),
-    "eurlex-eurovoc": ((47, 20), (53, 30)),
-    "tibsid-en-bk": ((50, 28), (52.5, 32)),
-    "tibsid-en-gnd": ((37.3, 18.5), (40, 22)),
+QUALITY = {  # micro and macro-F1 in percent
+    "r90": (92, 72),
+    "debtags-en": (70, 48),
+    "debtags-ru": (62, 40),
+    "debtags-cs": (65.5, 45),
+    "ctdc-cs": (88.5, 85.5),
+    "eurlex-eurovoc": (55, 37),
+    "tibsid-en-bk": (53.5, 33.5),
+    "tibsid-en-gnd": (43.5, 27.5),
 }
-LARGE_CORPORA = ("debtags-en", "tibsid-en-bk", "tibsid-en-gnd")
-"""The ratios' targets hold for these."""
+LARGE_CORPORA = ("debtags-en", "tibsid-en-bk")
+"""The ratios have a target for each of these."""
 
 
 class Ratio(NamedTuple):
-    """How many times better than the best of some peers a figure of ours should be."""
+    """How many times better than a peer's a figure of ours should be."""
 
     title: str
     tool: str
     figure: str
-    peers: tuple[str, ...]
-    first: float | None
-    full: float | None
+    peer: str
+    targets: tuple[float, float] = (2, 2)
 
     def of(self, measurements):
-        """Return the ratio and the peer it is against, or None if a tool was not measured."""
-        if not {self.tool, *self.peers} <= measurements.keys():
+        """Return the ratio, or None if a tool was not measured."""
+        if not {self.tool, self.peer} <= measurements.keys():
             return None
-        ours = measurements[self.tool][self.figure]
-        if "rate" in self.figure:
-            return min((ours / measurements[peer]["rate"], peer) for peer in self.peers)
-        if self.figure.endswith("f1"):
-            return min((ours / measurements[peer][self.figure], peer) for peer in self.peers)
-        return min((measurements[peer][self.figure] / ours, peer) for peer in self.peers)
-
-
-def _classifying(tool, peers, first, full):
-    ways = {
-        "rate": "the test side",
-        "repeated_rate": "it repeated",
-        "repeated_rate_one_thread": "it repeated, on one thread",
-    }
-    return [Ratio(f"classifying {way}", tool, figure, peers, first, full) for figure, way in ways.items()]
+        ours, theirs = measurements[self.tool], measurements[self.peer]
+        return (
+            ours[self.figure] / theirs["rate"]
+            if "rate" in self.figure
+            else theirs[self.figure] / ours[self.figure]
+        )
 
 
 RATIOS = [
-    Ratio("training", "rubrika", "training_seconds", ("omikuji",), 3, None),
-    Ratio("training", "rubrika", "training_seconds", ("napkinxc",), None, 2),
-    Ratio("training", "rubrika", "training_seconds", ("annif",), None, 10),
-    *_classifying("rubrika", ("omikuji", "napkinxc"), 2, 5),
-    *_classifying("rubrika", ("annif",), None, 50),
-    Ratio("one document from a cold start", "rubrika", "cold_seconds", ("annif",), 2, 4),
-    Ratio("peak memory", "rubrika", "peak_mb", ("annif",), 1, 2),
-    Ratio("model size", "rubrika", "model_mb", ("annif",), 1, 2),
-    Ratio("training", "rubrika-fast", "training_seconds", ("napkinxc",), None, 3),
-    *_classifying("rubrika-fast", ("fasttext",), None, 2),
-    Ratio("micro-F1", "rubrika-fast", "micro_f1", ("napkinxc",), None, 1),
-    Ratio("micro-F1", "rubrika-fast", "micro_f1", ("fasttext",), None, 1),
+    Ratio("training", "rubrika", "training_seconds", "napkinxc", (2, 3)),
+    Ratio("training", "rubrika", "training_seconds", "omikuji"),
+    Ratio("training", "rubrika", "training_seconds", "annif"),
+    Ratio("classifying in bulk", "rubrika", "repeated_rate", "napkinxc", (8, 20)),
+    Ratio("classifying in bulk, on one thread", "rubrika", "repeated_rate_one_thread", "napkinxc"),
+    Ratio("classifying the test side", "rubrika", "rate", "napkinxc"),
+    Ratio("classifying the test side", "rubrika", "rate", "annif"),
+    Ratio("one document from a cold start", "rubrika", "cold_seconds", "annif"),
+    Ratio("training", "rubrika-fast", "training_seconds", "napkinxc", (5, 8)),
+    Ratio("classifying in bulk", "rubrika-fast", "repeated_rate", "fasttext", (4, 4)),
 ]
-COMPILING_SECONDS = (60, 30)
+COMPILING_SECONDS = 30

@@ -1,7 +1,6 @@
 """The tools that are compared, and their saved measurements."""
 
 import json
-import math
 import os
 import tempfile
 from collections.abc import Callable
@@ -20,7 +19,7 @@ class Tool(NamedTuple):
     measure: Callable
     """Given a corpus, returns the figures and, for each test document, a list of (rubric, score)."""
     cut: float | None = None
-    """Scores from this up are assigned. None stands for the one cut that is best on the test side."""
+    """Scores from this up are assigned. With None: its own assignments, or the best cut."""
     suits: Callable = lambda corpus: True
     """Whether it runs on a corpus when no tool is named."""
 
@@ -55,10 +54,15 @@ TOOLS = {
         suits=lambda corpus: len(corpus.train) * len(corpus.labels) < 1e8,
     ),
     "annif": Tool("Annif", annif.measure, suits=lambda corpus: corpus.language == "en"),
+    "annif-nn": Tool(
+        "Annif, nn_ensemble",
+        partial(annif.measure, learnt=True),
+        suits=lambda corpus: corpus.language == "en",
+    ),
     "linearsvc": Tool("LinearSVC", _library("linearsvc"), suits=_is_small),
     "libmultilabel": Tool("LibMultiLabel", _library("libmultilabel", "libmultilabel"), 0, _is_small),
-    "rubrika": Tool("Rubrika", partial(product.measure, recipe="default"), -math.inf),
-    "rubrika-fast": Tool("Rubrika, fast", partial(product.measure, recipe="fast"), -math.inf),
+    "rubrika": Tool("Rubrika", partial(product.measure, recipe="default")),
+    "rubrika-fast": Tool("Rubrika, fast", partial(product.measure, recipe="fast")),
 }
 
 

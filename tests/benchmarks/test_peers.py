@@ -3,6 +3,7 @@
 import gzip
 import json
 import sys
+from math import log2
 
 import pytest
 
@@ -20,6 +21,8 @@ def test_the_scorer_finds_the_best_cut_and_keeps_unseen_rubrics():
     best = score(LABELS, RANKINGS)
     assert (best["cut"], best["micro_f1"], best["macro_f1"]) == pytest.approx((0.3, 4 / 5, 2 / 3))
     assert score(LABELS, RANKINGS, cut=0.5)["micro_f1"] == pytest.approx(1 / 2)
+    own = score(LABELS, RANKINGS, assigned=[["a", "b"], []])
+    assert (own["micro_f1"], own["ndcg_at_5"]) == pytest.approx((2 / 5, (1 + 1 / (1 + 1 / log2(3))) / 2))
 
 
 def test_a_command_gets_its_input_and_its_failure_is_reported(tmp_path):
@@ -49,7 +52,7 @@ def test_ratios_come_from_saved_measurements_and_say_so(tmp_path, monkeypatch, c
     assert "earlier" not in capsys.readouterr().out
     assert program.main([str(folder), "--tools", "rubrika", "--reuse"]) == 0
     printed = capsys.readouterr().out
-    assert "| training | 6.00x as good as omikuji | 3x: met |  | earlier |" in printed
-    assert "| training | 1.60x as good as napkinxc |  | 2x: short | earlier |" in printed
-    assert "on one thread | 3.00x as good as napkinxc | 2x: met | 5x: short |" in printed
-    assert "| micro-F1 | 80.00 | 66.3: met | 68.5: met | now |" in printed
+    assert "| training | 6.00x as good as omikuji | 2x: met | earlier |" in printed
+    assert "| training | 1.60x as good as napkinxc | 2x: short | earlier |" in printed
+    assert "| classifying in bulk | 6.00x as good as napkinxc | 8x: short |" in printed
+    assert "| micro-F1 | 80.00 | 70: met | now |" in printed

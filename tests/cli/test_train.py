@@ -41,10 +41,12 @@ def test_the_recipe_that_info_prints_trains_the_same_model(cli, corpus, tmp_path
         (["--precision", "95"], "precision"),
     ],
 )
-def test_bad_input_exits_with_2_and_leaves_the_old_model(cli, corpus, tmp_path, arguments, message):
-    (tmp_path / "m").write_bytes(b"old")
+def test_bad_input_exits_with_2_and_leaves_the_old_model(
+    cli, corpus, model_path, tmp_path, arguments, message
+):
+    (tmp_path / "m").write_bytes(old := model_path.read_bytes())
     outcome = cli("train", corpus, "-o", tmp_path / "m", *arguments)
-    assert (outcome.status, outcome.out, (tmp_path / "m").read_bytes()) == (2, "", b"old")
+    assert (outcome.status, outcome.out, (tmp_path / "m").read_bytes()) == (2, "", old)
     assert message in outcome.err
 
 
