@@ -22,10 +22,13 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 CLOSED_PIPE = 141
 _CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
+_FIRST = ("demo", "train", "classify", "serve", "evaluate", "policy", "learn", "import", "export")
+"""The order in the help. The other commands follow."""
 
 
 def command_names() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    return sorted(names, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
 
 
 def build_app(names: list[str]) -> typer.Typer:
@@ -58,7 +61,7 @@ def _rubrika(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """File documents under the rubrics of a scheme.
+    """File documents under the rubrics of a scheme: subject headings, classes or topics.
 
     \b
     Examples:

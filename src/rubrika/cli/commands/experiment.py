@@ -27,7 +27,9 @@ def command(
     header: Annotated[bool, typer.Option("--header", help="Name the 23 fields on a first line.")] = False,
     threads: common.Threads = None,
 ) -> None:
-    """Train and test Winnow as Sychra's thesis did.
+    """Train and test Winnow from a file of settings.
+
+    This is the program of Sychra's thesis, with its configuration file and its line of results.
 
     The file has the sections [train], [test] and [stoplist], with a file name to a line, and [variables].
     Each run prints one line of 23 fields, separated by tabs. Values separated by commas are all tried.

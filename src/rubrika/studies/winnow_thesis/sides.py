@@ -50,7 +50,7 @@ def read_stop_words(paths: Sequence[Path]) -> tuple[str, ...]:
 def analyse_sides(
     sides: list[list[Document]], stop_words: tuple[str, ...], length: int, executor: Executor
 ) -> Sides:
-    settings = AnalyserSettings(stemmer="porter", stop_words=stop_words)
+    settings = AnalyserSettings(stemmer="porter", stop_words=stop_words, private=False)
     kept = []
     for name, documents in zip(("training", "test"), sides, strict=True):
         if not documents:
