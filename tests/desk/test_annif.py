@@ -47,6 +47,41 @@ def test_uris_notations_and_languages(open_desk, tmp_path):
     assert client.get("/v1/vocabs").json()["vocabs"][0]["languages"] == ["cs", "en"]
 
 
+@pytest.mark.parametrize(
+    ("text", "candidates", "best"),
+    [
+        ("Ancient history", ["fi", "sv", "en"], "en"),
+        ("Muinainen historia", ["en", "sv", "fi"], "fi"),
+        ("Jeg vet ikke hva boken heter", ["en", "nb", "fi"], "nb"),
+        ("1234 ?", ["en"], None),
+    ],
+)
+def test_only_the_candidate_languages_are_scored(client, text, candidates, best):
+    results = client.post("/v1/detect-language", json={"text": text, "languages": candidates}).json()[
+        "results"
+    ]
+    assert results[0]["language"] == best
+    assert sum(each["score"] for each in results) == pytest.approx(1, abs=1e-5)
+
+
+def test_one_request_can_be_narrowed(client):
+    def suggested(**fields):
+        return [each["uri"] for each in client.post(SUGGEST, data={"text": TEXT, **fields}).json()["results"]]
+
+    def classified(**fields):
+        (result,) = client.call("/classify", {"documents": [{"text": TEXT}], "top": 10, **fields})
+        return [each["id"] for each in result["rubrics"]]
+
+    for ask in (suggested, classified):
+        assert ask(within=["Grain"], never_suggest=["maize"])[0] == "wheat"
+        assert set(ask(within=["grain"], never_suggest=["maize"])) <= {"wheat", "grain"}
+        assert not {"wheat", "maize"} & set(ask(never_suggest=["grain", "energy"]))
+        assert (ask(level=1)[0], ask(threshold=0.5), len(ask(limit=2))) == ("grain", ["wheat"], 2)
+        assert ask()[0] == "wheat"
+    assert suggested(max_rubrics=1) == ["wheat"]
+    assert client.post(SUGGEST, data={"text": TEXT, "within": "nope"}).status_code == 400
+
+
 def test_learning_is_off_until_allowed_and_then_lasts(open_desk):
     text = "Officials said that the crude oil barrel and the refinery fed on quinoa"
     lessons = [{"text": f"{text} {number}", "subjects": [{"uri": "maize"}]} for number in range(5)]

@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+import rubrika
 from rubrika import Document
 from rubrika.desk.library.browsing import Filter, Selection
 from rubrika.desk.library.likeness import similar
@@ -63,9 +64,132 @@ def test_the_library_has_pages(client):
     address, titles = "/p/news/library?status=decided", []
     while address:
         tree = LexborHTMLParser(client.get(address).text)
-        titles += [node.text() for node in tree.css(".title")]
+        titles += [node.attributes["href"].partition("=")[2] for node in tree.css(".title")]
         address = (link := tree.css_first("[rel=next]")) and link.attributes["href"]
     assert titles == [f"0-{number}" for number in reversed(range(45))]
+
+
+def page_of(client, **query):
+    return LexborHTMLParser(client.get("/p/news/library", params=query).text)
+
+
+def test_a_page_past_the_last_is_the_last(client):
+    client.add(sample_corpus(25), labelled=True)
+    tree = page_of(client, page=9)
+    assert (len(tree.css(".title")), tree.css_first(".pager .muted").text()) == (5, "Page 2 of 2")
+
+
+def test_every_value_of_a_field_can_be_reached_and_years_are_in_order(client):
+    years, towns = (
+        [1990 + number * 7 % 30 for number in range(90)],
+        ["Žilina", "Zlín", "Aš", "Brno", "a", "b", "c", "d", "e", "f"],
+    )
+    metadata = [
+        {"year": str(year), "town": towns[year % 10]} | dict.fromkeys("ABCDEFG", "x") for year in years
+    ]
+    client.add(
+        Document(f"d{number}", f"wheat {number}", None, "", each) for number, each in enumerate(metadata)
+    )
+
+    def listed(tree, name):
+        heading = next(each for each in tree.css(".facets h2") if each.text() == name)
+        values = tree.css_first(f"#{heading.id} + ul")
+        more = values.css_first(".more a")
+        return [each.text() for each in values.css("a > :first-child")], more and more.attributes["href"]
+
+    first, more = listed(page_of(client), "year")
+    assert first == [str(year) for year in range(2019, 2011, -1)]
+    assert listed(LexborHTMLParser(client.get(more).text), "year") == (
+        [*map(str, range(2019, 1989, -1))],
+        None,
+    )
+    assert listed(page_of(client, values="town"), "town")[0] == [
+        "a",
+        "Aš",
+        "b",
+        "Brno",
+        "c",
+        "d",
+        "e",
+        "f",
+        "Žilina",
+        "Zlín",
+    ]
+    assert listed(page_of(client), "G") == (["x"], None)
+
+
+def test_a_rubric_takes_the_place_of_those_above_and_below_it(client):
+    corpus = sample_corpus(60)
+    client.add(corpus, labelled=True)
+    wheat, grain = (len(found(client, rubric=id_)) for id_ in ("wheat", "grain"))
+    assert wheat < grain
+    for chosen, count in ((["wheat", "grain"], grain), (["grain", "wheat"], wheat)):
+        assert page_of(client, rubric=chosen).css_first("#total").text() == f"{count} documents"
+    assert f"Grain{grain}" in [each.text() for each in page_of(client, rubric="wheat").css(".facets a")]
+
+
+@pytest.mark.parametrize(
+    ("typed", "ids", "marked"),
+    [
+        ("laws", {"a", "b"}, {"law", "Laws"}),
+        ("stars", {"a"}, {"star"}),
+        ("sta*", {"a", "b"}, {"star", "start"}),
+        ("lodz", {"b"}, {"Łódź"}),
+        ("图书馆", {"c"}, {"图书馆"}),
+        ("史", {"c"}, {"历史"}),
+        ("书历", set(), set()),
+        ("dvorak", {"b"}, {"Dvořák"}),
+        ("«star charts»", {"a"}, {"star chart"}),
+        ("C++", {"a"}, {"C++"}),
+        ("ISBN:978-3", {"ISBN:978-3"}, {"ISBN:978-3"}),
+        ("школы", {"c"}, {"школах"}),
+    ],
+)
+def test_what_a_search_finds_and_marks(client, typed, ids, marked):
+    client.add(
+        [
+            Document("a", "The law of the star chart, in C++"),
+            Document("b", "Laws start in Łódź, with C", metadata={"author": "Dvořák, Antonín"}),
+            Document("c", "Книги в школах", title="中国图书馆历史"),
+            Document("ISBN:978-3", "Nothing else"),
+        ]
+    )
+    assert set(found(client, q=typed)) == ids
+    assert {each.text() for each in page_of(client, q=typed).css("mark")} == marked
+
+
+def test_an_id_comes_before_the_texts_that_mention_it(client):
+    client.add([Document("7", "Wheat"), Document("b", "7 7 7", title="7"), Document("***", "Oil")])
+    assert (found(client, q="7"), found(client, q="***")) == (["7", "b"], ["***"])
+
+
+@pytest.mark.parametrize(
+    ("language", "texts", "typed"),
+    [
+        ("cs", ["Ve školách", "Nová škola", "O školách a žácích", "ve skolach"], ["skolach", "ŠKOLÁCH"]),
+        (
+            "de",
+            ["Die Bibliothek", "Bibliotheken", "Eine Stadtbibliothek", "Bibliothekskatalog"],
+            ["bibliothek"],
+        ),
+    ],
+)
+def test_other_languages_and_a_change_of_language(open_desk, tmp_path, model, language, texts, typed):
+    path, other = tmp_path / "news.rubrika", "Skoro stadt katalog"
+    model.save(path)
+    open_desk([path]).add(Document(str(number), text) for number, text in enumerate([other, *texts]))
+    words = [Document(f"w{number}", f"{other} {texts[0]}", ("wheat",)) for number in range(4)]
+    rubrika.train([*sample_corpus(60), *words], language=language).save(path)
+    client = open_desk([path])
+    assert [set(found(client, q=each)) for each in typed] == [{"1", "2", "3", "4"}] * len(typed)
+
+
+def test_the_index_follows_changes(client):
+    client.add([Document("a", "wheat", metadata={"author": "Heron"}), Document("b", "wheat")])
+    client.add([Document("a", "wheat", metadata={"author": "Crane"}), Document("b", "rye")], overwrite=True)
+    assert [found(client, q=word) for word in ("heron", "crane", "wheat", "rye")] == [[], ["a"], ["a"], ["b"]]
+    client.delete(f"{API}/documents/a")
+    assert found(client, q="crane") == []
 
 
 def test_search_knows_word_forms_accents_and_phrases(client):

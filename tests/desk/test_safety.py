@@ -4,16 +4,19 @@ import re
 import sqlite3
 
 import pytest
+from starlette.testclient import TestClient
 
 from rubrika import Document
 from rubrika.desk import options as limits
 from rubrika.desk.errors import DeskError
-from rubrika.desk.store import accounts
+from rubrika.desk.store import accounts, documents
 from rubrika.desk.store.database import Database
 from rubrika.desk.web.annif import router as annif_router
 from rubrika.desk.web.api import router as api_router
-from rubrika.desk.web.pages import importing, models, quality, review, sign_in
+from rubrika.desk.web.app import create_app
+from rubrika.desk.web.pages import importing, models, quality, review, scheme, sign_in
 from tests.desk.conftest import API
+from tests.desk.reviewing import Person, plant
 
 SUGGEST = {"url": "/v1/projects/news/suggest", "data": {"text": "wheat"}}
 PASSWORD = "a long enough password"
@@ -46,7 +49,7 @@ def changing_routes(*routers):
             yield next(iter(route.methods)), path
 
 
-PAGE_FORMS = [*changing_routes(importing.router, models.router, quality.router, review.router)]
+PAGE_FORMS = [*changing_routes(importing.router, models.router, quality.router, review.router, scheme.router)]
 
 
 @pytest.mark.parametrize(
@@ -140,6 +143,59 @@ def test_signing_in_and_out(open_desk, tokens):
     stored = b"".join(path.read_bytes() for path in client.desk.database.files)
     assert PASSWORD.encode() not in stored
     assert tokens["editor"]["authorization"].split()[1].encode() not in stored
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"),
+    [("Šárka", "šÁRKA"), ("Ольга", "ОЛЬГА"), ("Işık", "IŞIK"), ("İpek", "ipek"), ("Zoë", "ZOE\u0308")],
+)
+def test_a_name_ignores_the_case_of_any_letter(open_desk, tokens, stored, typed):
+    client = open_desk()
+    accounts.add(client.desk.database, stored, "reader", PASSWORD)
+    assert f"{stored}, reader" in signed_in(client, typed).text
+    with pytest.raises(DeskError, match="exists"):
+        accounts.add(client.desk.database, typed, "editor", None)
+
+
+def test_signing_in_from_two_tabs(open_desk, tokens):
+    person = Person(open_desk())
+    tabs = {page: person.open(page) for page in ("library", "quality")}
+    for page, tab in tabs.items():
+        assert tab.press("Sign in", name="editor", password=PASSWORD).address.endswith(f"/p/news/{page}")
+    assert tabs["library"].person.open("log").press("Sign out").address.endswith("/sign-in")
+    assert person.client.desk.database.value("SELECT count(*) FROM tokens WHERE expires IS NOT NULL") == 0
+
+
+@pytest.mark.parametrize(("name", "decided"), [("editor", ["wheat", "maize"]), ("reader", [])])
+def test_a_decision_is_kept_through_signing_in(open_desk, tokens, name, decided):
+    client = open_desk()
+    plant(client.project, "a", assigned=["wheat"], others=["maize"])
+    tab = Person(client).open("review").press("Sign in", name="editor", password=PASSWORD)
+    client.desk.database.run("DELETE FROM tokens WHERE expires IS NOT NULL")
+    assert tab.press("File", token="forged").status == 403
+    asking = tab.press("File", rubric=["wheat", "maize"])
+    assert "is kept" in asking.text()
+    asking = asking.press("Sign in", name=name, password="mistyped")
+    assert "is kept" in asking.text() and documents.find(client.project, "a").status == "review"
+    assert asking.press("Sign in", password=PASSWORD).status == (200 if decided else 403)
+    assert documents.find(client.project, "a").rubrics == decided
+
+
+def test_an_upload_after_the_sign_in_has_ended_is_said_to_be_lost(open_desk, tokens):
+    client, came_from = open_desk(), {"referer": "http://127.0.0.1/p/news/import"}
+    reply = client.post("/p/news/import", files={"file": ("a.txt", b"wheat")}, headers=came_from)
+    assert "was not stored" in reply.text and reply.url.params["next"] == "/p/news/import"
+
+
+def test_a_proxy_without_groups_leaves_the_role_to_the_accounts(open_desk, tokens):
+    desk = open_desk(trusted_proxies=("192.0.2.0/24",), user_header="Remote-User").desk
+
+    def status(peer, *users):
+        client = TestClient(create_app(desk), "http://127.0.0.1", follow_redirects=False, client=(peer, 1))
+        return client.get("/p/news/review", headers=[("remote-user", user) for user in users]).status_code
+
+    assert [status("192.0.2.7", user) for user in ("EDITOR", "newcomer", "")] == [200, 403, 303]
+    assert status("192.0.2.7", "editor", "newcomer") == status("127.0.0.1", "editor") == 303
 
 
 def test_guessing_passwords_is_stopped(open_desk, tokens):

@@ -1,7 +1,10 @@
 """A real server on loopback: Annif's own client, many clients at once, and being killed."""
 
+import json
 import os
+import shutil
 import signal
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -9,6 +12,7 @@ from contextlib import suppress
 import httpx
 import pytest
 from annif_client import AnnifClient
+from selectolax.lexbor import LexborHTMLParser
 
 from rubrika.desk.store import accounts
 from rubrika.desk.store.database import Database
@@ -36,7 +40,7 @@ def test_the_demo_opens_a_filled_desk_and_ctrl_c_ends_it(tmp_path):
         assert server.process.wait() in (0, 130)
 
 
-def test_annif_client_with_a_token(model_path, tmp_path):
+def test_annif_client_and_the_api_pages_example_with_a_token(model_path, tmp_path):
     database = Database(tmp_path / "desk.sqlite")
     accounts.add(database, "opac", "editor", None)
     token = accounts.issue_token(database, "opac")
@@ -55,6 +59,19 @@ def test_annif_client_with_a_token(model_path, tmp_path):
         assert annif.learn("news", [{"text": "rye flour", "subjects": [{"uri": "grain"}]}]).status_code == 204
         with pytest.raises(ValueError, match="Project 'x' not found"):
             annif.suggest("x", "text")
+        if shutil.which("curl") and os.name != "nt":
+            page = httpx.get(f"{server.address}/docs", auth=("opac", token), timeout=120).text
+            example = LexborHTMLParser(page).css_first("#example").text()
+            # With no terminal, curl reads the password from its input.
+            pasted = subprocess.run(
+                example,
+                shell=True,
+                input=f"{token}\n",
+                capture_output=True,
+                text=True,
+                start_new_session=True,
+            )
+            assert len(json.loads(pasted.stdout)["results"]) == 3
 
 
 def test_what_was_acknowledged_survives_a_kill_and_no_request_is_dropped(cli, model_path, tmp_path, sure):

@@ -1,13 +1,13 @@
 """The terms by which texts are found: the analyser's stems, without accents."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import Stemmer
 
+from rubrika._util.unicode import normalise
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import starts_of
 from rubrika.text.analyser import Analyser
@@ -105,6 +105,6 @@ class Terms:
 def without_accents(words: Sequence[str]) -> list[str]:
     text = "\n".join([*words, ""]).casefold()
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text)))
+        text = normalise("NFC", _ACCENTS.sub("", normalise("NFD", text)))
         text = _STRUCK_LETTER.sub(lambda letter: _STRUCK[letter[0]], text)
     return text.split("\n")[:-1]

@@ -3,11 +3,11 @@
 import hashlib
 import hmac
 import secrets
-import unicodedata
 from datetime import timedelta
 from getpass import getuser
 from typing import NamedTuple
 
+from rubrika._util.unicode import normalise
 from rubrika.desk.errors import DeskError, NotFoundError
 from rubrika.desk.store.database import Database, now
 
@@ -64,7 +64,7 @@ def remove(database: Database, name: str) -> None:
 
 def caseless(name: str) -> str:
     """Return what all spellings of a name share. Turkish has a dotted and a dotless i in each case."""
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
+    folded = normalise("NFKC", normalise("NFKC", name).casefold())
     return folded.replace("i\u0307", "i").replace("ı", "i")
 
 
@@ -140,7 +140,7 @@ def _new_hash(password: str) -> str:
 
 
 def _hash(password: str, salt: str, n: int, r: int, p: int) -> str:
-    typed = unicodedata.normalize("NFKC", password).encode(errors="replace")
+    typed = normalise("NFKC", password).encode(errors="replace")
     key = hashlib.scrypt(typed, salt=bytes.fromhex(salt), n=n, r=r, p=p, maxmem=256 * n * r + 2**20)
     return f"{n}${r}${p}${salt}${key.hex()}"
 

@@ -14,7 +14,6 @@ from rubrika.desk import options as limits
 from rubrika.desk.errors import DeskError, ForbiddenError, SignInError, TooLargeError
 from rubrika.desk.options import host_name, is_address, is_loopback
 from rubrika.desk.service.offers import Credentials, Service
-from rubrika.desk.service.whole_desk import cookie_name as cookie_name
 from rubrika.desk.store import accounts
 from rubrika.desk.store.accounts import Account
 from rubrika.desk.web.requests import URLENCODED, is_api, own_path

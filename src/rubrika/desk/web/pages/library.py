@@ -1,12 +1,13 @@
 """The Library page."""
 
 from dataclasses import replace
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 
 from rubrika.desk.library.browsing import Filter, Selection
 from rubrika.desk.store import documents
+from rubrika.desk.web.pages.paging import PageNumber, Paging
 from rubrika.desk.web.pages.reading import Stretch, stretches
 from rubrika.desk.web.pages.visit import ThisVisit, Visit
 from rubrika.desk.web.requests import Many
@@ -36,10 +37,15 @@ class Links:
         self.filter = selection.filter
         self.rubrics = selection.rubrics
         self.fields = [f"{name}={value}" for name, value in self.filter.fields]
+        self.kept = {
+            "q": self.filter.text,
+            "rubric": self.filter.rubrics,
+            "status": self.filter.status,
+            "field": self.fields,
+        }
 
     def to(self, **changes: Any) -> str:
-        kept = {"q": self.filter.text, "rubric": self.filter.rubrics, "status": self.filter.status}
-        return self.visit.url("library", **(kept | {"field": self.fields} | changes))
+        return self.visit.url("library", **self.kept | changes)
 
     def rubric(self, id_: str) -> str:
         """Drop a chosen rubric, or add one in place of those above and below it."""
@@ -58,7 +64,7 @@ def library(
     field: Many,
     q: str = "",
     status: str = "",
-    page: Annotated[int, Query(ge=1, le=10**9)] = 1,
+    page: PageNumber = 1,
     wide: bool = False,
     values: str = "",
 ) -> Response:
@@ -67,9 +73,8 @@ def library(
     for id_ in chosen:
         filter_ = filter_.with_rubric(id_, rubrics)
     selection = Selection(visit.served.index, filter_)
-    pages = -(-len(selection) // _PAGE)
-    page = max(min(page, pages), 1)
-    keys = selection.keys[(page - 1) * _PAGE : page * _PAGE].tolist()
+    paging = Paging.of(selection.keys, page, _PAGE)  # type: ignore[arg-type]
+    keys = [*map(int, paging.items)]
     found = documents.by_keys(visit.project, keys, _SEARCHED_CHARACTERS if q else _EXCERPT_CHARACTERS + 1)
     return visit.page(
         "library",
@@ -80,8 +85,7 @@ def library(
         in_full=values,
         links=Links(visit, selection),
         rows=_rows(found, selection),
-        number=page,
-        pages=pages,
+        paging=paging,
     )
 
 
