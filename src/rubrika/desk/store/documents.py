@@ -34,7 +34,7 @@ _COLUMNS = (
 )
 _UNCLASSIFIED = (
     "model = NULL, edition = NULL, promise = NULL, suggestions = '[]', broader = '[]', confidence = NULL, "
-    "usefulness = 0, rulings = '{}', model_labels = '[]'"
+    "usefulness = 0, model_labels = '[]'"
 )
 
 
@@ -196,7 +196,8 @@ def rewrite(project: Project, key: int, document: Document) -> None:
             project,
             key,
             f"{_UNCLASSIFIED}, model_status = ?, status = iif(decision IS NULL, ?, status), "
-            "rubrics = iif(decision IS NULL, '[]', rubrics)",
+            "rubrics = iif(decision IS NOT NULL, rubrics, "
+            "(SELECT json_group_array(key) FROM json_each(rulings) WHERE value))",
             first,
             first,
         )
@@ -287,7 +288,11 @@ def erase(project: Project, key: int) -> None:
         "UPDATE items SET id = NULL, digest = '', source = NULL, metadata = '{}', error = NULL WHERE key = ?",
         key,
     )
-    _update_filings(project, key, f"{_UNCLASSIFIED}, status = 'removed', rubrics = '[]', decision = NULL")
+    _update_filings(
+        project,
+        key,
+        f"{_UNCLASSIFIED}, status = 'removed', rubrics = '[]', rulings = '{{}}', decision = NULL",
+    )
     touch(project, key)
 
 

@@ -56,7 +56,7 @@ class Identities:
             return Place(id_, holder)
         if same := self._same(document, digest, source, holder):
             original = self._item("key = ?", same.revises) if self._overwrite and same.revises else None
-            if original and not self._is_decided(same, by_import=False):
+            if original and not self._is_decided(same, labelled):
                 return self._over(original, document, labelled)._replace(copy=same.key)
             id_ = id_ if own_id and not holder else same.id
             return Place(id_, same, same.digest != digest or same.id != id_)
@@ -108,14 +108,11 @@ class Identities:
 
     def _over(self, item: Item, document: Document, labelled: bool) -> Place:
         """Overwrite a document, unless that would leave a decision on a text that it was not made for."""
-        if (
-            not self._is_decided(item, by_import=True, replaced=labelled)
-            or self._likeness(item, document) >= _ALIKE
-        ):
+        if not self._is_decided(item, labelled) or self._likeness(item, document) >= _ALIKE:
             return Place(item.id, item, True)
         return Place(item.id, displaced=item)
 
-    def _is_decided(self, item: Item, *, by_import: bool, replaced: bool = False) -> bool:
+    def _is_decided(self, item: Item, replaced: bool) -> bool:
         """Whether people's word stands on it in any scheme, but for imported labels that are `replaced`."""
         rows = self._project.database.rows(
             "SELECT filings.project, kind, rulings FROM projects "
@@ -124,9 +121,7 @@ class Identities:
             *(self._project.collection, item.key),
         )
         return any(
-            rulings != "{}"
-            or kind not in (None, "import")
-            or (kind and by_import and not (replaced and project == self._project.key))
+            rulings != "{}" or (kind and not (kind == "import" and replaced and project == self._project.key))
             for project, kind, rulings in rows
         )
 

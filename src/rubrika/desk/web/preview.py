@@ -15,6 +15,7 @@ from rubrika.desk.store import jobs
 from rubrika.desk.store.identity import given_id
 from rubrika.desk.web.uploads import Upload
 from rubrika.errors import RubrikaError
+from rubrika.inputs.workbooks import sheet_names
 from rubrika.scheme.reading import read_scheme
 from rubrika.scheme.scheme import Scheme
 
@@ -74,6 +75,7 @@ def look_at(upload: Upload, request: jobs.Request, rubrics: Rubrics | None) -> P
         options: dict[str, Any] = request.read_options | {"scheme": preview.scheme}
         layouts = (layout_of(path, **options) for path in paths)
         preview.format, preview.layout = source_format(paths[0], **options), next(filter(None, layouts), None)
+        preview.sheets = sheet_names(paths[0]) if preview.format == "table" else []
         read = list(islice(read_documents(*paths, keep_records=True, **options), _LOOKED_AT))
         _describe(preview, read, request)
     except RubrikaError as error:
