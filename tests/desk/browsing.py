@@ -100,13 +100,13 @@ def page(chromium):
 
 def press(page, key):
     """Press a key that leads to another page, and wait for that page."""
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.keyboard.press(key)
 
 
 def click(page, name, role="button"):
     """As `press`, for the first button or link of that name."""
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.get_by_role(role, name=name).first.click()
 
 
