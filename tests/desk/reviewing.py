@@ -26,7 +26,7 @@ class Person:
     def request(self, method, address, **more):
         http = TestClient(self.client.app, base_url="http://127.0.0.1", cookies=self.cookies)
         reply = http.request(method, address, **more)
-        self.cookies = dict(http.cookies)
+        self.cookies = http.cookies
         return Tab(self, reply)
 
 

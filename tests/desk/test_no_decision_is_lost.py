@@ -80,7 +80,9 @@ class Days(RuleBasedStateMachine):
         self.people = {name: Person(None) for name in ("Ann", "Bob")}
         self.start([model_path], Path(self.folder.name, "desk.sqlite"))
         filed = [("other", [topic]) for topic in TOPICS for _ in range(2)]
-        self.import_file("filed.csv", filed + [("other", None)] * 4, False)
+        self.import_file("filed.csv", filed, False)
+        for name in ("jan.csv", "ids-1.csv"):
+            self.import_file(name, [("other", None)] * 4, False)
 
     def start(self, models, path):
         self.models, self.client = models, Client(Desk(models, path, Options(sample=0.5)))

@@ -112,7 +112,6 @@ def record(
     kind: Kind,
     person: str,
     accepted: Sequence[str],
-    _revision: int = 0,
     *,
     rejected: Sequence[str] = (),
     **columns: Any,

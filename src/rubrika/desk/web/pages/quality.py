@@ -37,7 +37,7 @@ def quality(visit: ThisVisit, undone: Offset = 0) -> Response:
         best_promise=max(in_reach, default=None),
         picture=trade_off_svg(model.trade_off),
         estimated=next(estimated, None),
-        jobs=[job for job in jobs.listing(project, "requeue", most=1) if job.is_open],
+        classifying=any(job.is_open for job in jobs.listing(project, "requeue", most=1)),
         banner=banner(visit, "quality", undone),
         **_findings(visit, 1, _FIRST_FINDINGS),
     )
