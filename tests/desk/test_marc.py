@@ -40,13 +40,16 @@ def exported(client, format_="marc", **query):
 
 
 @pytest.mark.parametrize(("name", "format_"), [("in.mrc", "marcxml"), ("in.xml", "marc")])
-def test_imported_records_go_out_whole_with_headings_added(client, take, sure, name, format_):
+def test_imported_records_go_out_whole_with_headings_added(client, model, take, sure, name, format_):
+    def name_of(id_):
+        return model.scheme[id_].name()
+
     originals = [book("new", sure[0].text), book("old", "wheat", ("650", "a", "Wheat.", "x", "History"))]
     originals.append(book("same", "gas", ("650", "a", "Natural gas")))
     take(*originals, name=name)
     records = exported(client, format_)
     assert fields(records["new"], ("650", "883")) == fields(originals[0])
-    assert {field["0"] for field in records["new"].get_fields("650")} == set(sure[0].labels)
+    assert {field["a"] for field in records["new"].get_fields("650")} == set(map(name_of, sure[0].labels))
     assert len(records["new"].get_fields("883")) == len(sure[0].labels)
     assert set(fields(originals[1])) <= set(fields(records["old"]))
     assert fields(records["same"]) == fields(originals[2])

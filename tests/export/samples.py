@@ -18,9 +18,13 @@ RESULTS = [
     Result(
         "1",
         "filed",
-        [Suggestion("wheat", "Pšenice", 0.97, True, REASON), Suggestion("007", "Oil, gas", 0.25, False)],
+        [
+            Suggestion("wheat", "Pšenice", 0.97, True, REASON, filed=True),
+            Suggestion("007", "Oil, gas", 0.25, False),
+        ],
+        confidence=0.9,
     ),
-    Result("2", "review", [Suggestion("007", "Oil, gas", 0.5, True)]),
+    Result("2", "review", [Suggestion("007", "Oil, gas", 0.5, True)], confidence=0.4),
     Result("3", "out_of_domain", []),
     Result("4", "unreadable", [], "a.csv, line 5: broken."),
 ]

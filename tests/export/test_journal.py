@@ -22,13 +22,13 @@ def run(tmp_path):
                 if len(written) == stop_after:
                     raise KeyboardInterrupt
                 fresh.append(int(document.id))
-                yield Result(document.id, "review", [])
+                yield [Result(document.id, "review", [])]
 
         with (
             suppress(KeyboardInterrupt),
             open_journal(tmp_path / "out", [tmp_path / "in"], settings) as journal,
         ):
-            for result in journal.results(DOCUMENTS, classify):
+            for (result,) in journal.results(DOCUMENTS, classify):
                 written.append(int(result.id))
         return written, fresh
 
@@ -42,7 +42,9 @@ def test_a_run_resumes_after_each_interruption(run, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
 
 
-@pytest.mark.parametrize("tail", [b'{"id":"3","sta', b'{"id":"3","status":"review","rubrics":[]}', b"\0\0\n"])
+@pytest.mark.parametrize(
+    "tail", [b'[{"id":"3","sta', b'[{"id":"3","status":"review","rubrics":[]}]', b"\0\0\n"]
+)
 def test_a_half_written_line_is_done_again(run, tmp_path, tail):
     run(stop_after=3)
     [journal] = tmp_path.glob("*.partial")

@@ -49,7 +49,7 @@ def test_headings_are_added_beside_a_persons(tmp_path, source, output):
         field("910", "  ", "aLocal"),
     ]
     path = save(tmp_path / source, record("1", *own), record("2"), record("3"))
-    write_results(RESULTS[:3], tmp_path / output, sources=path, scheme=SCHEME)
+    write_results(RESULTS[:3], tmp_path / output, sources=path, scheme=SCHEME, suggestions=True)
     first, second, third = fields_in(tmp_path / output)
     assert first == [
         "=001  1",
@@ -61,7 +61,7 @@ def test_headings_are_added_beside_a_persons(tmp_path, source, output):
         r"=910  \\$aLocal",
     ]
     assert second[2:] == [
-        r"=650  \7$81\p$aOil, gas$0007$2local",
+        r"=650  \7$81\p$aOil, gas$2local",
         r"=883  0\$81\p$aRubrika, to review$c0.5000$dTODAY",
     ]
     assert third == fields_in(path)[2]
@@ -90,14 +90,14 @@ def test_a_heading_that_the_record_has_is_not_repeated(tmp_path, heading, added)
 def test_records_are_made_for_documents_without_a_source(tmp_path):
     write_results(RESULTS, tmp_path / "out.mrc", documents=DOCUMENTS, scheme=SCHEME, marc_source="lcsh")
     records = fields_in(tmp_path / "out.mrc")
-    assert records[0][:3] == ["=001  1", "=245  00$aCrops", rf"=650  \0$81\p$aPšenice$0{URI}"]
+    assert records[0][:3] == ["=001  1", "=245  00$aCrops.", rf"=650  \0$81\p$aPšenice$0{URI}"]
     assert [fields[0] for fields in records] == ["=001  1", "=001  2", "=001  3"]
 
 
 def test_a_damaged_record_does_not_shift_the_others(tmp_path):
     path = tmp_path / "in.mrc"
     path.write_bytes(record("1").as_marc() + b"00042broken\x1d" + record("2").as_marc())
-    write_results([RESULTS[2], RESULTS[3], RESULTS[1]], tmp_path / "out.mrc", sources=path)
+    write_results([RESULTS[2], RESULTS[3], RESULTS[1]], tmp_path / "out.mrc", sources=path, suggestions=True)
     assert [(fields[0], len(fields)) for fields in fields_in(tmp_path / "out.mrc")] == [
         ("=001  1", 2),
         ("=001  2", 4),
@@ -111,8 +111,8 @@ def test_a_name_cannot_break_out_of_its_subfield(tmp_path, output):
         tmp_path / output,
     )
     records = fields_in(tmp_path / output)
-    assert {len(fields) for fields in records} == {3}
-    assert "$ax zy  $0a" in records[-1][1] and '$a"<script>' in records[-3][1]
+    assert {len(fields) for fields in records} == {4}
+    assert "$ax zy$2local" in records[-1][2] and '$a"<script>' in records[-3][2]
 
 
 def test_what_marc_21_cannot_hold_is_refused(tmp_path):
@@ -132,7 +132,9 @@ def test_a_full_record_never_comes_back_as_a_brief_one(tmp_path):
 
 def test_a_persons_headings_are_not_marked_as_a_machines(tmp_path):
     output = tmp_path / "out.mrc"
-    write_results(RESULTS[:2], output, documents=DOCUMENTS[:2], scheme=SCHEME, decided={"1"})
+    write_results(
+        RESULTS[:2], output, documents=DOCUMENTS[:2], scheme=SCHEME, decided={"1"}, suggestions=True
+    )
     first, second = fields_in(output)
     assert first[2:] == [rf"=650  \7$aPšenice$0{URI}$2stw"]
     assert second[-1].startswith("=883")

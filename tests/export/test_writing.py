@@ -12,18 +12,26 @@ from hypothesis import strategies as st
 
 from rubrika import Result, RubrikaError, read_corpus, write_results
 from rubrika.export.writing import FORMATS
-from rubrika.inputs import spreadsheets
+from rubrika.inputs import excel, spreadsheets
+from rubrika.policy.results import Broader
 from tests.export.samples import DOCUMENTS, RESULTS, SCHEME, TRAP_RESULTS, TRAPS
 
 REASON = "for: harvest +0.50; against: barrel -0.25; named: wheat; similar: d9 (0.40)"
-HEADER = ("id", "status", "rubric", "name", "score", "assigned", "reason", "error")
+HEADER = ("id", "status", "rubric", "name", "score", "assigned", "reason", "error", "filed", "confidence")
+HEADER += ("broader", "broader_names", "broader_scores")
 ROWS = [
-    ("1", "filed", "wheat", "Pšenice", 0.97, True, REASON, None),
-    ("1", "filed", "007", "Oil, gas", 0.25, False, None, None),
-    ("2", "review", "007", "Oil, gas", 0.5, True, None, None),
-    ("3", "out_of_domain", None, None, None, None, None, None),
-    ("4", "unreadable", None, None, None, None, None, "a.csv, line 5: broken."),
+    (*row, None, None, None)
+    for row in [
+        ("1", "filed", "wheat", "Pšenice", 0.97, True, REASON, None, True, 0.9),
+        ("1", "filed", "007", "Oil, gas", 0.25, False, None, None, False, 0.9),
+        ("2", "review", "007", "Oil, gas", 0.5, True, None, None, False, 0.4),
+        ("3", "out_of_domain", None, None, None, None, None, None, None, 0),
+        ("4", "unreadable", None, None, None, None, None, "a.csv, line 5: broken.", None, None),
+    ]
 ]
+STEPPED_BACK = Result(
+    "5", "review", [], confidence=0.3, broader=[Broader("wheat", "Wheat", 0.95), Broader("007", "Oil", 0.9)]
+)
 
 
 class Terminal(io.StringIO):
@@ -38,29 +46,67 @@ def written(format_, results=RESULTS, stream=io.StringIO, **options):
 
 def test_json_lines_have_the_documented_shape():
     lines = [json.loads(line) for line in written("jsonl").splitlines()]
-    rubric = {"id": "007", "name": "Oil, gas", "score": 0.5, "assigned": True}
+    rubric = {"id": "007", "name": "Oil, gas", "score": 0.5, "assigned": True, "filed": False}
+    nothing = {"rubrics": [], "confidence": 0, "broader": []}
     assert lines[1:] == [
-        {"id": "2", "status": "review", "rubrics": [rubric]},
-        {"id": "3", "status": "out_of_domain", "rubrics": []},
-        {"id": "4", "status": "unreadable", "rubrics": [], "error": "a.csv, line 5: broken."},
+        {"id": "2", "status": "review", "rubrics": [rubric], "confidence": 0.4, "broader": []},
+        {"id": "3", "status": "out_of_domain"} | nothing,
+        {"id": "4", "status": "unreadable", "error": "a.csv, line 5: broken."} | nothing,
     ]
     assert lines[0]["rubrics"][0]["reason"]["supporting"] == [{"text": "harvest", "weight": 0.5}]
     assert json.loads(written("json")) == lines
 
 
 def test_the_table_for_people():
-    assert written(None).splitlines() == [
-        "document  status         score  assigned  rubric  name",
-        "1         filed          0.970  yes       wheat   Pšenice",
-        "                           for: harvest +0.50",
-        "                           against: barrel -0.25",
-        "                           named: wheat",
-        "                           similar: d9 (0.40)",
-        "                         0.250  no        007     Oil, gas",
-        "2         review         0.500  yes       007     Oil, gas",
+    assert written(None, [*RESULTS, STEPPED_BACK]).splitlines() == [
+        "document  status         confidence  score  filed  assigned  rubric  name",
+        "1         filed          0.90        0.970  yes    yes       wheat   Pšenice",
+        "                                       for: harvest +0.50",
+        "                                       against: barrel -0.25",
+        "                                       named: wheat",
+        "                                       similar: d9 (0.40)",
+        "                                     0.250  no     no        007     Oil, gas",
+        "2         review         0.40        0.500  no     yes       007     Oil, gas",
         "3         out_of_domain",
         "4         unreadable     a.csv, line 5: broken.",
+        "5         review         0.30        0.950  yes    broader   wheat   Wheat",
+        "                                     0.900  yes    broader   007     Oil",
     ]
+
+
+def test_broader_rubrics_in_tables_and_in_annifs_format():
+    expected = {"broader": "wheat | 007", "broader_names": "Wheat | Oil", "broader_scores": "0.950 | 0.900"}
+    [row] = csv.DictReader(io.StringIO(written("csv", [STEPPED_BACK], documents=DOCUMENTS[:1])))
+    assert (expected | {"confidence": "0.3", "title": "Crops"}).items() <= row.items()
+    [row] = csv.DictReader(io.StringIO(written("csv", [STEPPED_BACK], keep_columns=True)))
+    assert {(f"rubrika_{key}", cell) for key, cell in expected.items()} <= row.items()
+    line = json.loads(written("annif", [STEPPED_BACK], scheme=SCHEME))
+    assert [each["uri"] for each in line["broader"]] == [SCHEME["wheat"].uri, "007"]
+
+
+def test_several_models_share_a_document():
+    both = {"topics": RESULTS[:2], "classes": [RESULTS[0], Result("2", "filed", RESULTS[0].rubrics)]}
+    first, second = map(json.loads, written("jsonl", both).splitlines())
+    assert (first["status"], second["status"], second["models"]["classes"]["status"]) == (
+        "filed",
+        "review",
+        "filed",
+    )
+    rows = csv.DictReader(io.StringIO(written("csv", both, only="review")))
+    assert [(row["model"], row["rubric"]) for row in rows] == [
+        ("topics", "007"),
+        ("classes", "wheat"),
+        ("classes", "007"),
+    ]
+    _, row = csv.DictReader(io.StringIO(written("csv", both, keep_columns=True)))
+    assert (row["rubrika_topics_filed"], row["rubrika_classes_filed"]) == ("", "wheat")
+    assert written("table", both).splitlines()[-6].split()[:2] == ["classes", "filed"]
+    for format_, results, cause in (
+        ("annif", both, "one model"),
+        ("csv", both | {"short": RESULTS[:1]}, "one result"),
+    ):
+        with pytest.raises(RubrikaError, match=cause):
+            written(format_, results)
 
 
 def test_every_sheet_format_holds_the_same_rows(tmp_path):
@@ -76,7 +122,7 @@ def test_every_sheet_format_holds_the_same_rows(tmp_path):
 
 
 def test_excel_goes_on_to_a_further_sheet(tmp_path, monkeypatch):
-    monkeypatch.setattr(spreadsheets, "_EXCEL_ROWS", 4)
+    monkeypatch.setattr(excel, "_EXCEL_ROWS", 4)
     write_results(RESULTS, tmp_path / "r.xlsx")
     sheets = [list(sheet.values) for sheet in openpyxl.load_workbook(tmp_path / "r.xlsx")]
     assert sheets == [[HEADER, *ROWS[:3]], [HEADER, *ROWS[3:]]]
@@ -162,7 +208,7 @@ def test_own_csv_keeps_its_rows_and_dialect(tmp_path):
     assert output.read_bytes().startswith(b"\xef\xbb\xbfID;Text;Cena;rubrika_status;")
     with output.open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.reader(file, delimiter=";"))
-    assert rows[1:] == [
+    assert [row[:10] for row in rows[1:]] == [
         [
             "1",
             "Dva\nřádky",
@@ -175,7 +221,7 @@ def test_own_csv_keeps_its_rows_and_dialect(tmp_path):
             f"Pšenice ({REASON})",
             "",
         ],
-        ["2", "'=1+1", "01.50", "review", "007", "Oil, gas", "0.500", "", "", ""],
+        ["2", "=1+1", "01.50", "review", "007", "Oil, gas", "0.500", "", "", ""],
         ["3", "?", "", "out_of_domain", "", "", "", "", "", ""],
         ["4", "a", "b", "unreadable", "", "", "", "", "", "a.csv, line 5: broken."],
     ]
@@ -217,7 +263,7 @@ def test_documents_stand_in_for_a_source_table():
 
 
 def test_a_text_too_long_for_excel_is_refused_not_cut(tmp_path):
-    with pytest.raises(RubrikaError, match="Row 2, column 1 has 40,000 characters"):
+    with pytest.raises(RubrikaError, match="Cell A2 has 40,000 characters"):
         write_results([Result("x" * 40_000, "review", [])], tmp_path / "r.xlsx")
 
 
@@ -231,9 +277,11 @@ def test_annif_json_lines():
         "metadata": {"year": "2020", "title": "Crops"},
         "subjects": [{"uri": uri, "label": "Pšenice"}],
         "results": [
-            {"uri": uri, "label": "Pšenice", "notation": "01.50", "score": 0.97},
-            {"uri": "007", "label": "Oil, gas", "notation": None, "score": 0.25},
+            {"uri": uri, "label": "Pšenice", "notation": "01.50", "score": 0.97, "filed": True},
+            {"uri": "007", "label": "Oil, gas", "notation": None, "score": 0.25, "filed": False},
         ],
+        "broader": [],
+        "confidence": 0.9,
     }
 
 
@@ -248,6 +296,9 @@ def test_annif_folder(tmp_path):
         with pytest.raises(RubrikaError, match=message):
             write_results([Result(id_, "filed", []) for id_ in ids], tmp_path / "new", "annif")
     assert not (tmp_path / "out.annif").exists()
+    (tmp_path / "new/c.annif").write_text("My own notes")
+    with pytest.raises(RubrikaError, match="would be lost"):
+        write_results([Result("c.txt", "filed", [])], tmp_path / "new", "annif")
 
 
 def test_a_late_wide_row_of_a_table_without_a_header_keeps_its_cells(tmp_path):

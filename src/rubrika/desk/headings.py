@@ -1,47 +1,34 @@
-"""Bringing the subject headings of an imported MARC record into line with a person's decision."""
+"""Bringing the headings of a MARC record into line with what people decided."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
 
 from rubrika.desk.rubrics import Rubrics
-from rubrika.desk.store.decisions import Decision
+from rubrika.inputs.marc.record import MarcRecord
+from rubrika.scheme.marc.editing import Addition, Editor
 
-if TYPE_CHECKING:
-    from pymarc import Field, Record
-
-
-def apply_decision(record: "Record", decision: Decision, rubrics: Rubrics) -> None:
-    """Remove the rejected headings, and the 883 that calls an accepted one a machine's."""
-    from rubrika.corpus.readers.marc import SUBJECT_FIELDS
-
-    if decision.kind == "import":
-        return
-    accepted, rejected = set(rubrics.current(decision.accepted)), set(rubrics.current(decision.rejected))
-    provenances = record.get_fields("883")
-    by_machine = {link for field in provenances if field.indicator1 == "0" for link in _links(field)}
-    loosened: set[str] = set()
-    for field in record.get_fields(*SUBJECT_FIELDS):
-        named = _rubrics_of(field, rubrics)
-        if named & accepted:
-            loosened |= _links(field) & by_machine
-            field.subfields = [
-                each for each in field.subfields if each.code != "8" or each.value not in by_machine
-            ]
-        elif named & rejected:
-            loosened |= _links(field)
-            record.remove_field(field)
-    in_use = {link for field in record.fields if field.tag != "883" for link in _links(field)}
-    record.remove_field(
-        *(field for field in provenances if _links(field) & loosened and not _links(field) & in_use)
-    )
+_editor_of = lru_cache(8)(Editor)
 
 
-def _links(field: "Field") -> set[str]:
-    return set(field.get_subfields("8"))
+def apply_decision(
+    record: MarcRecord, rubrics: Any, accepted: Any, rejected: Iterable[str] = (), *, imported: bool = False
+) -> None:
+    """Remove the rejected headings, add the accepted ones as a person's, and replace those that were merged.
 
-
-def _rubrics_of(field: "Field", rubrics: Rubrics) -> set[str]:
-    """As in reading: a heading's URI tells, or else its name, with or without a cataloguer's full stop."""
-    labels = [value.strip() for value in field.get_subfields("0") if value.startswith("http")][:1] or [
-        label for name in field.get_subfields("a") for label in (name, name.rstrip(" ./:;,="))
-    ]
-    return set(rubrics.current(id_ for label in labels for id_ in rubrics.finder.find(label)))
+    `imported` says that the accepted rubrics are only the labels that came with the document.
+    """
+    if not isinstance(rubrics, Rubrics):
+        decision, rubrics = rubrics, accepted
+        accepted, rejected, imported = decision.accepted, decision.rejected, decision.kind == "import"
+    editor = _editor_of(rubrics.scheme)
+    wanted = [id_ for id_ in rubrics.current(accepted) if id_ in rubrics.scheme]
+    unwanted = set(rubrics.current(rejected)).difference(wanted)
+    own = {id_ for _, _, id_ in editor.own_headings(record) if id_}
+    merged = {id_ for id_ in own if rubrics.merged.get(id_) in (*wanted, *unwanted)}
+    editor.remove(record, unwanted | merged)
+    if imported:
+        record.covered |= editor.readings(record)
+    else:
+        editor.adopt(record, wanted)
+    editor.add(record, [Addition(id_, rubrics.name(id_)) for id_ in wanted])

@@ -1,55 +1,70 @@
 """What every writer of results is given."""
 
 from collections import Counter
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from rubrika._util.files import StrPath
 from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError
-from rubrika.policy.results import Result
+from rubrika.policy.results import Result, Status
 from rubrika.scheme.scheme import Rubric, Scheme
 
 T = TypeVar("T")
 _ENDED: Any = object()
+
+Results = Sequence[Result]
+"""One document's results, one from each model."""
+
+
+class Classifier(NamedTuple):
+    """One of the models whose results are written."""
+
+    name: str
+    scheme: Scheme | None
+    decided: Container[str]
+
+    def rubric(self, id_: str) -> Rubric:
+        return self.scheme[id_] if self.scheme is not None and id_ in self.scheme else Rubric(id_)
 
 
 @dataclass
 class Job:
     """The arguments of `write_results`. A writer goes through the results once, by either method."""
 
-    results: Iterable[Result]
+    results: Iterable[Results]
     format: str
+    models: list[Classifier]
     documents: Iterable[Document] | None
-    scheme: Scheme | None
     sources: list[StrPath]
     read_options: dict[str, Any]
     keep_columns: bool
     only: Collection[str]
     language: str | None
     marc_source: str | None
-    decided: Container[str]
+    suggestions: bool
+    notes: list[str]
     counts: Counter[str] = field(default_factory=Counter)
 
-    def __iter__(self) -> Iterator[Result]:
+    def __iter__(self) -> Iterator[Results]:
         return filter(self._is_wanted, self.results)
 
-    def beside(self, originals: Iterable[T]) -> Iterator[tuple[Result, T]]:
-        """Pair each result with the document, row or record that it came from."""
-        for result, original in zip_longest(self.results, originals, fillvalue=_ENDED):
-            if result is _ENDED or original is _ENDED:
-                raise InputError(
-                    "There is not one result for each document. If the input has changed, classify again."
-                )
-            if self._is_wanted(result):
-                yield result, original
+    @property
+    def has_several(self) -> bool:
+        return len(self.models) > 1
 
-    def with_documents(self) -> Iterator[tuple[Result, Document]]:
+    def beside(self, originals: Iterable[T]) -> Iterator[tuple[Results, T]]:
+        """Pair each document's results with the document, row or record that they came from."""
+        for results, original in in_step(self.results, originals):
+            if self._is_wanted(results):
+                yield results, original
+
+    def with_documents(self) -> Iterator[tuple[Results, Document]]:
         if self.documents is None:
-            return ((result, Document(result.id, "")) for result in self)
+            return ((results, Document(results[0].id, "")) for results in self)
         return self.beside(self.documents)
 
     def source_formats(self) -> list[str | None]:
@@ -62,9 +77,22 @@ class Job:
                 formats[position] = source_format(source, **self.read_options)
         return formats
 
-    def rubric(self, id_: str) -> Rubric:
-        return self.scheme[id_] if self.scheme is not None and id_ in self.scheme else Rubric(id_)
+    def _is_wanted(self, results: Results) -> bool:
+        self.counts[status := status_of(results)] += 1
+        return not self.only or status in self.only
 
-    def _is_wanted(self, result: Result) -> bool:
-        self.counts[result.status] += 1
-        return not self.only or result.status in self.only
+
+def status_of(results: Results) -> Status:
+    """A document on which the models disagree needs a person."""
+    status = results[0].status
+    return status if len(results) == 1 or all(each.status == status for each in results) else "review"
+
+
+def in_step(*streams: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
+    for items in zip_longest(*streams, fillvalue=_ENDED):
+        for item in items:
+            if item is _ENDED:
+                raise InputError(
+                    "There is not one result for each document. If the input has changed, classify again."
+                )
+        yield items

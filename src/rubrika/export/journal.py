@@ -15,35 +15,36 @@ from filelock import FileLock, Timeout
 from rubrika._util.files import StrPath
 from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError
+from rubrika.export.job import Results
 from rubrika.policy.results import Result
 
-Classifier = Callable[[Iterable[Document]], Iterable[Result]]
+Classify = Callable[[Iterable[Document]], Iterable[Results]]
 
 
 class Journal:
-    """The results so far, one JSON line each."""
+    """The results so far, a JSON line for each document."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        self._decode = msgspec.json.Decoder(Result).decode
+        self._decode = msgspec.json.Decoder(list[Result]).decode
         self.done = self._keep_whole_lines()
 
-    def results(self, documents: Iterable[Document], classify: Classifier) -> Iterator[Result]:
-        """Yield a result for every document: first those that were kept, then new ones."""
+    def results(self, documents: Iterable[Document], classify: Classify) -> Iterator[Results]:
+        """Yield the results of every document: first those that were kept, then new ones."""
         remaining = iter(documents)
         self._file.seek(0)
         for line, document in zip(islice(self._file, self.done), remaining, strict=False):
-            result = self._decode(line)
-            if result.id != document.id:
+            results: Results = self._decode(line)
+            if results[0].id != document.id:
                 raise InputError(
                     "The input has changed since the interrupted run. Run again to start afresh."
                 )
-            yield result
+            yield results
         self._file.seek(0, os.SEEK_END)
         encode = msgspec.json.Encoder().encode
-        for result in classify(remaining):
-            self._file.write(encode(result) + b"\n")
-            yield result
+        for results in classify(remaining):
+            self._file.write(encode(results) + b"\n")
+            yield results
 
     def _keep_whole_lines(self) -> int:
         """Cut off what a killed run left half written, and count the rest."""

@@ -1,49 +1,113 @@
-"""Results as MARC 21 or MARCXML: the records that were read, or brief new ones, with headings added."""
+"""Results as MARC or MARCXML: the records that were read, or brief new ones, with headings added."""
 
-import copy
 import re
-from collections.abc import Iterator
-from datetime import date
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import IO
-from xml.etree.ElementTree import tostring
 
-from pymarc import Field, Indicators, Record, Subfield
-from pymarc.marcxml import MARC_XML_NS, record_to_xml_node
-
+from rubrika._util.wording import counted
 from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError
-from rubrika.export.headings import add_headings, marc_text
-from rubrika.export.job import Job
+from rubrika.export.job import Classifier, Job, Results
+from rubrika.inputs.marc import xml
+from rubrika.inputs.marc.charsets import declare_unicode
+from rubrika.inputs.marc.reading import marc_records
+from rubrika.inputs.marc.record import MARK, MarcRecord
 from rubrika.inputs.opening import suffix_of
 from rubrika.policy.results import Result
+from rubrika.scheme.marc.editing import Addition, Editor
+from rubrika.scheme.marc.fields import marc_text
+from rubrika.scheme.marc.headings import vocabulary_of_tag
+from rubrika.scheme.profile import find_profile
+from rubrika.scheme.scheme import Rubric, Scheme
 
 # New, language material, monograph, Unicode, abbreviated level.
 _LEADER = "00000nam a22000003  4500"
 _MARC_SUFFIXES = (".mrc", ".marc", ".marcxml", ".xml")
-_RECORD_BYTES = 99_999
-_FIELD_BYTES = 9_999
 _LONGEST_TITLE = 2_000
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_ARTICLE = re.compile(r"(?:The|An?) (?=\w)")
 
 
 def write_marc(job: Job, file: IO[bytes]) -> None:
     """An unreadable document has no record, and is left out."""
     as_xml = job.format == "marcxml"
-    today = date.today()
-    if as_xml:
-        file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="{MARC_XML_NS}">\n'.encode())
-    for result, record in _records(job):
+
+    def write(record: MarcRecord) -> None:
+        declare_unicode(record)
+        file.write(xml.as_xml(record) if as_xml else _as_iso_2709(record))
+
+    if job.marc_source and job.has_several:
+        raise InputError(
+            "One vocabulary was named for several models. Give each its own with `scheme apply`."
+        )
+    cataloguers = [_Cataloguer(model, job) for model in job.models]
+    file.write(xml.START if as_xml else b"")
+    for results, record in _records(job, write):
         if record is not None:
-            rubrics = [job.rubric(each.id) for each in result.rubrics]
-            add_headings(record, result, rubrics, job.marc_source, today, by_person=result.id in job.decided)
-            record.leader.coding_scheme = "a"
-            file.write(_as_xml(record) if as_xml else _as_iso_2709(record, result.id))
-    if as_xml:
-        file.write(b"</collection>\n")
+            for cataloguer, result in zip(cataloguers, results, strict=True):
+                cataloguer.add(record, result)
+            write(record)
+    file.write(xml.END if as_xml else b"")
+    if held := sum(cataloguer.held_back for cataloguer in cataloguers):
+        job.notes.append(
+            f"Left out {counted(held, 'heading')} that a person should see; --suggestions adds them."
+        )
 
 
-def _records(job: Job) -> Iterator[tuple[Result, Record | None]]:
+def brief_record(document: Document) -> MarcRecord:
+    """Return a record of a document's id and title."""
+    title = marc_text(document.title[:_LONGEST_TITLE]).strip() or "[Untitled]"
+    skipped = article.end() if (article := _ARTICLE.match(title)) else 0
+    stop = "" if title[-1] == "." else "."
+    return MarcRecord(_LEADER, [("001", marc_text(document.id)), ("245", f"0{skipped}{MARK}a{title}{stop}")])
+
+
+class _Cataloguer:
+    """Adds one model's headings."""
+
+    def __init__(self, model: Classifier, job: Job) -> None:
+        self.model, self.suggestions = model, job.suggestions
+        self.held_back = 0
+        own = model.scheme.profile if model.scheme is not None else None
+        named = find_profile(job.marc_source) if job.marc_source else None
+        # The model's own profile knows more than the one of the same name: its depth, for one.
+        self.profile = own if own and job.marc_source == own.name else named or own
+        self.editor = None if model.scheme is None else Editor(model.scheme, self.profile)
+        self.editor_of = lru_cache(1 << 15)(self._editor_of)
+
+    def add(self, record: MarcRecord, result: Result) -> None:
+        by_person, all_filed = result.id in self.model.decided, result.status == "filed"
+        additions = []
+        for each in result.rubrics:
+            if not each.assigned:
+                continue
+            if by_person or all_filed or each.filed:
+                additions.append(Addition(each.id, each.name, None if by_person else each.score))
+            elif self.suggestions:
+                additions.append(Addition(each.id, each.name, each.score, to_review=True))
+            else:
+                self.held_back += 1
+        if not by_person:
+            additions += [Addition(each.id, each.name, each.score) for each in result.broader]
+        groups: dict[Editor, list[Addition]] = {}
+        for addition in additions:
+            groups.setdefault(self.editor_of(addition.id, addition.name), []).append(addition)
+        for editor, group in groups.items():
+            editor.add(record, group)
+
+    def _editor_of(self, id_: str, name: str) -> Editor:
+        """A rubric that the scheme does not have, or that is of another vocabulary, stands for itself."""
+        if self.editor is None or id_ not in self.editor.scheme:
+            return Editor(Scheme([Rubric(id_, {"": name})]), self.profile)
+        rubric = self.editor.scheme[id_]
+        if vocabulary := vocabulary_of_tag(rubric.heading[:3]):
+            return Editor(Scheme([Rubric(id_, notation=rubric.notation)]), find_profile(vocabulary))
+        alone = Scheme([Rubric(id_, rubric.names, uri=rubric.uri, heading=rubric.heading)])
+        return Editor(alone) if self.profile is None and alone.profile else self.editor
+
+
+def _records(job: Job, pass_on: Callable[[MarcRecord], None]) -> Iterator[tuple[Results, MarcRecord | None]]:
     formats = job.source_formats()
     for source, format_ in zip(job.sources, formats, strict=True):
         if format_ is None and _may_hide_records(Path(source)):
@@ -52,11 +116,11 @@ def _records(job: Job) -> Iterator[tuple[Result, Record | None]]:
                 "not from a pipe or a folder. Name the files."
             )
     if "marc" not in formats:
-        return ((result, None if result.error else _record_of(doc)) for result, doc in job.with_documents())
+        return ((each, None if each[0].error else _record_of(doc)) for each, doc in job.with_documents())
     for source, format_ in zip(job.sources, formats, strict=True):
         if format_ not in ("marc", ""):
             raise InputError(f"{source}: this is not MARC, as other inputs are. Classify it on its own.")
-    return job.beside(_originals(job))
+    return job.beside(_originals(job, pass_on))
 
 
 def _may_hide_records(source: Path) -> bool:
@@ -64,39 +128,29 @@ def _may_hide_records(source: Path) -> bool:
     return not source.is_dir() or any(suffix_of(path) in _MARC_SUFFIXES for path in source.rglob("*"))
 
 
-def _originals(job: Job) -> Iterator[Record | None]:
-    from rubrika.corpus.readers.marc_records import marc_records
-
+def _originals(job: Job, pass_on: Callable[[MarcRecord], None]) -> Iterator[MarcRecord | None]:
+    """Yield the record of each document. The others, such as deletions, keep their places in the output."""
     for source in job.sources:
         try:
-            yield from marc_records(source, job.read_options.get("encoding"))
+            for record in marc_records(source, job.read_options.get("encoding")):
+                if record is None or record.is_document:
+                    yield record
+                elif not job.only:
+                    pass_on(record)
         except InputError:
             # The reader made one unreadable document of the rest of this file.
             yield None
 
 
-def _record_of(document: Document) -> Record:
-    if document.record is not None:
-        return copy.deepcopy(document.record)  # headings are added in place
-    record = Record(leader=_LEADER, force_utf8=True)
-    record.add_field(Field("001", data=marc_text(document.id)))
-    if title := marc_text(document.title[:_LONGEST_TITLE]).strip():
-        record.add_field(Field("245", Indicators("0", "0"), [Subfield("a", title)]))
-    return record
+def _record_of(document: Document) -> MarcRecord:
+    return brief_record(document) if document.record is None else document.record.copy()
 
 
-def _as_xml(record: Record) -> bytes:
-    return _NOT_IN_XML.sub(" ", tostring(record_to_xml_node(record), encoding="unicode")).encode() + b"\n"
-
-
-def _as_iso_2709(record: Record, id_: str) -> bytes:
-    data = record.as_marc()
-    if len(data) > _FIELD_BYTES and (
-        len(data) > _RECORD_BYTES
-        or any(len(field.as_marc("utf-8")) > _FIELD_BYTES for field in record.fields)
-    ):
+def _as_iso_2709(record: MarcRecord) -> bytes:
+    try:
+        return record.as_marc()
+    except OverflowError:
         raise InputError(
-            f"Record {id_!r} is too long for MARC 21, which holds {_RECORD_BYTES:,} bytes in a record and "
-            f"{_FIELD_BYTES:,} in a field. Write MARCXML instead."
-        )
-    return data
+            f"Record {''.join(record.contents('001'))[:80]!r} is too long for MARC 21, which holds 99,999 "
+            "bytes in a record and 9,999 in a field. Write MARCXML instead."
+        ) from None

@@ -3,7 +3,7 @@
 import io
 import os
 from collections import Counter
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container, Iterable, Mapping
 from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
@@ -13,7 +13,7 @@ from rubrika._util.files import StrPath
 from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError, offer_choices
 from rubrika.export.destinations import open_destination, refuse_to_overwrite
-from rubrika.export.job import Job
+from rubrika.export.job import Classifier, Job, in_step
 from rubrika.policy.results import Result, Status
 from rubrika.scheme.scheme import Scheme
 
@@ -35,30 +35,35 @@ _BINARY = ("xlsx", "parquet", "marc")
 
 
 def write_results(
-    results: Iterable[Result],
+    results: Iterable[Result] | Mapping[str, Iterable[Result]],
     destination: StrPath | IO[Any],
     format: str | None = None,
     *,
     documents: Iterable[Document] | None = None,
-    scheme: Scheme | None = None,
+    scheme: Scheme | Mapping[str, Scheme] | None = None,
     sources: StrPath | Iterable[StrPath] = (),
     read_options: dict[str, Any] | None = None,
     keep_columns: bool = False,
     only: str | Collection[str] = (),
     language: str | None = None,
     marc_source: str | None = None,
-    decided: Container[str] = (),
+    decided: Container[str] | Mapping[str, Container[str]] = (),
+    suggestions: bool = False,
+    notes: list[str] | None = None,
 ) -> Counter[str]:
     """Write results as they come, and return how many there were of each status.
 
     Parameters
     ----------
+    results
+        One for each document. Those of several models are given by the models' names, and then so are
+        `scheme` and `decided`. A document is `filed` if every model has filed it.
     destination
         A file, which is replaced only once it is whole, or an open stream.
     format
         One of `FORMATS`. By default the file's name decides; a stream gets `table`.
     documents
-        One for each result. They give Annif's format its texts, and new MARC records their titles.
+        One for each result. They give Annif's format its texts, and tables and new MARC records their titles.
     scheme
         Gives MARC and Annif's format the rubrics' URIs and notations.
     sources, read_options
@@ -71,27 +76,40 @@ def write_results(
     language
         That of the names of the subjects that Annif's format repeats from a document.
     marc_source
-        The code for 650 $2. By default it is told from each rubric's URI, or else is `local`.
+        The vocabulary to write the headings as, in place of the scheme's own: a profile or a code for $2.
     decided
         The ids of the documents that a person filed. MARC does not mark their headings as a machine's.
+    suggestions
+        Let MARC have the assigned headings that are not filed, marked as to be reviewed.
+    notes
+        What was left out is told here.
     """
     format = choose_format(destination, format, keep_columns)
     paths: Any = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
     statuses = [only] if isinstance(only, str) else list(only)
     for status in set(statuses) - set(get_args(Status)):
         raise InputError(f"Unknown status {status!r}. {offer_choices(status, get_args(Status))}")
+    if isinstance(results, Mapping):
+        schemes, decisions = (each if isinstance(each, Mapping) else {} for each in (scheme, decided))
+        models = [Classifier(name, schemes.get(name), decisions.get(name, ())) for name in results]
+        rows = in_step(*results.values())
+    else:
+        models, rows = [Classifier("", scheme, decided)], zip(results)  # type: ignore[arg-type]
+    if len(models) > 1 and format == "annif":
+        raise InputError("Annif's format holds the results of one model. Write jsonl instead.")
     job = Job(
-        results,
+        rows,
         format,
+        models,
         documents,
-        scheme,
         paths,
         read_options or {},
         keep_columns,
         statuses,
         language,
         marc_source,
-        decided,
+        suggestions,
+        [] if notes is None else notes,
     )
     module, writer, _ = FORMATS[format]
     writers = import_module(f"rubrika.export.{module}")
@@ -101,8 +119,7 @@ def write_results(
             return job.counts
         refuse_to_overwrite(destination, paths)
     # An input that cannot be read at all fails here, before a header is written.
-    remaining = iter(results)
-    job.results = chain(list(islice(remaining, 1)), remaining)
+    job.results = chain(list(islice(rows, 1)), rows)
     with open_destination(destination) as file:
         getattr(writers, writer)(job, file)
     return job.counts

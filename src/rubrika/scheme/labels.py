@@ -192,7 +192,11 @@ class Finder:
         if not label.endswith(("]", ">", ")")) or not (both := _NAME_AND_URI.fullmatch(label[-1000:])):
             return []
         # A rubric with another URI is another concept, whatever its name.
-        return self.find(both[2]) or [id_ for id_ in self.find(both[1]) if not self.scheme[id_].uri]
+        return self.find(both[2]) or [
+            id_
+            for id_ in self.find(both[1])
+            if not self.scheme[id_].uri and not any(self._identifiers(self.scheme[id_]))
+        ]
 
     @cached_property
     def _spellings(self) -> dict[str, str]:

@@ -40,7 +40,8 @@ def read_scheme_object(source: Any, language: str, notes: list[str]) -> list[Rub
 
 
 def _text(value: Any) -> str:
-    return cell_text(list(value) if isinstance(value, _LISTS) or getattr(value, "ndim", 0) else value)
+    dimensions = getattr(value, "ndim", 0)
+    return cell_text(list(value) if isinstance(value, _LISTS) or dimensions else value)
 
 
 def _by_language(row: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:

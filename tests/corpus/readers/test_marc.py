@@ -1,8 +1,8 @@
 import pytest
 
 from rubrika import Document, read_corpus, read_documents
-from rubrika.corpus.readers.marc_records import marc_records
 from rubrika.errors import InputError
+from rubrika.inputs.marc.reading import marc_records
 from tests.corpus.writers import marc_record, write_marc_records
 
 URI = "http://example.org/rye"
@@ -34,10 +34,12 @@ def test_a_record(tmp_path, name):
         "language": "cze",
     }
     assert corpus.documents == [
-        Document("007", "O žitu.", (URI, "Grain trade", "Washington, D.C."), "Žito : pěstování", metadata)
+        Document(
+            "007", "O žitu.", (URI, "Grain trade--History", "Washington, D.C."), "Žito : pěstování", metadata
+        )
     ]
     assert corpus.scheme[URI].name() == "Rye"
-    assert "--label-column 080" in corpus.notes[0]
+    assert "For udc (1), give --vocabulary" in corpus.notes[1]
 
 
 def test_other_fields_as_labels(tmp_path):

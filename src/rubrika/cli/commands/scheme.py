@@ -192,7 +192,7 @@ def apply(
 
 
 def _read(files: list[Path], language: str | None) -> "Scheme":
-    if len(files) == 1 and _is_model(files[0]):
+    if len(files) == 1 and is_model(files[0]):
         from rubrika.model.model import load
 
         return load(files[0]).scheme
@@ -201,7 +201,7 @@ def _read(files: list[Path], language: str | None) -> "Scheme":
     return scheme
 
 
-def _is_model(path: Path) -> bool:
+def is_model(path: Path) -> bool:
     if path.suffix == ".rubrika" or not path.is_file():
         return path.suffix == ".rubrika"
     with path.open("rb") as file:

@@ -1,113 +1,168 @@
-"""MARC 21 bibliographic records as documents."""
+"""MARC 21 and UNIMARC bibliographic records as documents."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple
 
-from pymarc import Field, Record
-
+from rubrika._util.wording import counted
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.options import ReadContext
-from rubrika.corpus.readers.marc_records import records_of
-from rubrika.corpus.values import as_text
+from rubrika.corpus.readers.marc_labels import Labeller
 from rubrika.errors import InputError
+from rubrika.inputs.marc.reading import records_of
+from rubrika.inputs.marc.record import MarcRecord, is_control, values
 from rubrika.inputs.opening import Input
-from rubrika.scheme.scheme import Rubric
+from rubrika.scheme.marc.headings import plain, trimmed
 
-SUBJECT_FIELDS = ("650", "651")
-CLASS_FIELDS = ("084", "080", "082", "072", "050")
-_METADATA = {
-    "author": ("100a", "110a", "700a"),
-    "keywords": ("653a",),
-    "journal": ("773t",),
-    "publisher": ("264b", "260b"),
-}
+
+class _Layout(NamedTuple):
+    name: str
+    title: str
+    texts: tuple[str, ...]
+    metadata: Mapping[str, tuple[str, ...]]
+    dates: tuple[str, ...]
+    language: str
+
+
+_MARC21 = _Layout(
+    "MARC",
+    "245abknp",
+    ("520ab", "505at"),
+    {
+        "author": ("100a", "110a", "700a"),
+        "keywords": ("653a",),
+        "journal": ("773t",),
+        "publisher": ("264b", "260b"),
+    },
+    ("264c", "260c"),
+    "041a",
+)
+_UNIMARC = _Layout(
+    "UNIMARC",
+    "200aehi",
+    ("330a", "327a"),
+    {
+        "author": ("700ab", "710a", "701ab"),
+        "keywords": ("610a",),
+        "journal": ("461t",),
+        "publisher": ("214c", "210c"),
+    },
+    ("214d", "210d"),
+    "101a",
+)
 _SPECIFIER = re.compile(r"(\d{3})\$?([a-z\d]*)")
-# The punctuation that cataloguing rules put between subfields, but not the stop of an initial.
-_TRAILER = re.compile(r"(?:\s?[/:;,=]|(?<=[\w)\]]{2})(?<!\.\w)\.)$")
-_SAMPLE_RECORDS = 1000
+_BLOCK_RECORDS = 1000
+
+_Fields = dict[str, list[str]]
 
 
 def read_marc(file: Input, reading: ReadContext) -> Iterator[Document]:
     options = reading.options
-    records = records_of(file, options.encoding)
-    sample = list(islice(records, _SAMPLE_RECORDS))
-    tags = {field.tag for record in sample if record for field in record.fields}
-    classes = [tag for tag in CLASS_FIELDS if tag in tags]
-    usual = classes[:1] if classes and tags.isdisjoint(SUBJECT_FIELDS) else SUBJECT_FIELDS
-    id_, title = options.id_column or "001", options.title_column or "245abnp"
-    texts, labels = options.text_columns or ("520ab", "505at"), options.label_columns or usual
-    for name in (id_, title, *texts, *labels):
+    named = (options.id_column, options.title_column, *options.text_columns, *options.label_columns)
+    for name in filter(None, named):
         if not _SPECIFIER.fullmatch(name):
             raise InputError(f"{file.name}: {name!r} is not a MARC field. Give a tag such as 650, or 650a.")
-    note = f"{file.name}: MARC; id from {id_}; title from {title}; text from {', '.join(texts)}"
-    if not reading.backlog:
-        note += f"; labels from {', '.join(labels)}"
-        if others := [tag for tag in classes if tag not in labels and not options.label_columns]:
-            note += f". For class numbers, give --label-column {' or '.join(others)}"
-    reading.note(f"{note}.")
+    if "labeller" not in reading.catalogue:
+        reading.catalogue["labeller"] = Labeller(reading, options.label_columns)
+    labeller: Labeller = reading.catalogue["labeller"]
+    numbered = enumerate(records_of(file, options.encoding), 1)
+    left_out: Counter[str] = Counter()
+    layout, count = _MARC21, 0
+    for block in _blocks(numbered):
+        labels = iter(labeller.labels([each for _, each in block if each and each.is_document], file.name))
+        for number, record in block:
+            if record and not record.is_document:
+                left_out["deleted" if record.is_bibliographic else "authority or holdings"] += 1
+                continue
+            count, row_id = count + 1, reading.row_id(file.name, number)
+            if record is None:
+                cause = "damaged, cut off or in another encoding. Export it again."
+                yield Document(row_id, "", error=f"{file.name}, record {number}: {cause}")
+            else:
+                layout = _UNIMARC if record.is_unimarc else _MARC21
+                yield _document(record, layout, next(labels), row_id, reading)
+    if left_out:
+        kinds = " and ".join(counted(number, f"{kind} record") for kind, number in left_out.items())
+        if not count and not reading.several and not reading.name:
+            remedy = (
+                "Give authority records with --scheme." if len(left_out) > ("deleted" in left_out) else ""
+            )
+            raise InputError(f"{file.name}: holds no documents, only {kinds}. {remedy}".strip())
+        reading.note(f"{file.name}: {kinds} did not count as documents.")
+    note = (
+        f"{file.name}: {layout.name}; id from {options.id_column or '001'}; title from "
+        f"{options.title_column or layout.title}; text from {', '.join(options.text_columns or layout.texts)}"
+    )
+    if reading.backlog and not options.keep_records:
+        reading.note(f"{note}.")
+        return
+    reading.note(f"{note}; {labeller.describe()}.", *labeller.remarks())
+    if options.vocabulary and labeller.profile is None and not reading.backlog and not reading.several:
+        raise InputError(f"{file.name}: no heading is from {options.vocabulary}; {labeller.describe()}.")
 
-    for number, record in enumerate(chain(sample, records), 1):
-        row_id = reading.row_id(file.name, number)
-        if record is None:
-            cause = "damaged, cut off or in another encoding. Export it again."
-            yield Document(row_id, "", error=f"{file.name}, record {number}: {cause}")
-            continue
-        yield Document(
-            next(_values(record, [id_]), row_id),
-            "\n".join(_values(record, texts)),
-            tuple(dict.fromkeys(_labels(record, labels, reading))) or reading.no_labels,
-            _trimmed(" ".join(_values(record, [title]))),
-            _metadata(record),
-            record=record if options.keep_records else None,
-        )
+
+def _blocks(
+    records: Iterator[tuple[int, MarcRecord | None]],
+) -> Iterator[list[tuple[int, MarcRecord | None]]]:
+    """The records before a fault in the file are given before the fault is raised."""
+    while True:
+        block: list[tuple[int, MarcRecord | None]] = []
+        try:
+            block.extend(islice(records, _BLOCK_RECORDS))
+        except InputError:
+            yield block
+            raise
+        if not block:
+            return
+        yield block
 
 
-def _fields(record: Record, specifiers: Iterable[str]) -> Iterator[tuple[Field, str]]:
+def _document(
+    record: MarcRecord, layout: _Layout, labels: tuple[str, ...], row_id: str, reading: ReadContext
+) -> Document:
+    options = reading.options
+    fields: _Fields = {}
+    for tag, content in record.fields:
+        fields.setdefault(tag, []).append(content)
+    title_column, text_columns = options.title_column or layout.title, options.text_columns or layout.texts
+    title, texts = trimmed(" ".join(_values(fields, [title_column]))), _values(fields, text_columns)
+    if "880" in fields:
+        # The title and the summary in their own script are what the words of the scheme can match.
+        other: _Fields = {}
+        for content in fields["880"]:
+            other.setdefault("".join(values(content, "6"))[:3], []).append(content)
+        titles = [trimmed(each) for each in _values(other, [title_column])]
+        title = " = ".join(filter(None, dict.fromkeys([title, *titles])))
+        texts += _values(other, text_columns)
+    return Document(
+        next(iter(_values(fields, [options.id_column or "001"])), row_id),
+        "\n".join(texts),
+        labels or reading.no_labels,
+        title,
+        _metadata(fields, layout),
+        record=record if options.keep_records else None,
+    )
+
+
+def _values(fields: _Fields, specifiers: Iterable[str]) -> list[str]:
+    found = []
     for specifier in specifiers:
-        codes = specifier[3:].lstrip("$")
-        yield from ((field, codes) for field in record.get_fields(specifier[:3]))
+        for content in fields.get(tag := specifier[:3], ()):
+            parts = (
+                [content] if is_control(tag, content) else values(content, specifier[3:].lstrip("$") or "a")
+            )
+            if text := plain(" ".join(parts)):
+                found.append(text)
+    return found
 
 
-def _values(record: Record, specifiers: Iterable[str]) -> Iterator[str]:
-    for field, codes in _fields(record, specifiers):
-        if text := as_text(field.data or field.get_subfields(*codes or "a"), " ").strip():
-            yield text
-
-
-def _trimmed(text: str) -> str:
-    return text[:-20] + _TRAILER.sub("", text[-20:])
-
-
-def _labels(record: Record, specifiers: Iterable[str], reading: ReadContext) -> Iterator[str]:
-    """Yield each heading's URI or else its name, and each class number."""
-    # Field 883 links to the headings that a machine made; a model must not learn from its own output.
-    made = {
-        link
-        for field in record.get_fields("883")
-        if field.indicator1 == "0"
-        for link in field.get_subfields("8")
-    }
-    for field, codes in _fields(record, specifiers):
-        if made and not made.isdisjoint(field.get_subfields("8")):
-            reading.note("Headings that field 883 marks as made by a machine were not taken as labels.")
-            continue
-        names = [
-            name for value in field.get_subfields(*codes or "a") if (name := _trimmed(as_text(value).strip()))
-        ]
-        uri = next((value.strip() for value in field.get_subfields("0") if value.startswith("http")), None)
-        if uri and not codes:
-            if not reading.backlog and uri not in reading.rubrics:
-                reading.rubrics[uri] = Rubric(uri, {"": names[0]} if names else {}, uri=uri)
-            yield uri
-        else:
-            yield from names
-
-
-def _metadata(record: Record) -> dict[str, str]:
-    metadata = {key: "; ".join(map(_trimmed, _values(record, fields))) for key, fields in _METADATA.items()}
-    fixed = next((field.data or "" for field in record.get_fields("008")), "")
-    year = re.search(r"\d{4}", " ".join([fixed[7:11], *_values(record, ("264c", "260c"))]))
+def _metadata(fields: _Fields, layout: _Layout) -> dict[str, str]:
+    metadata = {key: "; ".join(map(trimmed, _values(fields, tags))) for key, tags in layout.metadata.items()}
+    fixed = fields.get("008", [""])[0]
+    coded = fixed[7:11] if layout is _MARC21 else "".join(values(fields.get("100", [""])[0], "a"))[9:13]
+    year = re.search(r"\d{4}", " ".join([coded, *_values(fields, layout.dates)]))
     metadata["date"] = year[0] if year else ""
-    metadata["language"] = fixed[35:38].strip(" |#-") or next(_values(record, ["041a"]), "")
+    metadata["language"] = fixed[35:38].strip(" |#-") or "".join(_values(fields, [layout.language]))[:3]
     return {key: value for key, value in metadata.items() if value}

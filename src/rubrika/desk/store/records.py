@@ -1,16 +1,13 @@
 """The MARC records that documents were imported from."""
 
-from io import StringIO
-from typing import TYPE_CHECKING
+import msgspec
 
 from rubrika.desk.store.database import as_json
 from rubrika.desk.store.project import Project
-
-if TYPE_CHECKING:
-    from pymarc import Record
+from rubrika.inputs.marc.record import MarcRecord
 
 
-def keep(project: Project, document: int, record: "Record", *, overwrite: bool) -> bool:
+def keep(project: Project, document: int, record: MarcRecord, *, overwrite: bool) -> bool:
     """Store a document's record, unless it has one and that is not to be overwritten. Say whether it did."""
     stored = project.database.run(
         "INSERT INTO records VALUES (?, ?) "
@@ -21,8 +18,6 @@ def keep(project: Project, document: int, record: "Record", *, overwrite: bool) 
     return bool(stored)
 
 
-def find(project: Project, document: int) -> "Record | None":
-    from pymarc import JSONReader
-
+def find(project: Project, document: int) -> MarcRecord | None:
     content = project.database.value("SELECT content FROM records WHERE document = ?", document)
-    return None if content is None else next(iter(JSONReader(StringIO(content))))  # type: ignore[arg-type]
+    return None if content is None else MarcRecord.from_dict(msgspec.json.decode(content))

@@ -1,0 +1,106 @@
+"""Adding columns inside the user's own workbook, so that formats, formulas and other sheets stay."""
+
+import posixpath
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+from zipfile import ZipFile, is_zipfile
+
+from rubrika.errors import InputError
+from rubrika.inputs.excel import EXCEL_COLUMNS, cells_xml, column_letters, packing
+from rubrika.inputs.tables import Table
+from rubrika.inputs.xml import xml_elements
+
+_ROW = re.compile(rb"<((?:\w+:)?)row\b([^>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
+_CELL = re.compile(rb"<((?:\w+:)?)c\b([^>]*?)(?:/>|>.*?</\1c>)", re.DOTALL)
+_FORMULA = re.compile(rb"\sr=[\"']([A-Z]{1,2})\d+[\"'][^<>/]*><(?:\w+:)?f[ >]")
+_NUMBER = re.compile(rb"\sr=[\"'](\d+)")
+_LETTERS = re.compile(rb"\sr=[\"']([A-Z]+)")
+_STYLE = re.compile(rb"\ss=[\"']\d+[\"']")
+# These only say how far the cells reach, and a reader does without them.
+_SPANS = re.compile(rb"\sspans=[\"'][^\"']*[\"']")
+_DIMENSION = re.compile(rb"<((?:\w+:)?)dimension\b[^>]*?(?:/>|>\s*</\1dimension>)")
+
+
+def is_plain_workbook(path: Path) -> bool:
+    """Tell XLSX from OpenDocument, templates and workbooks with macros, which cannot go by its name."""
+    if not is_zipfile(path):
+        return False
+    with ZipFile(path) as book:
+        has_parts = {"[Content_Types].xml", "xl/workbook.xml"} <= set(book.namelist())
+        return has_parts and b"spreadsheetml.sheet.main+xml" in book.read("[Content_Types].xml")
+
+
+def add_columns(
+    source: Path, table: Table, names: list[str], rows: Iterable[tuple[int, list[Any]]], file: IO[bytes]
+) -> None:
+    """`rows` are the numbers of the sheet's rows, in order, each with its new cells."""
+    with ZipFile(source) as own, packing(file) as (book, waiting):
+        part = _part_of(own, table)
+        with waiting.open("wb") as sheet:
+            sheet.writelines(_with_columns(own.read(part), table, names, iter(rows)))
+        for name in dict.fromkeys(own.namelist()):
+            if name == part:
+                book.write(waiting, name)
+            else:
+                with own.open(name) as before, book.open(name, "w") as after:
+                    shutil.copyfileobj(before, after)
+
+
+def _part_of(book: ZipFile, table: Table) -> str:
+    def elements(part: str, tag: str) -> list[dict[str, str]]:
+        with book.open(part) as stream:
+            found = xml_elements(stream, table.name, [tag])
+            return [{key.rpartition("}")[2]: value for key, value in each.items()} for each in found]
+
+    id_ = next(sheet["id"] for sheet in elements("xl/workbook.xml", "sheet") if sheet["name"] == table.sheet)
+    links = elements("xl/_rels/workbook.xml.rels", "Relationship")
+    target = next(link["Target"] for link in links if link["Id"] == id_)
+    wanted = posixpath.normpath(posixpath.join("/xl", target))[1:].lower()
+    return next(name for name in book.namelist() if name.replace("\\", "/").lower() == wanted)
+
+
+def _with_columns(
+    sheet: bytes, table: Table, names: list[str], rows: Iterator[tuple[int, list[Any]]]
+) -> Iterator[bytes]:
+    assert table.header_row is not None
+    # A formula that shows nothing is not seen by the reader.
+    width = max([len(table.header), *(_position(letters) + 1 for letters in set(_FORMULA.findall(sheet)))])
+    fresh = iter(range(width, width + len(names)))
+    positions = [table.header.index(name) if name in table.header else next(fresh) for name in names]
+    if max(positions) >= EXCEL_COLUMNS:
+        raise InputError(f"{table.name}: the sheet has no room for more columns. Write CSV instead.")
+    line, end, wanted = 0, 0, (table.header_row.line, names)
+    for row in _ROW.finditer(sheet):
+        prefix, attributes, content = row.groups(b"")
+        line = int(number[1]) if (number := _NUMBER.search(attributes)) else line + 1
+        yield sheet[end : row.start()] if end else _DIMENSION.sub(b"", sheet[: row.start()])
+        end = row.end()
+        if line != wanted[0]:
+            yield row[0]
+            continue
+        cells, position = {}, -1
+        for cell in _CELL.finditer(content):
+            position = _position(letters[1]) if (letters := _LETTERS.search(cell[2])) else position + 1
+            cells[position] = cell[0]
+        # The new names look like the last of the old.
+        like = _STYLE.search(cells.get(len(table.header) - 1, b"")) if wanted[1] is names else None
+        for position, value in zip(positions, wanted[1], strict=True):
+            new = cells_xml([value], line, [column_letters(position)], like[0].decode() if like else "")
+            cells[position] = new.encode(errors="replace")
+            if prefix:
+                cells[position] = re.sub(rb"</?", rb"\g<0>" + prefix, cells[position])
+        content = b"".join([cells[position] for position in sorted(cells)])
+        yield b"<%srow%s>%s</%srow>" % (prefix, _SPANS.sub(b"", attributes), content, prefix)
+        wanted = next(rows, (0, []))
+    if wanted[0]:
+        raise InputError(f"{table.name}: the sheet's rows are out of order. Save it again in Excel.")
+    yield sheet[end:]
+
+
+@cache
+def _position(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters))) - 1

@@ -1,0 +1,1 @@
+"""A scheme in a catalogue: its headings in records, and its authority file."""
