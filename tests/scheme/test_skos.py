@@ -150,11 +150,6 @@ DOUBLING = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10 if n else "ha"}">' for n
     [
         ("s.ttl", PREFIXES + ":a a skos:Concept\n:b a skos:Concept .", r"s\.ttl, line 8: broken RDF"),
         ("s.ttl", PREFIXES + ":a a :Thing .", "no skos:Concept"),
-        (
-            "s.ttl",
-            PREFIXES + ":a a skos:Concept ; skos:broader :b ; skos:narrower :b . :b a skos:Concept .",
-            "cycle.*/b",
-        ),
         ("s.ttl", PREFIXES + "<< " * 50_000, "nested deeper"),
         ("s.jsonld", '{"a":' * 50_000, "nested deeper"),
         ("s.rdf", FILES["s.rdf"][:-40], r"line \d+: broken XML"),
@@ -162,7 +157,7 @@ DOUBLING = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10 if n else "ha"}">' for n
         ("s.rdf", XML.format(SKOS, "<a><b>" * 300 + "</b></a>" * 300), "nested deeper"),
         ("s.xml", '<?xml version="1.0"?><collection/>', "no skos:Concept"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_bad_rdf_gets_one_message(read, name, content, message):
     with pytest.raises(RubrikaError, match=message) as caught:

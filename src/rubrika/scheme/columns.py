@@ -31,6 +31,8 @@ _USUAL_NAMES = {
     "retired": "retired, deprecated, obsolete, zrušeno, vyřazeno, устарела, исключена",
     "replaced_by": "replaced by, is replaced by, replacement, successor, merged into, use instead, "
     "nahrazeno, заменена на, замена",
+    "collection": "collections",
+    "vocabulary": "marc vocabulary",
     "language": "language, lang, jazyk, язык",
 }
 _ROLES = {

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from rubrika._util.wording import counted, some
-from rubrika.scheme.labels import fold
+from rubrika.scheme.labels import fold, name_and_uri
 from rubrika.scheme.profile import Profile
 from rubrika.scheme.scheme import Rubric, Scheme
 
@@ -30,12 +30,33 @@ def informed(scheme: Scheme, witness: Scheme) -> Scheme:
         else rubric
         for rubric in scheme
     )
-    return scheme.with_rubrics(rubrics, witness.profile)
+    return hung_by_number(scheme.with_rubrics(rubrics, witness.profile))
+
+
+def placed(scheme: Scheme, profile: Profile) -> Scheme:
+    """Give a scheme another profile. Its numbers stay as short as they are."""
+    depth = scheme.profile.depth if scheme.profile else 0
+    return hung_by_number(scheme.with_rubrics(scheme, replace(profile, depth=profile.depth or depth)))
+
+
+def hung_by_number(scheme: Scheme) -> Scheme:
+    """Give a classification that lists its classes flat the hierarchy that their numbers imply."""
+    profile = scheme.profile
+    if profile is None or not profile.step or any(rubric.parents for rubric in scheme):
+        return scheme
+    ids = {rubric.notation or rubric.id: rubric.id for rubric in scheme if not rubric.retired}
+    above = {id_: [ids[each] for each in profile.above(number) if each in ids] for number, id_ in ids.items()}
+    return scheme.with_rubrics(replace(each, parents=tuple(above.get(each.id, ())[:1])) for each in scheme)
 
 
 def derive_scheme(labels: Iterable[str]) -> Scheme:
     """Make each label a rubric. Those that differ only in case, spacing or a final stop are one."""
     counts = Counter(labels)
+    named = {both[1]: both[0] for label in sorted(counts) if (both := name_and_uri(label))}
+    known = {fold(each) for pair in named.items() for each in pair}
+    counts = Counter(
+        {label: n for label, n in counts.items() if not name_and_uri(label) and fold(label) not in known}
+    )
     spellings: dict[str, list[str]] = {}
     for label in sorted(counts, key=lambda label: (counts[label], label), reverse=True):
         spellings.setdefault(fold(label).rstrip(" .") or label, []).append(label)
@@ -52,7 +73,7 @@ def derive_scheme(labels: Iterable[str]) -> Scheme:
         ids += chosen
         joined += [" = ".join(map(repr, group)) for group in groups if len(group) > 1]
         apart += [" and ".join(map(repr, chosen))] if len(chosen) > 1 else []
-    scheme = Scheme.from_labels(ids)
+    scheme = Scheme([*map(Rubric, ids), *(Rubric(uri, {"": name}, uri=uri) for uri, name in named.items())])
     if joined:
         scheme.notes.append(f"Joined the spellings of {counted(len(joined), 'label')}: {some(joined, 3)}.")
     if apart:

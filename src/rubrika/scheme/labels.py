@@ -17,6 +17,7 @@ _LONGEST_SHOWN = 80
 _MOST_COMPARED = 200
 _WEB = re.compile(r"^https?://")
 _NAME_AND_URI = re.compile(r"(.*\S)\s*[\[<(]\s*((?:https?://|urn:)[^\s\[\]<>]+?)\s*[\]>)]")
+_LONGEST_NAMED = 1000
 _MOST_REJOINED = 6
 _PATH_SEPARATORS = (">", "::", "/", "\\", "--")
 
@@ -78,6 +79,12 @@ def fold(label: str) -> str:
     if label.startswith("<") and label.endswith(">"):
         label = label[1:-1].strip()
     return _WEB.sub("http://", label)
+
+
+def name_and_uri(label: str) -> tuple[str, str] | None:
+    """Return the two parts of a label such as `roads [http://example.org/roads]`."""
+    both = label.endswith(("]", ">", ")")) and len(label) < _LONGEST_NAMED and _NAME_AND_URI.fullmatch(label)
+    return (both[1], both[2]) if both else None
 
 
 def _pieces(label: str) -> tuple[str, ...]:
@@ -189,12 +196,12 @@ class Finder:
         return self._look_up(fold(short), short) if short and short != label else []
 
     def _by_uri_after_name(self, label: str) -> list[str]:
-        if not label.endswith(("]", ">", ")")) or not (both := _NAME_AND_URI.fullmatch(label[-1000:])):
+        if not (both := name_and_uri(label)):
             return []
         # A rubric with another URI is another concept, whatever its name.
-        return self.find(both[2]) or [
+        return self.find(both[1]) or [
             id_
-            for id_ in self.find(both[1])
+            for id_ in self.find(both[0])
             if not self.scheme[id_].uri and not any(self._identifiers(self.scheme[id_]))
         ]
 

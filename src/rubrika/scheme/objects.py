@@ -9,6 +9,7 @@ from rubrika.inputs.frames import frame_columns, is_frame, series_values
 from rubrika.inputs.sheets import cell_text
 from rubrika.inputs.tables import Table
 from rubrika.scheme.columns import understand
+from rubrika.scheme.findings import Findings
 from rubrika.scheme.scheme import Rubric
 from rubrika.scheme.tables import table_rubrics
 
@@ -16,13 +17,12 @@ _MOST_WORDS_IN_A_NAME = 5
 _LISTS = (list, tuple, set, frozenset)
 
 
-def read_scheme_object(source: Any, language: str, notes: list[str]) -> list[Rubric]:
+def read_scheme_object(source: Any, name: str, language: str, found: Findings) -> list[Rubric]:
     """Whatever its shape, it is read as a table with the same columns would be."""
-    name = f"the scheme's {type(source).__name__}"
     if is_frame(source):
         rows = _rows_of_columns(frame_columns(source))
     elif isinstance(source, Mapping):
-        rows = _rows_of_columns(source) if _holds_columns(source) else _rows_of_dict(source, notes)
+        rows = _rows_of_columns(source) if _holds_columns(source) else _rows_of_dict(source, found.notes)
     elif isinstance(source, Iterable) and not isinstance(source, bytes):
         items = series_values(source)
         if items and all(isinstance(item, Rubric) for item in items):
@@ -36,7 +36,7 @@ def read_scheme_object(source: Any, language: str, notes: list[str]) -> list[Rub
     header = list(dict.fromkeys(key for row in rows for key in row))
     cells = [[_text(row.get(key)) for key in header] for row in rows]
     table = Table(name, header, rows=cells, lines=list(range(1, len(rows) + 1)), unit="item")
-    return table_rubrics(table, understand(header), language, notes)
+    return table_rubrics(table, understand(header), language, found)
 
 
 def _text(value: Any) -> str:

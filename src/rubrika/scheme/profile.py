@@ -14,7 +14,9 @@ from rubrika.errors import SchemeError, offer_choices
 
 LOCAL = "local"
 _Tag = Annotated[str, msgspec.Meta(pattern=r"^(0[1-9]\d|[1-9]\d\d)$")]
-_IDENTIFIER_NOISE = re.compile(r"^<|>$|^\(uri\)\s*|https?://(?:www\.)?|\s+|\.html$|/$", re.IGNORECASE)
+_IDENTIFIER_NOISE = re.compile(
+    r"^<|>$|^\(uri\)\s*|https?://(?:www\.)?|\s+|\.html$|/$|#concept$", re.IGNORECASE
+)
 _CODE = re.compile(r"[\w-]+(?:/[\w-]+)*")
 _SUBJECT_INDICATORS = {"0": "lcsh", "1": "cyac", "2": "mesh", "3": "nal", "5": "cash", "6": "rvm"}
 _LONGEST_NUMBER = 200
@@ -40,6 +42,8 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
     control: str = ""
     """What stands before it in a control number, such as `(DE-588)`."""
     other_prefixes: tuple[str, ...] = ()
+    identifiers: str = ""
+    """The pattern of those identifiers that have a URI which starts with `uri`."""
     digits: int = 0
     """The width to which a control number is filled with zeros."""
 
@@ -60,7 +64,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
     """How many levels of a number, or parts of a heading, are kept. 0 keeps all."""
 
     def __post_init__(self) -> None:
-        for pattern in self.number, self.ignore, self.step:
+        for pattern in self.identifiers, self.number, self.ignore, self.step:
             try:
                 re.compile(pattern)
             except re.error as error:
@@ -82,6 +86,11 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
                 rest = text[len(prefix) :].rpartition("/")[2]
                 return rest.lstrip("0") if self.digits else rest
         return ""
+
+    def uri_of(self, text: str) -> str:
+        """Return the one URI for all the spellings of an identifier; "" if it is not of this vocabulary."""
+        own = self.identifier(text)
+        return self.uri + own if own and self.uri and re.match(self.identifiers, own) else ""
 
     def class_number(self, text: str) -> str:
         """Return the class number in a subfield or label, cut to `depth`; "" if there is none."""

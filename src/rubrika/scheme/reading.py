@@ -7,16 +7,23 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from rubrika._util.files import StrPath
 from rubrika._util.garbage import collector_paused
 from rubrika._util.wording import counted, some
 from rubrika.errors import SchemeError
-from rubrika.inputs.opening import suffix_of
+from rubrika.inputs.opening import open_input, suffix_of
+from rubrika.scheme.deriving import hung_by_number
+from rubrika.scheme.findings import Findings
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.merging import in_order, merge
+from rubrika.scheme.profile import find_profile
 from rubrika.scheme.scheme import Rubric, Scheme, base_language
 from rubrika.scheme.tables import bare, read_scheme_table, split_cell
 
-RDF_SUFFIXES = (".ttl", ".rdf", ".xml", ".owl", ".skos", ".nt", ".n3", ".nq", ".trig", ".jsonld")
+_PUBLISHED = (
+    *(".ttl", ".rdf", ".xml", ".owl", ".skos", ".nt", ".n3", ".nq", ".trig", ".jsonld"),
+    *(".json", ".jsonl", ".ndjson", ".jskos", ".mrc", ".marc", ".marcxml"),
+)
 _LANGUAGE_IN_NAME = re.compile(r"[-_.]([a-z]{2})\.\w+(?:\.gz)?$")
 _NO_LINK = {"0", "-1", "-", "null", "none", "nan", "na", "n/a", "root"}
 _LINKS = {"parents": "parent", "replaced_by": "replacement", "related": "related rubric"}
@@ -31,46 +38,66 @@ def as_scheme(source: Any) -> Scheme | None:
 
 
 @collector_paused()
-def read_scheme(*paths: Any, language: str | None = None) -> Scheme:
-    """Read SKOS, an Annif vocabulary, or a table with the columns `id`, `name` and `parent`.
+def read_scheme(*sources: Any, language: str | None = None, vocabulary: StrPath | None = None) -> Scheme:
+    """Read a published vocabulary, or a table with the columns `id`, `name` and `parent`.
 
-    Several files are merged by id: later ones add synonyms, translations and rubrics to the first.
-    `language` is that of the names which state none; a later file may state it as `names-cs.tsv` does.
+    A source is a file, a list, a dict or a frame. Several are merged by id: later ones add synonyms,
+    translations and rubrics to the first. `language` is that of the names which state none; a later file
+    may state it as `names-cs.tsv` does. `vocabulary` names the scheme's profile, where its files do not.
     What was left out is told in the scheme's `notes`.
     """
-    if not paths:
+    if not sources:
         raise SchemeError("No scheme file was given. Name one or more.")
-    notes: list[str] = []
-    rdf = [path for path in paths if _is_path(path) and suffix_of(path) in RDF_SUFFIXES]
-    records: list[Rubric] = []
-    for position, path in enumerate(paths):
-        stated = _LANGUAGE_IN_NAME.search(os.fspath(path)) if position and _is_path(path) else None
+    found, records = Findings(), list[Rubric]()
+    contents = list(map(_content, sources))
+    published = [each for each in contents if _is_path(each) and suffix_of(each) in _PUBLISHED]
+    for position, (source, content) in enumerate(zip(sources, contents, strict=True)):
+        stated = _LANGUAGE_IN_NAME.search(os.fspath(source)) if position and _is_path(source) else None
         tag = stated[1] if stated else base_language(language or "")
-        if not _is_path(path):
+        if not _is_path(content):
             from rubrika.scheme.objects import read_scheme_object
 
-            records += read_scheme_object(path, tag, notes)
-        elif path not in rdf:
-            rows = read_scheme_table(path, tag, notes)
+            name = str(source) if _is_path(source) else f"The scheme's {type(source).__name__}"
+            records += read_scheme_object(content, name, tag, found)
+        elif content not in published:
+            rows = read_scheme_table(content, tag, found)
             if position and (added := sorted({row.id for row in rows} - {record.id for record in records})):
-                notes.append(f"{path} adds {counted(len(added), 'rubric')}: {some(added)}.")
+                found.notes.append(f"{source} adds {counted(len(added), 'rubric')}: {some(added)}.")
             records += rows
-        elif path == rdf[0]:
-            from rubrika.scheme.rdf import read_skos
+        elif content == published[0]:
+            from rubrika.scheme.published.reading import read_published
 
             # One graph, since a file's statements may be about the concepts of another.
-            records += read_skos(rdf, tag, notes)
+            records += read_published(published, tag, found)
+    profile = find_profile(named) if (named := vocabulary or found.vocabulary) else None
     try:
-        scheme = Scheme(_linked(_merged(records), notes))
+        scheme = Scheme(
+            _linked(_merged(records), found.notes), profile=profile, collections=found.collections
+        )
     except SchemeError as error:
-        raise SchemeError(
-            f"{', '.join(map(str, filter(_is_path, paths))) or 'The scheme'}: {error}"
-        ) from None
+        names = ", ".join(map(str, filter(_is_path, sources))) or "The scheme"
+        raise SchemeError(f"{names}: {error}") from None
+    scheme = hung_by_number(scheme)
     unnamed = [repr(rubric.id) for rubric in scheme if not rubric.names and not rubric.retired]
     if unnamed and any(rubric.names for rubric in scheme):
-        notes.append(f"No name is given for {counted(len(unnamed), 'rubric')}: {some(unnamed)}.")
-    scheme.notes = notes
+        found.notes.append(f"No name is given for {counted(len(unnamed), 'rubric')}: {some(unnamed)}.")
+    scheme.notes = found.notes
     return scheme
+
+
+def _content(source: Any) -> Any:
+    """JSON that is neither JSKOS nor RDF is read as the list or dict that it holds."""
+    if not _is_path(source) or suffix_of(source) not in (".json", ".jsonl", ".ndjson"):
+        return source
+    from rubrika.scheme.published.jskos import is_jskos, read_json
+
+    with open_input(source) as file:
+        if b'"@id"' in file.head:
+            return source
+        value = read_json(file)
+    if not isinstance(value, list | dict):
+        raise SchemeError(f"{source}: this JSON holds no list or object. Give a list of rubrics.")
+    return source if is_jskos(value) else value
 
 
 def _is_path(source: Any) -> bool:

@@ -18,8 +18,9 @@ from rubrika.inputs.opening import open_input, suffix_of
 from rubrika.inputs.spreadsheets import unguard
 from rubrika.inputs.tables import Table, column_key, read_table
 from rubrika.scheme.columns import COLUMN_NAMES, Column, understand
+from rubrika.scheme.findings import Findings
 from rubrika.scheme.merging import by_language, described, in_order, joined_notes, tidy
-from rubrika.scheme.scheme import Rubric, base_language
+from rubrika.scheme.scheme import Collection, Rubric, base_language
 
 _URI = re.compile(r"<\S+>|[a-zA-Z][\w+.-]*:\S+")
 _WEB_URI = re.compile(r"https?://\S+|urn:\S+")
@@ -29,23 +30,23 @@ _YES = {"true", "yes", "y", "1", "x", "ano", "pravda", "да", "истина", "
 _NO = {"", "false", "no", "n", "0", "ne", "nepravda", "нет", "ложь", "active"}
 
 
-def read_scheme_table(path: StrPath, language: str, notes: list[str]) -> list[Rubric]:
+def read_scheme_table(path: StrPath, language: str, found: Findings) -> list[Rubric]:
     """Return a record for each row. Text in no stated language is taken to be in `language`."""
     # Annif's TSV has no header, though its first subject may be called "term" or "name".
     table = read_table(path, header=False if _starts_with_uri(path) else None, names=COLUMN_NAMES)
     if not table.has_header and any(column.language for column in understand(table.rows[0])):
         table.header, table.has_header = table.rows.pop(0), True
         del table.lines[0]
-    notes += table.notes
+    found.notes += table.notes
     columns = understand(table.header) if table.has_header else _columns_without_header(table)
-    return table_rubrics(table, columns, language, notes)
+    return table_rubrics(table, columns, language, found)
 
 
-def table_rubrics(table: Table, columns: list[Column], language: str, notes: list[str]) -> list[Rubric]:
+def table_rubrics(table: Table, columns: list[Column], language: str, found: Findings) -> list[Rubric]:
     used = {column.position for column in columns}
     if unread := [repr(name) for position, name in enumerate(table.header) if name and position not in used]:
-        notes.append(f"{table.name}: left out the columns {some(unread)}.")
-    return _Rows(table, columns, language).rubrics()
+        found.notes.append(f"{table.name}: left out the columns {some(unread)}.")
+    return _Rows(table, columns, language).rubrics(found)
 
 
 def _starts_with_uri(path: StrPath) -> bool:
@@ -90,11 +91,17 @@ class _Rows:
         self.columns = columns
         self.language = language
 
-    def rubrics(self) -> list[Rubric]:
+    def rubrics(self, found: Findings) -> list[Rubric]:
         names = self._texts("name")
         paths = self._paths(names)
         ids = self._ids(paths)
         self._refuse_two_names(ids, names)
+        found.vocabulary = next(filter(None, self._first("vocabulary")), found.vocabulary)
+        members: dict[str, list[str]] = {}
+        for id_, cell in zip(ids, self._first("collection"), strict=False):
+            for name in split_cell(cell):
+                members.setdefault(name, []).append(id_)
+        found.collections += (Collection(name, members=in_order(each)) for name, each in members.items())
         replaced_by = self._links("replaced_by")
         scope_notes, definitions = self._notes("scope_note", "note"), self._notes("definition")
         if any(definitions):

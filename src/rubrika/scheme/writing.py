@@ -8,6 +8,7 @@ from rubrika._util.files import StrPath, atomic_path
 from rubrika.errors import SchemeError
 from rubrika.inputs.opening import suffix_of
 from rubrika.inputs.spreadsheets import SHEET_FORMATS, write_sheet
+from rubrika.scheme.profile import profile_of_identifiers
 from rubrika.scheme.scheme import Rubric, Scheme
 from rubrika.scheme.tables import split_cell
 
@@ -47,6 +48,14 @@ def _details(scheme: Scheme) -> Iterator[tuple[str, _Cell]]:
     yield from _by_language(scheme, "scope_note", lambda rubric: rubric.scope_notes)
     yield from _by_language(scheme, "definition", lambda rubric: rubric.definitions)
     yield "marc", lambda rubric: rubric.heading
+    told = profile_of_identifiers(rubric.uri or rubric.id for rubric in scheme)
+    vocabulary = scheme.profile.name if scheme.profile and not told else ""
+    yield "marc_vocabulary", lambda rubric: vocabulary
+    groups: dict[str, list[str]] = {}
+    for group in scheme.collections.values():
+        for id_ in scheme.branch(group.id):
+            groups.setdefault(id_, []).append(group.name())
+    yield "collections", lambda rubric: _joined(groups.get(rubric.id, []))
     yield "related", lambda rubric: _joined(rubric.related)
     yield "retired", lambda rubric: "yes" if rubric.retired else "no" if rubric.replaced_by else ""
     yield "replaced_by", lambda rubric: _joined(rubric.replaced_by)

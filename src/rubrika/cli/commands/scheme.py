@@ -22,7 +22,9 @@ _MOST_LISTED = 20
 
 Files = Annotated[
     list[Path],
-    typer.Argument(metavar="FILE...", help="SKOS, a table, or a model. Several files are merged by id."),
+    typer.Argument(
+        metavar="FILE...", help="A published vocabulary, a table, or a model. Several are merged by id."
+    ),
 ]
 Language = Annotated[
     str | None,
@@ -154,7 +156,11 @@ def compare(
 @command.command()
 def apply(
     model_path: ModelPath,
-    files: Files,
+    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE...]", help="The new version.")] = None,
+    vocabulary: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|FILE", help="The scheme's place in MARC: a profile, such as lcsh."),
+    ] = None,
     output: ModelOutput = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the changes and write nothing.")] = False,
     language: Language = None,
@@ -170,22 +176,32 @@ def apply(
     Examples:
       rubrika scheme apply news.rubrika 2026.ttl --dry-run
       rubrika scheme apply news.rubrika 2026.ttl -o news-2026.rubrika
+      rubrika scheme apply classes.rubrika --vocabulary ddc
     """
     from rubrika.model.model import load
+    from rubrika.scheme.deriving import placed
+    from rubrika.scheme.profile import find_profile
     from rubrika.scheme.revision import compare_schemes, revise
 
-    new, target = _read(files, language), output or model_path
+    if not files and not vocabulary:
+        raise SchemeError("Name the new version of the scheme, or a --vocabulary.")
+    files, target = files or [], output or model_path
+    given = _read(files, language) if files else None
     if not dry_run:
         check_outputs([], files, model=target)
     with nullcontext() if dry_run else changing_model(target):
         model = load(model_path)
+        new = model.scheme if given is None else given
         revised = revise(model.scheme, new)
+        if vocabulary:
+            revised = placed(revised, find_profile(vocabulary))
+            say(f"The scheme's place in MARC is that of {vocabulary}.")
         if not any(id_ in new or revised.successors(id_) for id_ in model.scheme.ids):
             raise SchemeError(
                 f"{files[0]}: none of its ids, such as {new.ids[0]!r}, is one of the model's, such as "
                 f"{model.scheme.ids[0]!r}. Give a version of the same scheme, or train a new model."
             )
-        _show_changes(compare_schemes(model.scheme, new, language or model.language), everything, as_json)
+        _show_changes(compare_schemes(model.scheme, revised, language or model.language), everything, as_json)
         if not dry_run:
             model.with_scheme(revised).save(target)
     say("This was a dry run; nothing was written." if dry_run else f"Wrote {target}.")

@@ -1,7 +1,7 @@
 """Which of a catalogue's headings are the labels, and what they are called."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -215,8 +215,6 @@ def _uri_of(heading: Heading, profile: Profile) -> str:
     """A subdivided heading may carry the identifier of one of its parts, and so goes by its words."""
     if heading.is_subdivided and not profile.control:
         return ""
-    spelt: Iterable[str] = [value.removeprefix("(uri)").strip() for _, value in heading.identifiers]
-    if profile.uri and (own := next(filter(None, map(profile.identifier, spelt)), "")):
-        whole = (each for each in spelt if "://" in each and profile.identifier(each) and not profile.control)
-        return next(whole, profile.uri + own)
-    return next((each for each in spelt if each.startswith(("http://", "https://"))), "")
+    spelt = [value.removeprefix("(uri)").strip() for _, value in heading.identifiers]
+    uris = (each for each in spelt if each.startswith(("http://", "https://")))
+    return next(filter(None, map(profile.uri_of, spelt)), "") or next(uris, "")

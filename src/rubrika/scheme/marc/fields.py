@@ -73,9 +73,7 @@ def _subject(rubric: Rubric, name: str, matcher: Matcher, for_unimarc: bool) -> 
 
 def _identifiers(rubric: Rubric, profile: Profile) -> Subfields:
     own = profile.identifier(rubric.uri or rubric.id)
-    uri = rubric.uri or (
-        profile.uri + own if own and profile.uri else rubric.id if "://" in rubric.id else ""
-    )
+    uri = rubric.uri or (rubric.id if "://" in rubric.id else profile.uri_of(rubric.id))
     control = profile.control + own.zfill(profile.digits) if own and profile.control else ""
     return [("0", each) for each in (uri, control) if each]
 

@@ -1,0 +1,1 @@
+"""Vocabularies as they are published. Each reader adds statements to one graph."""
