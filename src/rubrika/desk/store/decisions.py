@@ -117,8 +117,14 @@ def record(
     **columns: Any,
 ) -> int:
     """Log a decision that has been checked and, unless it is a ruling, make it the document's."""
-    given = {"project": project.key, "document": document, "kind": kind, "person": person, "time": now()}
-    given |= {"accepted": as_json(accepted), "rejected": as_json(rejected), "sampled": False} | columns
+    about = {"project": project.key, "document": document, "kind": kind, "person": person, "time": now()}
+    given = {
+        **about,
+        "accepted": as_json(accepted),
+        "rejected": as_json(rejected),
+        "sampled": False,
+        **columns,
+    }
     sql = f"INSERT INTO decisions ({', '.join(given)}) VALUES ({', '.join('?' * len(given))})"
     key = project.database.run(sql, *given.values()).lastrowid
     assert key is not None
@@ -135,7 +141,7 @@ def undo(project: Project, key: int, person: str) -> Decision:
         if decision.person != person:
             raise ForbiddenError(f"That decision is {decision.person}'s. Make a new one to change it.")
         stored = None if decision.document is None else documents.find(project, decision.document)
-        if stored is None or not _stands(project, decision, stored):
+        if stored is None or not _stands(decision, stored):
             raise ConflictError("That decision no longer stands, so there is nothing to undo.")
         project.next_revision()
         database.run("UPDATE decisions SET undone_by = ?, undone_at = ? WHERE key = ?", person, now(), key)
@@ -198,17 +204,10 @@ def select(project: Project, condition: str, *values: Any) -> list[Decision]:
     return [*map(_decision, project.database.rows(sql, project.key, *values))]
 
 
-def _stands(project: Project, decision: Decision, stored: Stored) -> bool:
-    if decision.kind != "ruling":
-        return stored.decision == decision.id
-    (id_,) = ruled = [*decision.accepted, *decision.rejected]
-    # A new text clears the rulings, after which someone else may have ruled on the same rubric.
-    alike = (
-        each.id
-        for each in history(project, stored.key)
-        if each.kind == "ruling" and not each.undone_at and [*each.accepted, *each.rejected] == ruled
-    )
-    return stored.decision is None and id_ in stored.rulings and next(alike, None) == decision.id
+def _stands(decision: Decision, stored: Stored) -> bool:
+    if decision.kind == "ruling":
+        return stored.decision is None and decision.undone_at is None
+    return stored.decision == decision.id
 
 
 def _decision(row: Row) -> Decision:

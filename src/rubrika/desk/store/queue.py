@@ -72,7 +72,7 @@ class Queue:
         with self.project.database.writing():
             self.project.database.run("DELETE FROM holds WHERE until <= ?", now())
             stored = self.held(reviewer) or self._if_waiting(self._choose(reviewer))
-            self._hold(reviewer, stored and stored.key)
+            self._hold(reviewer, stored.key if stored else None)
         return stored
 
     def give(self, reviewer: str, document: int) -> None:

@@ -62,8 +62,15 @@ def decide(visit: Visit) -> bool:
                     raise _nothing_ticked(project)
                 unanswered |= asked
             elif changed or asked or (stored.decision is None and none):
-                details = {"replaces": stored.decision, "sample": served.queue.sample, "seen": was}
-                decisions.decide(project, stored.id, accepted, visit.account.name, **details)
+                decisions.decide(
+                    project,
+                    stored.id,
+                    accepted,
+                    visit.account.name,
+                    replaces=stored.decision,
+                    sample=served.queue.sample,
+                    seen=was,
+                )
                 decided = True
         if unanswered and not decided:
             raise _nothing_ticked(visit.project)

@@ -22,7 +22,7 @@ _LOGGED = 50
 def review(visit: ThisVisit, undone: Offset = 0) -> Response:
     visit.need_editor()
     stored = next_of([served.queue for served in visit.siblings], visit.seat)
-    return _review_page(visit, stored and stored.key, undone)
+    return _review_page(visit, stored.key if stored else None, undone)
 
 
 @router.post("/review")

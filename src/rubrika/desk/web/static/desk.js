@@ -38,11 +38,12 @@ function acceptDrops(input) {
   const { form } = input;
   const chosen = () => "sendOnFile" in form.dataset && form.requestSubmit();
   input.addEventListener("change", chosen);
+  const zone = all("input[type=file]", form).length > 1 ? input.closest(".drop") : form;
   for (const type of ["dragover", "dragleave", "drop"]) {
-    form.addEventListener(type, (event) => {
+    zone.addEventListener(type, (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
-      form.classList.toggle("dragged-over", type === "dragover");
+      zone.classList.toggle("dragged-over", type === "dragover");
       if (type !== "drop") return;
       input.files = event.dataTransfer.files;
       chosen();
