@@ -1,4 +1,4 @@
-"""How much each expert's score counts in a probability, measured on the combiner itself."""
+"""How much each expert's score counts in a probability."""
 
 from dataclasses import replace
 
@@ -13,10 +13,6 @@ _WIDTH = 8
 _STEP = 2.0
 """How far a score is lowered, in the expert's nominal log-odds."""
 _FLAT = 1e-3
-_SATURATED = 11.0
-"""The log-odds above which a single-precision probability is too coarse to show a slope."""
-_LEAST_SHARE = 0.1
-"""What an expert keeps of its usual weight where the network happens to be level."""
 
 
 def influences(
@@ -24,25 +20,32 @@ def influences(
 ) -> dict[str, Array]:
     """Return, for each named expert and (document, rubric) pair, the log-odds of one unit of its score.
 
-    The expert's evidence is moved towards that of the document's worst candidate, and the combiner is
-    asked again. Where that changes nothing, as in a clear vote, the experts count alike.
+    Where none has any influence, as in a clear vote, the experts count alike.
     """
+    # A network's own slopes cost as much as classifying, and cite words that matter no more.
+    usual = {name: combiner.usual_weight(evidence, name) for name in names}
+    slopes = {name: np.full(len(rows), max(weight or 0, 0), np.float32) for name, weight in usual.items()}
+    if unknown := [name for name, weight in usual.items() if weight is None]:
+        slopes |= _probed(combiner, evidence, unknown, rows, rubrics)
+    flat = sum(slopes.values(), np.zeros(len(rows))) < _FLAT
+    for name, slope in slopes.items():
+        slope[flat] = evidence.experts[name].slope / len(evidence.experts)
+    return slopes
+
+
+def _probed(
+    combiner: Combiner, evidence: Evidence, names: list[str], rows: Array, rubrics: Array
+) -> dict[str, Array]:
+    """Move each expert's evidence towards that of the document's worst candidate, and ask the combiner."""
     slopes = {name: np.zeros(len(rows), np.float32) for name in names}
     pairs, documents, order, cells = _tables(evidence.shortlist, rows, rubrics)
-    if len(pairs) and names:
+    if len(pairs):
         near = evidence.take(documents).narrowed(order)
         lowered = [_lowered(near, name, cells, evidence.scores[name], rows[pairs]) for name in names]
         trials = Evidence.stack([near, *(trial for trial, _ in lowered)])
         before, *afters = _log_odds(combiner, trials).reshape(-1, *near.shortlist.shape)
         for name, after, (_, steps) in zip(names, afters, lowered, strict=True):
-            slope, usual = (before - after)[cells] / steps, combiner.usual_weight(evidence, name)
-            if usual is not None:
-                slope = np.where(before[cells] > _SATURATED, usual, np.maximum(slope, _LEAST_SHARE * usual))
-            slopes[name][pairs] = np.maximum(slope, 0)
-
-    flat = sum(slopes.values(), np.zeros(len(rows))) < _FLAT
-    for name, slope in slopes.items():
-        slope[flat] = evidence.experts[name].slope / len(evidence.experts)
+            slopes[name][pairs] = np.maximum((before - after)[cells] / steps, 0)
     return slopes
 
 
