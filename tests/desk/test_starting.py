@@ -119,13 +119,26 @@ def test_the_preview_stores_nothing_and_names_the_pages_fields(client):
     ):
         assert shown in page.text
     assert (client.work(), client.stored()) == (None, {})
-    client.submit("/p/news/preview", go=1, columns_shown=1, **form)
+    client.submit("/p/news/preview", go=1, found_label_column="Filed", **form)
     assert client.submit("/p/news/preview", go=1, **form).status_code == 409
     client.work()
     assert (client.stored()["sheet.csv:1"]["title"], client.call("/decisions")) == ("Spring", [])
     assert "--" not in html.unescape(re.sub("<.*?>", "", client.get("/p/news/import").text))
     for name in (form["upload"], "..", "../desk.sqlite-work"):
         assert client.get("/p/news/preview", params={"upload": name}).status_code == 404
+
+
+def test_the_columns_that_a_preview_found_are_not_forced_on_other_files(client):
+    files = [
+        ("file", ("a.csv", "text,labels\nwheat flour,wheat\n")),
+        ("file", ("b.csv", "body,topic\ncrude,oil\n")),
+    ]
+    page = client.submit("/p/news/import", files)
+    ticked = {"text_column": "text", "label_column": "labels"}
+    assert all(f'name="found_{name}" value="{column}"' in page.text for name, column in ticked.items())
+    ticked |= {f"found_{name}": column for name, column in ticked.items()}
+    client.submit("/p/news/preview", go=1, upload=upload_of(page), **ticked)
+    assert client.work().counts == {"decided": 2}
 
 
 def test_options_are_worded_as_fields():

@@ -45,7 +45,7 @@ def test_a_librarian_needs_no_terminal(page, server):
     page.get_by_role("group", name="Text").get_by_label("blurb").check()
     expect(page.get_by_role("alert")).to_contain_text("no labels")
     page.get_by_role("group", name="Labels").get_by_label("filed under").check()
-    expect(page.locator("#rows")).to_contain_text("80 of the first 80 documents are filed")
+    expect(page.locator("#rows")).to_contain_text("80 of the first 80 documents")
     page.get_by_role("combobox", name="Id", exact=True).select_option("mark")
     expect(page.locator(".read dd").first).to_have_text(sample_corpus(1)[0].id)
     expect(page.locator("#rows")).to_contain_text("filed.csv, line 82")

@@ -3,7 +3,9 @@
 import os
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from rubrika.corpus.corpus import Document
@@ -71,9 +73,9 @@ def look_at(upload: Upload, request: jobs.Request, rubrics: Rubrics | None) -> P
     preview, paths = Preview(rubrics=rubrics), upload.paths[:_FILES_LOOKED_AT]
     try:
         if upload.scheme_paths and rubrics is None:
-            preview.rubrics = Rubrics(read_scheme(*upload.scheme_paths), request.language)
+            preview.rubrics = _read_rubrics(request.language, *upload.scheme_paths)
         options: dict[str, Any] = request.read_options | {"scheme": preview.scheme}
-        layouts = (layout_of(path, **options) for path in paths)
+        layouts = (layout_of(path, **options | {"text_columns": (), "label_columns": ()}) for path in paths)
         preview.format, preview.layout = source_format(paths[0], **options), next(filter(None, layouts), None)
         preview.sheets = sheet_names(paths[0]) if preview.format == "table" else []
         read = list(islice(read_documents(*paths, keep_records=True, **options), _LOOKED_AT))
@@ -98,6 +100,12 @@ def for_page(message: str, upload: Upload | None = None) -> str:
 
     message = message.replace(f"{upload.folder}{os.sep}", "") if upload else message
     return _OPTION.sub(worded, message).replace("” with its name or number", "”")
+
+
+@lru_cache(1)
+def _read_rubrics(language: str, *paths: Path) -> Rubrics:
+    """A large scheme is read once, however often the options change."""
+    return Rubrics(read_scheme(*paths), language)
 
 
 def _describe(preview: Preview, read: list[Document], request: jobs.Request) -> None:

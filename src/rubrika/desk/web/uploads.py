@@ -81,8 +81,7 @@ class Upload:
             other_labels={
                 id_: [each for each in columns if each != "*"] for id_, columns in asked.items() if columns
             },
-            # The preview ticks the label columns that it finds, so with none ticked, none is wanted.
-            unlabelled=bool(field(form, "columns_shown")) and not fields(form, "label_column"),
+            unlabelled=bool(fields(form, "found_label_column")) and not fields(form, "label_column"),
             scheme_paths=[str(path.relative_to(self.folder)) for path in self.scheme_paths],
             recipe=recipe,
             language=language,
@@ -92,7 +91,8 @@ class Upload:
 def read_options(form: FormData) -> dict[str, Any]:
     options: dict[str, Any] = {name: value for name in _ONE_VALUE if (value := field(form, name))}
     for name in ("text_column", "label_column"):
-        if given := fields(form, name):
+        # Columns that the preview found by itself are not forced on other files.
+        if (given := fields(form, name)) and set(given) != set(fields(form, f"found_{name}")):
             options[f"{name}s"] = given
     if depth := field(form, "depth"):
         options["depth"] = int(depth) if depth.isascii() and depth.isdigit() and len(depth) < 4 else depth
