@@ -85,3 +85,27 @@ def test_the_page_exports_nothing_when_no_status_is_ticked_and_counts_by_the_dat
     client.decide(sure[1].id, ["finance"])
     query = {"since": moment, "status": ["decided", "filed"]}
     assert ">1 document<" in client.get("/p/news/export", params=query).text
+
+
+def test_a_record_follows_every_later_word_on_its_headings(client):
+    record = pymarc.Record(force_utf8=True)
+    record.add_field(pymarc.Field("001", data="r1"), marc_field("245", "Harvest"), marc_field("650", "Wheat"))
+    record.add_field(marc_field("650", "Wheat", source="fast"))
+    client.upload("records.mrc", record.as_marc())
+
+    def headings():
+        (exported,) = pymarc.MARCReader(export(client, format="marc"))
+        return [(each["a"], each["2"]) for each in exported.get_fields("650")]
+
+    assert export(client, format="marc") == record.as_marc()
+    client.upload("corrected.csv", "id,title,labels\nr1,Harvest,maize\n")
+    assert headings() == [("Wheat", "fast"), ("Maize", "local")]
+    decision = client.decide("r1", ["gas"], replaces=client.stored()["r1"]["decision"])
+    assert headings() == [("Wheat", "fast"), ("Natural gas", "local")]
+    client.call(f"/decisions/{decision['id']}/undo", {})
+    assert headings() == [("Wheat", "fast"), ("Maize", "local")]
+
+
+def marc_field(tag, value, source="local"):
+    subfields = [pymarc.Subfield("a", value), *[pymarc.Subfield("2", source)] * (tag == "650")]
+    return pymarc.Field(tag, pymarc.Indicators(*(" 7" if tag == "650" else "00")), subfields)

@@ -14,9 +14,8 @@ from rubrika._util.files import StrPath
 from rubrika._util.wording import counted
 from rubrika.corpus.corpus import Document
 from rubrika.desk.errors import DeskError
-from rubrika.desk.headings import apply_decision
 from rubrika.desk.rubrics import Rubrics
-from rubrika.desk.store import decisions, documents, records
+from rubrika.desk.store import documents
 from rubrika.desk.store.database import as_json, timestamp
 from rubrika.desk.store.documents import STATUSES, Stored
 from rubrika.desk.store.project import Project
@@ -24,7 +23,7 @@ from rubrika.errors import offer_choices
 from rubrika.export.destinations import open_destination
 from rubrika.export.documents import CORPUS_FORMATS, label_cell, write_documents
 from rubrika.export.writing import FORMATS, choose_format, write_results
-from rubrika.inputs.spreadsheets import _EXCEL_CHARACTERS as EXCEL_CHARACTERS
+from rubrika.inputs.excel import EXCEL_CHARACTERS
 from rubrika.policy.results import Broader, Result, Suggestion
 
 _AT_ONCE = 500
@@ -127,15 +126,15 @@ class _Export:
                     decided[project.id].add(stored.id)
                 yield self._result(stored, project.rubrics)
 
-        first = self.projects[0]
         write_results(
-            results(0),
+            {each.id: results(place) for place, each in enumerate(self.projects)},
             destination,
             self.format,
             documents=map(self._original, originals),
-            scheme=first.rubrics.scheme,
-            language=first.language,
-            decided=decided[first.id],
+            scheme={each.id: each.rubrics.scheme for each in self.projects},
+            language=self.projects[0].language,
+            decided=decided,
+            suggestions=self.selection.suggestions,
         )
 
     def _filings(self, characters: int | None) -> Iterator[tuple[Stored, ...]]:
@@ -152,11 +151,11 @@ class _Export:
 
     def _result(self, stored: Stored, rubrics: Rubrics) -> Result:
         """A decided document is `filed`, and each of a person's rubrics has the score 1."""
-        accepted, rejected = _ruled(stored, rubrics)
+        accepted = rubrics.current(stored.accepted)
         theirs = [Suggestion(id_, rubrics.name(id_), 1.0, True, filed=True) for id_ in accepted]
         if stored.status == "decided":
             return Result(stored.id, "filed", theirs, confidence=1.0)
-        settled = {*accepted, *rejected}
+        settled = set(rubrics.current(stored.rulings))
         models = [
             each
             for each in suggestions_of(stored, rubrics)
@@ -183,9 +182,9 @@ class _Export:
             first.rubrics.current(stored.rubrics) if stored.status == "decided" else None
         )
         if FORMATS[self.format][0] == "marc":
-            document.record = records.find(first, stored.key)
-            if document.record is not None and stored.decision is not None:
-                apply_decision(document.record, decisions.find(first, stored.decision), first.rubrics)
+            from rubrika.desk.decided_records import decided_record
+
+            document.record = decided_record(self.projects, filings)
         return document
 
     def _fitted(self, key: int, document: Document) -> Document:
@@ -217,16 +216,6 @@ def suggestions_of(stored: Stored, rubrics: Rubrics) -> list[Suggestion]:
 def broader_of(stored: Stored, rubrics: Rubrics) -> list[Broader]:
     scores = {rubrics.merged.get(id_, id_): score for id_, score in stored.broader}
     return [Broader(id_, rubrics.name(id_), score) for id_, score in scores.items()]
-
-
-def _ruled(stored: Stored, rubrics: Rubrics) -> tuple[list[str], list[str]]:
-    """Return the rubrics that people have accepted, and the single headings that they have rejected."""
-    if stored.status == "decided":
-        return rubrics.current(stored.rubrics), []
-    return (
-        rubrics.current(id_ for id_, applies in stored.rulings.items() if applies),
-        rubrics.current(id_ for id_, applies in stored.rulings.items() if not applies),
-    )
 
 
 def _projects(project: Project, selection: Selection) -> list[Project]:

@@ -101,6 +101,11 @@ class Stored(msgspec.Struct):
         """The rubrics that it stands under for as long as nobody has decided it."""
         return _standing(self.suggestions, self.broader, self.rulings)
 
+    @property
+    def accepted(self) -> list[str]:
+        """The rubrics that people have given it: in a decision, or else heading by heading."""
+        return self.rubrics if self.status == "decided" else [id_ for id_, yes in self.rulings.items() if yes]
+
     def in_sample(self, share: float) -> bool:
         return bool(self.filed or self.broader) and self.lot < share
 
