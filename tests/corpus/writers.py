@@ -133,10 +133,10 @@ def write_docx_body(body, path):
     return path
 
 
-def write_pdf_lines(lines, path):
+def write_pdf_lines(lines, path, title="", heading=""):
     """One page in Helvetica. Without lines it has no text, like a scan."""
     content = (
-        "BT /F1 6 Tf 8 TL 20 820 Td "
+        f"BT 8 TL 20 820 Td /F1 12 Tf ({heading}) Tj /F1 6 Tf 0 -20 Td "
         + " ".join(f"<{line.encode('cp1252', 'ignore').hex()}> '" for line in lines)
         + " ET"
     )
@@ -146,13 +146,14 @@ def write_pdf_lines(lines, path):
         "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Contents 4 0 R /Resources << /Font << /F1 "
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >> >> >> >>",
         f"<< /Length {len(content)} >>\nstream\n{content}\nendstream",
+        f"<< /Title ({title}) >>",
     ]
-    data, index = "%PDF-1.4\n", "xref\n0 5\n0000000000 65535 f \n"
+    data, index = "%PDF-1.4\n", "xref\n0 6\n0000000000 65535 f \n"
     for number, body in enumerate(objects, 1):
         index += f"{len(data):010} 00000 n \n"
         data += f"{number} 0 obj\n{body}\nendobj\n"
     path.write_bytes(
-        f"{data}{index}trailer << /Size 5 /Root 1 0 R >>\nstartxref\n{len(data)}\n%%EOF".encode()
+        f"{data}{index}trailer << /Size 6 /Root 1 0 R /Info 5 0 R >>\nstartxref\n{len(data)}\n%%EOF".encode()
     )
     return path
 

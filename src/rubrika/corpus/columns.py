@@ -1,7 +1,8 @@
 """Which column holds the id, the title, the text and the labels."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 from rubrika._util.wording import some
 from rubrika.corpus.corpus import LABELLED_BY_MODEL
@@ -17,23 +18,28 @@ def _keys(names: str) -> dict[str, int]:
 # The usual names in English, Czech and Russian, the surest first. Case, accents and spaces do not count.
 IDS = _keys(
     "document_id id doc_id record_id identifier identifikátor идентификатор ид sysno record_number "
-    "číslo_záznamu číslo номер_записи номер number no doi url"
+    "číslo_záznamu číslo номер_записи номер number no ticket_id issue_key pmid ut eid doi url input_hash"
 )
 TITLES = _keys(
     "title document_title article_title headline název název_díla název_dokumentu název_článku titul titulek "
-    "nadpis заглавие заголовок название наименование"
+    "nadpis заглавие заголовок название наименование titel titre título main_title primary_title title_proper"
 )
 TEXTS = _keys(
     "text full_text body content contents abstract summary description annotation lead message abstrakt "
     "anotace popis obsah shrnutí souhrn resumé perex plný_text zpráva текст полный_текст аннотация реферат "
-    "описание содержание резюме сообщение"
+    "описание содержание резюме сообщение synopsis blurb abstract_note article_text body_text "
+    "body_html comment_text review_text zusammenfassung beschreibung resumen"
 )
+# These may well hold something else, so they serve only where no column has a surer name.
+_LESSER_TEXTS = _keys("sentence document tweet review data")
 LABELS = _keys(
     "subject_uris labels label rubrics rubric subjects subject_headings subject_heading rubriky rubrika "
     "рубрики рубрика categories category kategorie категории категория topics topic descriptors descriptor "
     "deskriptory дескрипторы předmětová_hesla předmětové_heslo hesla heslo предметные_рубрики témata téma "
     "темы тематика classes class classification třídy třída klasifikace классы класс tags tag štítky štítek "
-    "теги метки метка headings subject předměty předmět тема udc mdt удк ddc dewey грнти ббк target"
+    "теги метки метка headings subject předměty předmět тема udc mdt удк ddc dewey грнти ббк target "
+    "cats annotations completions choice choices taxonomy intent manual_tags mesh_terms wos_categories "
+    "web_of_science_categories subject_lcsh subject_mesh subject_classification subject_ddc subject_other"
 )
 METADATA = {
     key: meaning
@@ -50,12 +56,22 @@ METADATA = {
     }.items()
     for key in _keys(names)
 }
-USUAL_NAMES = (*IDS, *TITLES, *TEXTS, *LABELS)
+USUAL_NAMES = {*IDS, *TITLES, *TEXTS, *LABELS}
+WEB_OF_SCIENCE = {
+    **{"UT": "id", "TI": "title", "AB": "abstract", "WC": "categories", "SC": "classes", "DE": "keywords"},
+    **{"ID": "keywords", "AU": "author", "SO": "journal", "PU": "publisher", "PY": "year", "LA": "language"},
+}
+"""What its tags mean, in its plain text and at the head of its tables."""
 
-# In a table of e-mails, the subject is a title.
-_MAIL_SUBJECTS = _keys("subject předmět тема")
-_MAIL_SIGNS = _keys("from sender odesílatel отправитель")
+# In a table of e-mails or tickets, the subject is a title.
+_SUBJECTS = _keys("subject předmět тема")
+_MESSAGE_SIGNS = _keys("from sender odesílatel отправитель ticket_id ticket_number requester assignee queue")
 _MAIL_BODIES = _keys("body message zpráva сообщение")
+_OTHERS_TITLE = re.compile("source|journal|publication|series|conference|host|job|short|sub|container")
+_WRAPPING = re.compile(
+    r"^dc(terms)?[.:_](description\.(?=abs)|date\.|contributor\.)?|^(data|fields|_source|attributes)\."
+    r"|\.rendered$|[(\[].*"
+)
 
 
 def named_columns(options: ReadOptions) -> list[str]:
@@ -76,23 +92,24 @@ def find_column(name: str, columns: Sequence[str]) -> str | None:
 
 def base_key(column: str) -> str:
     """Reduce `Subject 2`, `dc.title[en]` or `Labels (main)` to the usual name in it."""
-    bare = re.sub(
-        r"^dc(terms)?[.:_](description\.(?=abs)|date\.|contributor\.)?|[(\[].*", "", column[:100].lower()
-    )
+    bare = _WRAPPING.sub("", column[:100].lower())
     return column_key(bare).rstrip("0123456789") or ("номер" if column.strip() == "№" else "")
-
-
-def has_role(column: str) -> bool:
-    return base_key(column) in USUAL_NAMES
 
 
 class Columns:
     """The role of each column: as the options say, else by its name."""
 
-    def __init__(self, columns: Sequence[str], options: ReadOptions) -> None:
+    def __init__(
+        self,
+        columns: Sequence[str],
+        options: ReadOptions,
+        sample: Sequence[Mapping[str, Any]] = (),
+        meanings: Mapping[str, str] | None = None,
+    ) -> None:
+        self.meanings = meanings or (WEB_OF_SCIENCE if is_web_of_science(columns) else None)
         found = {name: find_column(name, columns) for name in named_columns(options)}
         self.missing = [name for name, column in found.items() if column is None]
-        free = {column: base_key(column) for column in columns if column not in found.values()}
+        free = {column: self.key_of(column) for column in columns if column not in found.values()}
 
         def chosen(names: Iterable[str | None]) -> list[str]:
             return [column for name in names if name and (column := found[name])]
@@ -103,23 +120,45 @@ class Columns:
 
         self.ids = chosen([options.id_column]) if options.id_column else best(IDS)[:1]
         self.titles = chosen([options.title_column]) if options.title_column else best(TITLES)
-        if not self.titles and _is_mail(set(free.values()), bool(options.label_columns)):
-            self.titles = best(_MAIL_SUBJECTS)
-        self.texts = chosen(options.text_columns or ())
+        if not self.titles and not options.title_column:
+            cells = [row.get(column) for column, key in free.items() if key in _SUBJECTS for row in sample]
+            is_title = _is_message(set(free.values()), bool(options.label_columns)) or _are_lines(cells)
+            own = [key for key in free.values() if key.endswith("title") and not _OTHERS_TITLE.search(key)]
+            self.titles = (best(_SUBJECTS) if is_title else []) or best(dict.fromkeys(own[:1], 0))
+        self.texts = chosen(options.text_columns)
         if not options.text_columns:
             self.texts = [column for column, key in free.items() if key in TEXTS]
+            self.texts = self.texts or ([] if self.titles else best(_LESSER_TEXTS))
         self.labels = chosen(options.label_columns) if options.label_columns else best(LABELS)
+        if not options.label_columns and {"accept", "answer"} <= free.keys():  # Prodigy's choices
+            self.labels = ["accept", *self.labels]
         self.other_labels = [column for column, key in free.items() if key in LABELS]
         self.used = {*self.ids, *self.titles, *self.texts, *self.labels}
+
+    def key_of(self, column: str) -> str:
+        return base_key(self.meanings.get(column, "") if self.meanings else column)
 
     def describe(self) -> str:
         roles = {"id": self.ids, "title": self.titles, "text": self.texts, "labels": self.labels}
         return "; ".join(f"{role} from {listed(columns)}" for role, columns in roles.items() if columns)
 
 
-def _is_mail(keys: set[str], labels_named: bool) -> bool:
-    labels_elsewhere = labels_named or bool(keys & LABELS.keys() - _MAIL_SUBJECTS.keys())
-    return bool(keys & _MAIL_SIGNS.keys() or (labels_elsewhere and keys & _MAIL_BODIES.keys()))
+def is_web_of_science(header: Collection[str]) -> bool:
+    return "TI" in header and len(WEB_OF_SCIENCE.keys() & set(header)) > 2
+
+
+def _is_message(keys: set[str], labels_named: bool) -> bool:
+    labels_elsewhere = labels_named or bool(keys & LABELS.keys() - _SUBJECTS.keys())
+    return bool(keys & _MESSAGE_SIGNS.keys() or (labels_elsewhere and keys & _MAIL_BODIES.keys()))
+
+
+def _are_lines(cells: list[Any]) -> bool:
+    """Tell the subject lines of messages from subject headings, which are short, divided or repeated."""
+    lines = [cell for cell in cells if isinstance(cell, str) and cell.strip()]
+    if not lines or 4 * sum(bool(re.search(r"[|;]|--|://|^[\[{]", line)) for line in lines) > len(lines):
+        return False
+    words = sum(len(line.split()) for line in lines) / len(lines)
+    return words >= (2 if len(set(lines)) >= max(0.8 * len(lines), 4) else 4.5)
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

@@ -5,12 +5,21 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import NamedTuple
 
-from rubrika.corpus.columns import METADATA, TEXTS, TITLES, USUAL_NAMES, base_key, named_columns
+from rubrika.corpus.columns import (
+    METADATA,
+    TEXTS,
+    TITLES,
+    USUAL_NAMES,
+    base_key,
+    is_web_of_science,
+    named_columns,
+)
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.options import ReadContext, ReadOptions
 from rubrika.errors import InputError, offer_choices
 from rubrika.inputs.decoding import decode
-from rubrika.inputs.opening import Input, suffix_of
+from rubrika.inputs.delimited import DELIMITERS, split_rows
+from rubrika.inputs.opening import HEAD_BYTES, Input, suffix_of
 from rubrika.inputs.sheets import PARQUET_START, XLS_START, ZIP_START
 from rubrika.inputs.tables import TABLE_SUFFIXES
 
@@ -29,6 +38,12 @@ FORMATS = {
     "fasttext": Format("plain:read_fasttext"),
     "reuters": Format("reuters:read_reuters", (".sgm", ".sgml", ".tar", ".tgz")),
     "marc": Format("marc:read_marc", (".mrc", ".marc", ".marcxml")),
+    "xml": Format("xml_records:read_xml", (".rss", ".atom", ".nitf", ".wxr")),
+    "ris": Format("tagged:read_ris", (".ris",)),
+    "medline": Format("tagged:read_medline", (".nbib", ".medline")),
+    "wos": Format("tagged:read_web_of_science", (".ciw", ".isi")),
+    "endnote": Format("tagged:read_endnote", (".enw",)),
+    "bibtex": Format("bibtex:read_bibtex", (".bib", ".bibtex")),
     "text": Format("plain:read_text", (".md", ".rst"), holds_labels=False),
     "lines": Format("plain:read_lines", holds_labels=False),
     "html": Format("html:read_html", (".html", ".htm", ".xhtml"), holds_labels=False),
@@ -47,18 +62,35 @@ _BY_BYTES = {
 }
 _PROLOGUE = r"\s*+(?:(?:<\?[^>]*>|<!--(?s:.*?)-->)\s*+)*+"
 _ANNIF_SUBJECTS = re.compile(r'"?(?: *+(?:<[^<>\s]+>|https?://[^\s"]++)\s*+)++"?', re.IGNORECASE)
+# An export may begin by saying who made it.
+_SOME_LINES = r"(?:.*+\n){0,12}?"
 _BY_TEXT = {
     "json": r'\s*+(?:\[\s*+)?\{\s*+"',
     "fasttext": r"\s*+(?:.*\s)?__label__",
     "reuters": r"(?s)\s*+<.*?<REUTERS\s",
     "marc": r"(?s)\s*+<.*?(?:MARC21/slim|<(?:\w+:)?(?:leader>|controlfield ))",
     "html": _PROLOGUE + r"(?i:<!doctype html|<html)",
+    "xml": r"\s*+(?:<\?xml\s|<[\w:.-]+\s[^<>]*xmlns[:=])",
+    "ris": _SOME_LINES + r"TY {1,2}- \w+\s*\n[A-Z][A-Z\d] {1,2}-",
+    "medline": _SOME_LINES + r"PMID- \d+\s*\n[A-Z][A-Z ]{3}-",
+    "wos": r"\s*+(?:FN .*\s+VR .*\s+)?PT [A-Z]\s*\n[A-Z][A-Z\d] ",
+    "endnote": r"\s*+%0 .+\s+%\S ",
+    "bibtex": _SOME_LINES + r"[ \t]*@(?:[A-Za-z]+\s*\{[^\s,{}]*,|(?i:string)\s*\{)\s*[\w-]+\s*=",
     "email": r"(?:From \S+ .*\n)?(?=(?:.+\n)*?From:)(?=(?:.+\n)*?Subject:)"
     r"(?:[\w-]+:.*\n(?:[ \t].*\n)*+){2,}+\n",
 }
 _SAMPLE_LINES = 50
 _HEADER_LINES = 5
-_UNREAD = {".doc": "DOCX", ".rtf": "DOCX", ".ppt": "PDF", ".msg": "EML", ".mrk": "MARC 21 or MARCXML"}
+_LEAST_ROWS = 3
+_UNREAD = {
+    ".doc": "DOCX",
+    ".rtf": "DOCX",
+    ".ppt": "PDF",
+    ".msg": "EML",
+    ".spacy": "JSON Lines",
+    ".arrow": "Parquet",
+    ".mrk": "MARC 21 or MARCXML",
+}
 
 
 def is_collection(name: str) -> bool:
@@ -90,18 +122,15 @@ def format_of(file: Input, options: ReadOptions) -> str:
         return found
     head = decode(file.head, file.name, options.encoding)
     found = None if known else next((name for name, start in _BY_TEXT.items() if re.match(start, head)), None)
-    if found:
-        return found
+    if found or suffix == ".xml" or options.record_path:
+        return found or "xml"
     lines = [line for line in head.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES] if line.strip()]
     if _has_header(lines[:_HEADER_LINES], options, named_table=bool(known)):
         return "table"
     if _is_annif(lines, named_table=bool(known)):
         return "annif"
-    if suffix == ".xml":
-        raise InputError(
-            f"{file.name}: this XML is neither MARCXML nor Reuters-21578. "
-            "To read its text as one document, give --input-format html."
-        )
+    if _is_regular(lines[:-1] if len(file.head) == HEAD_BYTES else lines):
+        return "table"
     return known or "text"
 
 
@@ -133,6 +162,18 @@ def _is_annif(lines: list[str], *, named_table: bool) -> bool:
     return 2 * filed >= sum(map(bool, ends))
 
 
+def _is_regular(lines: list[str]) -> bool:
+    """Tell whether lines without usual names are a table all the same: they all have the same few cells."""
+    for delimiter in DELIMITERS:
+        rows = [row.cells for row in split_rows(lines, delimiter)]
+        if len(rows) >= _LEAST_ROWS and len(set(map(len, rows))) == 1 and len(rows[0]) > 1:
+            # Prose puts a space after its marks, and a tab before a paragraph.
+            is_tight = delimiter == "\t" or f"{delimiter} " not in lines[0]
+            if is_tight and all(map(str.strip, rows[0][1:])) and any(row[0].strip() for row in rows):
+                return True
+    return False
+
+
 def _has_header(lines: list[str], options: ReadOptions, *, named_table: bool) -> bool:
     """Tell whether a line names a text column. Without a table's suffix, it must name others too."""
     if named_table and named_columns(options):
@@ -140,7 +181,9 @@ def _has_header(lines: list[str], options: ReadOptions, *, named_table: bool) ->
     texts = {*TEXTS, *TITLES, *filter(None, map(base_key, options.text_columns))}
     known = {*texts, *USUAL_NAMES, *METADATA, *filter(None, map(base_key, named_columns(options)))}
     for line in lines:
-        keys = [base_key(cell) for cell in re.split(r"[\t,;|]", line[:2000])]
+        if is_web_of_science(cells := re.split(r"[\t,;|]", line[:2000].rstrip())):
+            return True
+        keys = list(map(base_key, cells))
         least = 1 if named_table else 2 if "\t" in line else max(2, len(keys) / 2)
         if not texts.isdisjoint(keys) and sum(key in known for key in keys) >= least:
             return True

@@ -26,7 +26,7 @@ from rubrika.inputs import limits
 from rubrika.inputs.class_names import ClassNames
 from rubrika.inputs.decoding import utf8_lines
 from rubrika.inputs.opening import Input, open_input, wrap_stream
-from rubrika.inputs.sheets import PARQUET_START, cell_text, parquet_cells, scan_parquet
+from rubrika.inputs.sheets import PARQUET_START, cell_text, parquet_batch_rows, scan_parquet
 from rubrika.inputs.tables import distinct_names
 
 PARTITION_BYTES = 16 * limits.MEGABYTE
@@ -158,7 +158,12 @@ def stamp_of(path: str) -> Stamp | None:
 
 def cut(source: Any, options: ReadOptions) -> list[Partition]:
     """Return a source's partitions, not yet surveyed; none if it can only be read from start to end."""
-    if not isinstance(source, str | os.PathLike) or not Path(source).is_file() or options.split:
+    if (
+        not isinstance(source, str | os.PathLike)
+        or not Path(source).is_file()
+        or options.split
+        or options.record_path
+    ):
         return []
     name, path = os.fspath(source), str(Path(source).resolve())
     if name == "-" or (stamp := stamp_of(path)) is None or options.encoding not in (None, "utf-8"):
@@ -193,7 +198,7 @@ def read_partition(partition: Partition, reading: ReadContext) -> Iterator[Docum
         raise InputError(
             f"{partition.name}: it has changed during the run, or a new worker cannot see it. Run again."
         )
-    records = _rows(partition) if partition.is_parquet else _line_records(partition)
+    records = _rows(partition) if partition.is_parquet else _line_records(partition, reading.options)
     return _documents(records, partition, reading)
 
 
@@ -217,7 +222,7 @@ def _survey(options: ReadOptions, partition: Partition) -> _Survey | None:
             return _Survey(0, _count_filled(*_table(partition)), ())
         lines, records, keys = count(), 0, dict[str, Any]()
         checked = (_in_utf8(line) for line, _ in zip(_lines(partition), lines, strict=False))
-        for _, fields in line_records(checked, partition.name):
+        for _, fields in line_records(checked, partition.name, options):
             records += 1
             if isinstance(fields, dict):
                 keys |= fields
@@ -250,7 +255,9 @@ def _documents(records: Iterator[Record], partition: Partition, reading: ReadCon
             header = distinct_names(frame.collect_schema().names())
     else:
         with open_input(partition.path) as file:
-            sample = list(islice(line_records(utf8_lines(file, "utf-8"), name), SAMPLE_RECORDS))
+            sample = list(
+                islice(line_records(utf8_lines(file, "utf-8"), name, reading.options), SAMPLE_RECORDS)
+            )
     if not any(isinstance(fields, dict) and fields for _, fields in sample):
         raise InputError(f"{name}: its first records show no columns.")
     place = (lambda row: f"{name}, row {row}") if partition.is_parquet else place_of_line(name)
@@ -258,8 +265,8 @@ def _documents(records: Iterator[Record], partition: Partition, reading: ReadCon
     return read_records(records, name, place, reading, header, earlier)
 
 
-def _line_records(partition: Partition) -> Iterator[Record]:
-    return line_records(_lines(partition), partition.name, partition.lines_before)
+def _line_records(partition: Partition, options: ReadOptions) -> Iterator[Record]:
+    return line_records(_lines(partition), partition.name, options, partition.lines_before)
 
 
 def _lines(partition: Partition) -> Iterator[bytes]:
@@ -296,6 +303,6 @@ def _rows(partition: Partition) -> Iterator[Record]:
     assert partition.span is not None
     table, classes = _table(partition)
     header = distinct_names(table.columns)
-    for number, cells in enumerate(parquet_cells(table, classes), partition.span.start + 1):
+    for number, cells, *_ in parquet_batch_rows([table], classes, partition.span.start + 1):
         if any(map(str.strip, cells)):
             yield number, dict(zip(header, cells, strict=True))

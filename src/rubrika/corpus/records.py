@@ -1,24 +1,26 @@
-"""From records with named fields to documents. Tables, JSON and Python objects all come through here."""
+"""From records with named fields to documents. Tables, JSON, XML and Python objects all come through here."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from rubrika.corpus.columns import METADATA, Columns, base_key, has_role, listed
+from rubrika.corpus import prose
+from rubrika.corpus.columns import LABELS, METADATA, USUAL_NAMES, Columns, listed
 from rubrika.corpus.corpus import Document
+from rubrika.corpus.label_columns import LabelColumns
+from rubrika.corpus.label_objects import UnknownShapeError
+from rubrika.corpus.nested import Fields
 from rubrika.corpus.options import Layout, ReadContext
-from rubrika.corpus.values import as_date, as_labels, as_text
+from rubrika.corpus.values import as_date, as_text, is_placeholder
 from rubrika.errors import InputError, offer_choices
 from rubrika.inputs import limits
 
-Fields = dict[str, Any]
 Record = tuple[int, Fields | Document]
 """A record's place in its source, and its fields; or a finished document, such as an unreadable one."""
 
 SAMPLE_RECORDS = 100
-_PROSE_WORDS = 20
-_YES = {"1", "1.0", "x", "true", "yes", "y", "ano", "да", "pravda", "истина"}
-_NO = {"0", "0.0", "false", "no", "n", "ne", "нет", "nepravda", "ложь"}
+_HTML_START = re.compile(r"\s*<(?:p|div|html|h\d|blockquote|pre|[ou]l|!-- wp:)[\s>a-z]", re.IGNORECASE)
 
 
 class Earlier(NamedTuple):
@@ -42,28 +44,6 @@ def unreadable(place: str, cause: str) -> Document:
     return Document("", "", error=f"{place}: {cause}")
 
 
-def flattened(fields: Fields, place: Callable[[int], str], number: int) -> Fields | Document:
-    """Give nested fields dotted names. Those under `metadata` keep their own."""
-    try:
-        return _flat(fields, "", 1) if dict in map(type, fields.values()) else fields
-    except RecursionError:
-        return Document("", "", error=str(limits.too_deep(place(number))))
-
-
-def _flat(fields: Fields, prefix: str, depth: int) -> Fields:
-    if depth > limits.NESTING:
-        raise RecursionError
-    flat: Fields = {}
-    for key, value in fields.items():
-        if type(value) is not dict:
-            flat[f"{prefix}{key}"] = value
-        elif key == "metadata" and not prefix:
-            flat = _flat(value, "", depth + 1) | flat
-        else:
-            flat |= _flat(value, f"{prefix}{key}.", depth + 1)
-    return flat
-
-
 def read_records(
     records: Iterator[Record],
     name: str,
@@ -71,24 +51,27 @@ def read_records(
     reading: ReadContext,
     header: Sequence[str] | None = None,
     earlier: Earlier | None = None,
+    meanings: Mapping[str, str] | None = None,
 ) -> Iterator[Document]:
-    """Yield one document for each record. Without a header, the columns are the keys met so far."""
+    """Yield one document for each record. Without a header, the columns are the keys met so far.
+
+    `meanings` give the usual names of a format's own tags; any other tag then has no role.
+    """
     sample = earlier.sample if earlier else list(islice(records, SAMPLE_RECORDS))
-    layout = _Layout(
-        name, place, reading, header, [fields for _, fields in sample if isinstance(fields, dict)]
-    )
+    source = _Source(name, place, reading, [one for _, one in sample if isinstance(one, dict)], meanings)
+    source.begin(header)
     if earlier:
-        layout.widen([key for key in earlier.keys if key not in layout.seen])  # described where they came
+        source.widen([key for key in earlier.keys if key not in source.seen])  # described where they came
     rows = enumerate(records, earlier.records + 1) if earlier else enumerate(chain(sample, records), 1)
     for row, (line, fields) in rows:
         try:
-            document = fields if isinstance(fields, Document) else layout.document(fields, line)
+            document = fields if isinstance(fields, Document) else source.document(fields, line)
         except RecursionError:
             document = Document("", "", error=str(limits.too_deep(place(line))))
         document.id = document.id or reading.row_id(name, row)
         yield document
     if not earlier or earlier.is_last:
-        layout.finish()
+        source.finish()
 
 
 def _joined(fields: Fields, keys: list[str]) -> str | None:
@@ -97,11 +80,13 @@ def _joined(fields: Fields, keys: list[str]) -> str | None:
     for key in keys:
         if key in fields:
             more = as_text(fields[key])
-            text = f"{text}\n{more}" if text and more else text or more
+            if len(more) < 30 and is_placeholder(more):
+                more = ""
+            text = f"{text}\n{more}" if text and more and more != text else text or more
     return text
 
 
-class _Layout:
+class _Source:
     """The columns of one source, and how a record of it becomes a document."""
 
     def __init__(
@@ -109,35 +94,57 @@ class _Layout:
         name: str,
         place: Callable[[int], str],
         reading: ReadContext,
-        header: Sequence[str] | None,
         sample: list[Fields],
+        meanings: Mapping[str, str] | None,
     ) -> None:
         self.name, self.place, self.reading, self.options = name, place, reading, reading.options
-        self.no_labels = reading.no_labels
-        self.seen: dict[str, str] = {}
-        """For each column, its key in the metadata."""
-        self.meet(header or [key for fields in sample for key in fields])
-        self.columns = Columns(list(self.seen), self.options)
-        if self.seen:
-            roles = self.columns.ids, self.columns.titles, self.columns.texts, self.columns.labels
-            reading.layouts.append(Layout(list(self.seen), *roles, []))
-            # A later record may yet bring the labels, but a header says all.
-            self.check(labels_too=header is not None)
-            self.check_titles_alone(sample)
-            self.describe()
-        values = {
-            as_text(fields.get(key)).strip().lower() for fields in sample for key in self.columns.labels
-        }
-        self.ticks = (
-            len(self.options.label_columns) > 1 and bool(values & _YES) and values <= {"", *_YES, *_NO}
-        )
-        if self.ticks:
-            reading.note(f"{name}: each label column is a rubric, and its cells say whether it applies.")
+        self.sample, self.meanings = sample, meanings
+        self.seen: dict[str, None] = {}
 
-    def meet(self, columns: Sequence[str]) -> None:
-        for column in columns:
-            if column not in self.seen:
-                self.seen[column] = METADATA.get(base_key(column), column)
+    def begin(self, header: Sequence[str] | None) -> None:
+        self.seen = dict.fromkeys(header or [key for fields in self.sample for key in fields])
+        try:
+            self.settle()
+            unread = [column for column in self.unused if prose.holds_prose(self.cells(column))]
+            if self.seen:
+                columns = self.columns
+                roles = columns.ids, columns.titles, columns.texts, columns.labels
+                self.reading.layouts[:] = self.reading.layouts or [Layout(list(self.seen), *roles, unread)]
+                # A later record may yet bring the labels, but a header says all.
+                self.check(labels_too=header is not None)
+                self.check_unread(unread)
+                self.describe(unread)
+            self.label_columns = LabelColumns(self.columns.labels, self.sample, self.name, self.reading)
+        except RecursionError:
+            raise limits.too_deep(self.name) from None
+
+    def settle(self) -> None:
+        """Give each column that was met its role."""
+        columns = self.columns = Columns(list(self.seen), self.options, self.sample, self.meanings)
+        self.kept: dict[str, str] = {}
+        """For each other column, its key in the metadata."""
+        self.unused: list[str] = []
+        """Those of these that have no usual name."""
+        self.rivals: list[str] = []
+        """Those of these that might hold the text."""
+        self.set_aside([column for column in self.seen if column not in columns.used])
+        self.is_plainly_text = any(columns.key_of(column) == "text" for column in columns.texts)
+        marked = sum(bool(_HTML_START.match(_joined(one, columns.texts) or "")) for one in self.sample)
+        self.is_html = 2 * marked > len(self.sample) and not self.is_plainly_text
+
+    def set_aside(self, others: list[str]) -> None:
+        columns = self.columns
+        for column in others:
+            if column.startswith("rubrika_"):  # the results of an earlier run
+                continue
+            self.kept[column] = METADATA.get(key := columns.key_of(column), column)
+            if key not in METADATA and key not in LABELS and (key or not columns.meanings):
+                self.unused.append(column)
+                if not self.options.text_columns and not (columns.texts and prose.is_aside(column)):
+                    self.rivals.append(column)
+
+    def cells(self, column: str) -> list[object]:
+        return [fields.get(column) for fields in self.sample]
 
     @property
     def text_remedy(self) -> str:
@@ -153,34 +160,41 @@ class _Layout:
         if not self.columns.texts and not self.columns.titles:
             raise NoTextError(f"{self.name}: no column has a usual name for text. {self.text_remedy}")
 
-    def check_titles_alone(self, sample: list[Fields]) -> None:
-        """Refuse to go by the titles while the text stands in a column with an unusual name."""
-        if self.columns.texts:
-            return
-        for column, key in self.seen.items():
-            if column not in self.columns.used and key not in METADATA:
-                cells = (fields.get(column) for fields in sample)
-                if 2 * sum(isinstance(cell, str) and cell.count(" ") > _PROSE_WORDS for cell in cells) > len(
-                    sample
-                ):
-                    raise InputError(
-                        f"{self.name}: is {column!r} the text? If so, give --text-column {column!r}; "
-                        f"to go by the titles alone, give --text-column {self.columns.titles[0]!r}."
-                    )
+    def check_unread(self, unread: list[str]) -> None:
+        """Refuse to go by titles or scraps while the text stands in a column with an unusual name."""
+        texts = [self.sure_text(_joined(fields, self.columns.texts) or "") for fields in self.sample]
+        for column in unread:
+            if column in self.rivals and prose.may_be_the_text(self.cells(column), texts):
+                raise InputError(f"{self.name}: {self.question(column)}")
 
-    def describe(self) -> None:
+    def sure_text(self, text: str) -> str:
+        """Whatever stands under the very name `text` is the text, however short."""
+        return "text " * prose.LONG_WORDS if text and self.is_plainly_text else text
+
+    def question(self, column: str) -> str:
+        read = self.columns.texts or self.columns.titles
+        return (
+            f"is {column!r} the text? If so, give --text-column {column!r}; to go by "
+            f"{listed(read) if self.columns.texts else 'the titles'} alone, give --text-column {read[0]!r}."
+        )
+
+    def describe(self, unread: Sequence[str] = ()) -> None:
         columns = self.columns
         sentence = f"{self.name}: {columns.describe()}."
         if columns.other_labels and not self.reading.backlog and not self.options.label_columns:
             sentence += f" To take labels from {listed(columns.other_labels)}, give --label-column."
         self.reading.note(sentence)
+        if unread:
+            self.reading.note(
+                f"{self.name}: the prose in {listed(unread)} is not read. To read it, give --title-column, "
+                "or --text-column for each column of text."
+            )
 
     def finish(self) -> None:
         if self.seen:
             self.check(labels_too=True)
             if not self.columns.labels and not self.reading.backlog:
-                others = [column for column in self.seen if column not in self.columns.used]
-                offer = f"; there are {listed(others)}" if others else ""
+                offer = f"; there are {listed(list(self.kept))}" if self.kept else ""
                 self.reading.note(f"{self.name}: found no labels. Name them with --label-column{offer}.")
 
     def document(self, fields: Fields, line: int) -> Document:
@@ -194,39 +208,48 @@ class _Layout:
         id_ = as_text(fields.get(columns.ids[0])).strip() if columns.ids else ""
         if text is None and title is None:
             return Document(id_, "", error=f"{self.place(line)}: it has no text. {self.text_remedy}")
-        metadata = {} if columns.used.issuperset(fields) else self.metadata(fields)
-        return Document(id_, text or "", self.labels(fields), title.strip() if title else "", metadata)
+        if not text:
+            text = ""
+            if rival := next((one for one in self.rivals if prose.outweighs(fields.get(one), "")), None):
+                return Document(id_, "", error=f"{self.place(line)}: {self.question(rival)}")
+        elif self.is_html:
+            from rubrika.corpus.readers.html import markup_text
+
+            text = markup_text(text, self.place(line))
+        try:
+            labels = self.label_columns.labels(fields)
+        except UnknownShapeError as error:
+            if not self.reading.backlog:
+                return Document(id_, "", error=f"{self.place(line)}: {self.shape_remedy(error)}")
+            labels = None
+        metadata = self.metadata(fields) if self.kept else {}
+        return Document(id_, text, labels, title.strip() if title else "", metadata)
+
+    def shape_remedy(self, error: UnknownShapeError) -> str:
+        keys = error.args[0]
+        return (
+            f"its labels are an object with {listed(keys)}. Name the part that holds them, "
+            f"as in --label-column {f'{self.columns.labels[0]}.{keys[0]}'!r}."
+        )
 
     def widen(self, keys: list[str]) -> None:
-        self.meet(keys)
-        if self.columns.missing or any(map(has_role, keys)):
-            self.columns = Columns(list(self.seen), self.options)
-
-    def labels(self, fields: Fields) -> tuple[str, ...] | None:
-        if self.ticks:
-            cells = {key: as_text(fields.get(key)).strip().lower() for key in self.columns.labels}
-            ticked = tuple(key for key, cell in cells.items() if cell and cell not in _NO)
-            return ticked if any(cells.values()) else self.no_labels
-        found: list[str] | None = None
-        for key in self.columns.labels:
-            separator = self.options.label_separator or (" " if key == "subject_uris" else None)
-            if (labels := as_labels(value := fields.get(key), separator)) is not None:
-                if type(value) is str and value[0] != "[" and not self.reading.backlog:
-                    self.reading.cell_labels.update(labels)
-                found = labels if found is None else found + labels
-        return self.no_labels if found is None else tuple(dict.fromkeys(found))
+        self.seen |= dict.fromkeys(keys)
+        if self.columns.missing or any(self.columns.key_of(key) in USUAL_NAMES for key in keys):
+            labels = self.columns.labels
+            self.settle()
+            if self.columns.labels != labels:
+                self.label_columns = LabelColumns(self.columns.labels, self.sample, self.name, self.reading)
+        else:
+            self.set_aside(keys)
 
     def metadata(self, fields: Fields) -> dict[str, str]:
         metadata: dict[str, str] = {}
         for column, value in fields.items():
-            if (
-                column not in self.columns.used
-                and column[:8] != "rubrika_"
-                and (text := as_text(value, "; ").strip())
-            ):
-                key = self.seen[column]
+            if (key := self.kept.get(column)) and (text := as_text(value, "; ").strip()):
                 if key == "date":
                     metadata.setdefault(key, as_date(text))
                 else:
                     metadata[key] = f"{metadata[key]}; {text}" if key in metadata else text
+        if self.label_columns.answered and (rejected := self.label_columns.rejected(fields)):
+            metadata["rejected"] = rejected
         return metadata

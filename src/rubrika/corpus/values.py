@@ -3,22 +3,32 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date, datetime, time
 from functools import lru_cache
 from typing import Any
-from unicodedata import normalize
 
 import msgspec
 
+from rubrika._util.unicode import normalise
+from rubrika.corpus.label_objects import items_of, names_in
 from rubrika.inputs import limits
 from rubrika.inputs.sheets import cell_text
 
 _URI = r"(?:<[^<>\s]+>|(?:https?://|urn:)[^<>\s|;]+)"
 _URIS = re.compile(rf"{_URI}(?:\s+{_URI})*+")
-_LIST = re.compile(r"""\[\s*(?:["'{\d].*)?\]""", re.DOTALL)
+_ANGLED = re.compile(r"(?:<[^<>]+>\s*)++")
+_CONTAINER = re.compile(
+    r"""\[\s*(?:["'{\[\d].*|(?:true|false|True|False)\b.*)?\]|(?:\{|c?\()\s*["'].*[})]""", re.DOTALL
+)
 _QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
+_NUMBERS = re.compile(r"\[[\d.,\s]+\]")
+_LONGEST_LITERAL = 100_000
+# DSpace adds an authority's key and its confidence in it.
+_AUTHORITY = re.compile(r"::(?:(?!::).)*::(?:-1|0|[1-6]00)$")
 _PLACEHOLDERS = {"-", "–", "—", "n/a", "N/A", "#N/A", "NULL", "null", "NaN", "\\N", "<NA>"}
+_NO_TEXT = {*_PLACEHOLDERS, "nan", "[No abstract available]"}
 _INVISIBLE = dict.fromkeys(map(ord, "\0\xad\u200b\u200e\u200f\u2060\ufeff"))
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DATE = re.compile(r"(\d{1,4})([-./ ]) ?(\d{1,2}|[a-z]{3,9})\2 ?(\d{1,4})\b", re.IGNORECASE)
@@ -31,77 +41,67 @@ def as_text(value: Any, between: str = "\n", depth: int = 0) -> str:
     if type(value) is not str:
         if depth > limits.NESTING:
             raise RecursionError
-        if (items := _items(value)) is not None:
+        if (items := value.values() if isinstance(value, Mapping) else items_of(value)) is not None:
             return between.join(filter(None, (as_text(item, between, depth + 1) for item in items)))
         value = cell_text(value)
-    return normalize("NFC", value)
+    return normalise("NFC", value)
 
 
-def _items(value: Any) -> Iterable[Any] | None:
-    if isinstance(value, list | tuple):
-        return value
-    if isinstance(value, set | frozenset):
-        return sorted(value, key=str)
-    if isinstance(value, Mapping):
-        return value.values()
-    return value.tolist() if getattr(value, "ndim", 0) else None
+def is_placeholder(text: str) -> bool:
+    """Tell whether this only fills an empty cell."""
+    return text.strip() in _NO_TEXT
 
 
 def as_labels(value: Any, separator: str | None = None) -> list[str] | None:
     """Return the labels in a value. An empty list says that none applies; None says nothing."""
     if type(value) is str:
         cell = value.strip()
-        if (value := _spelt_list(cell) if cell[:1] == "[" else None) is None:
+        if cell[-1:] not in "])}" or (value := spelt_value(cell)) is None:
             return list(filter(None, map(_tidy, _split(cell, separator)))) or None
-    elif type(value) is not list:
-        items = [value] if isinstance(value, Mapping) else _items(value)
-        return as_labels(cell_text(value) if items is None else list(items), separator)
-    # Rubrika's own results also list rubrics that were not assigned.
-    names = [
-        _tidy(item if type(item) is str else _name(item))
-        for item in value
-        if type(item) is not dict or item.get("assigned", True)
-    ]
-    return list(filter(None, names)) or (None if names else [])
+    elif type(value) is not list and not isinstance(value, Mapping) and items_of(value) is None:
+        return as_labels(cell_text(value), separator)
+    is_plain = type(value) is list and all(type(item) is str for item in value)
+    if (names := value if is_plain else names_in(value)) is None:
+        return None
+    tidy = [_tidy(name if type(name) is str else as_text(name)) for name in names]
+    return list(filter(None, tidy)) or (None if tidy else [])
 
 
-def _spelt_list(cell: str) -> list[Any] | None:
-    """Read a list that was saved into a cell: as JSON, or as Python or NumPy print it."""
-    if not _LIST.fullmatch(cell):
+def spelt_value(cell: str) -> Any:
+    """Read a list or an object that was saved into a cell: as JSON, or as Python, NumPy or R print it."""
+    if not _CONTAINER.fullmatch(cell):
         return None
-    try:
-        return list(decode_json(cell))
-    except msgspec.DecodeError:
-        if _QUOTED.sub("", cell).strip("[], \n"):
-            return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return [ast.literal_eval(item) for item in _QUOTED.findall(cell)]
-    except (SyntaxError, ValueError):
+    with suppress(msgspec.DecodeError):
+        return decode_json(cell)
+    if _NUMBERS.fullmatch(cell):
+        return cell[1:-1].replace(",", " ").split()
+    if len(cell) > _LONGEST_LITERAL:
         return None
+    with suppress(SyntaxError, ValueError, TypeError, MemoryError), warnings.catch_warnings(action="ignore"):
+        if _QUOTED.sub("", cell).removeprefix("c").strip("[](){}, \n"):
+            return ast.literal_eval(cell)
+        return [ast.literal_eval(item) for item in _QUOTED.findall(cell)]
+    return None
 
 
 def _split(cell: str, separator: str | None) -> list[str]:
     if separator:
-        return cell.split(None if separator == " " else separator)
+        return cell.split() if separator == " " else cell.replace("\n", separator).split(separator)
+    if cell[:1] == "<" and _ANGLED.fullmatch(cell) and not is_placeholder(cell):
+        return re.findall(r"<([^<>]+)>", cell)
     if _URIS.fullmatch(cell):
         return cell.split()
     return cell.replace("\n", "|").split("|") if "|" in cell else cell.replace("\n", ";").split(";")
 
 
-def _name(item: Any) -> str:
-    if type(item) is dict:
-        names = (item.get(key) for key in ("uri", "id", "label", "name", "notation"))
-        item = next((name for name in names if name not in (None, "")), None)
-    return as_text(item)
-
-
 @lru_cache(1 << 15)
 def _tidy(label: str) -> str:
-    """Drop what cannot be seen, the brackets of a URI, and what only fills an empty cell."""
-    label = " ".join(normalize("NFC", label).translate(_INVISIBLE).split())
+    """Drop what cannot be seen, a URI's brackets, an authority's key, and what only fills an empty cell."""
+    label = " ".join(normalise("NFC", label).translate(_INVISIBLE).split())
     if label[:1] == "<" and _URIS.fullmatch(label):
         return label[1:-1]
+    if "::" in label and len(label) < _LONGEST_LITERAL:
+        label = _AUTHORITY.sub("", label)
     return "" if label in _PLACEHOLDERS else label
 
 

@@ -37,7 +37,8 @@ def write_corpus(documents: Iterable[Document] | Any, destination: StrPath, **re
         write_documents(file, format_, list(as_documents(documents, **read_options)))
 
 
-def write_documents(file: IO[bytes], format_: str, documents: Sequence[Document]) -> None:
+def write_documents(file: IO[bytes], format_: str, documents: Iterable[Document]) -> None:
+    """The documents are gone through more than once."""
     fields = list(dict.fromkeys(field for document in documents for field in document.metadata))
     own = ["id", *(["title"] if any(document.title for document in documents) else []), "text", "labels"]
     header = distinct_names([*own, *(metadata_column(field, own) for field in fields)])

@@ -3,9 +3,9 @@
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rubrika.inputs import limits
 from rubrika.inputs.decoding import BAD_BYTES, DamagedLine
@@ -24,6 +24,8 @@ class Row(NamedTuple):
     cells: list[str]
     fault: str | None = None
     """Why the cells cannot be trusted, and the remedy."""
+    values: Sequence[Any] | None = None
+    """The typed values behind the cells of a workbook or Parquet; else all the cells of too wide a row."""
 
 
 def split_rows(lines: Iterable[str], delimiter: str, first_line: int = 1) -> Iterator[Row]:

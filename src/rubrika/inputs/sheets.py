@@ -1,10 +1,9 @@
 """Typed values as text, and the rows of Parquet."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -43,12 +42,13 @@ def parquet_rows(file: Input) -> Iterator[Row]:
     with scan_parquet(file.path or file.stream.read(), file.name) as (frame, classes):
         yield Row(0, frame.collect_schema().names())
         batches = frame.collect_batches(chunk_size=_BATCH_ROWS)
-        yield from map(Row, count(1), (cells for batch in batches for cells in parquet_cells(batch, classes)))
+        yield from parquet_batch_rows(batches, classes)
 
 
-def parquet_cells(table: Any, classes: ClassNames) -> Iterator[list[str]]:
-    columns = classes.applied(table.to_dict(as_series=False)).values()
-    return (list(map(cell_text, values)) for values in zip(*columns, strict=True))
+def parquet_batch_rows(batches: Iterable[Any], classes: ClassNames, first: int = 1) -> Iterator[Row]:
+    columns = (classes.applied(batch.to_dict(as_series=False)).values() for batch in batches)
+    for number, values in enumerate((row for batch in columns for row in zip(*batch, strict=True)), first):
+        yield Row(number, list(map(cell_text, values)), None, values)
 
 
 @contextmanager

@@ -1,12 +1,12 @@
 """A table of strings from CSV, TSV, Excel or Parquet, as offices save them."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from rubrika._util.files import StrPath
+from rubrika._util.unicode import normalise
 from rubrika.errors import InputError
 from rubrika.inputs.decoding import text_lines
 from rubrika.inputs.delimited import DELIMITERS, TOP_ROWS, Row, delimited_rows
@@ -32,6 +32,8 @@ class Table:
     """For each row, the line of the file or the row of the sheet on which it starts."""
     unit: str = "line"
     delimiter: str = ""
+    header_row: Row | None = None
+    """The header as it stood."""
     sheet: str = ""
     """The name of the sheet that was read, if it is a workbook's."""
     notes: list[str] = field(default_factory=list)
@@ -50,7 +52,7 @@ class Table:
 
 def column_key(name: str) -> str:
     """Reduce a column's name to its letters and digits: `Název_díla ` becomes `nazevdila`."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", name[:_LONGEST_NAME]).casefold())
+    return re.sub(r"[\W_]+", "", normalise("NFKD", name[:_LONGEST_NAME]).casefold())
 
 
 def distinct_names(header: Iterable[str]) -> list[str]:
@@ -128,7 +130,8 @@ def open_table(
         table.has_header = False
         table.header = [str(number + 1) for number in range(max(len(row.cells) for row in top))]
     else:
-        table.header = [unicodedata.normalize("NFC", cell).strip() for cell in top[position].cells]
+        table.header = [normalise("NFC", cell).strip() for cell in top[position].cells]
+        table.header_row = top[position]
         if position:
             table.notes.append(
                 f"{table.place_of_line(top[position].line)} is the header; what stands above it was left out."
@@ -186,6 +189,6 @@ def _fitted(rows: Iterator[Row], table: Table) -> Iterator[Row]:
             if not row.fault and any(cell.strip() for cell in cells[width:]):
                 marks = DELIMITERS.get(table.delimiter, "delimiters")
                 fault = f"{len(cells)} cells under a header of {width}. Quote a cell that holds {marks}."
-                row = row._replace(fault=fault)
+                row = row._replace(fault=fault, values=row.values or cells[:])
             del cells[width:]
         yield row

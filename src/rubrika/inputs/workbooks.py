@@ -215,6 +215,7 @@ def _row(line: int, values: list[Any], paddings: Any) -> Row:
             value if type(value) is str else _shown(value, paddings and paddings.get((line, column)))
             for column, value in enumerate(values, 1)
         ],
+        values=values,
     )
 
 

@@ -94,3 +94,19 @@ def test_a_documents_size_is_limited(file):
         sparse.truncate(limits.DOCUMENT_BYTES + 1)
     with pytest.raises(InputError, match="limit of 256 MB for one document"):
         read_corpus(path)
+
+
+@pytest.mark.parametrize(
+    ("stated", "heading", "title"),
+    [
+        ("Water mills", "A report", "Water mills"),
+        ("Microsoft Word - draft3.docx", "Water mills", "Water mills"),
+        ("scan_0007", "", ""),
+        ("", "", ""),
+    ],
+)
+def test_a_pdf_has_the_title_that_it_states_or_sets_in_large_type(tmp_path, stated, heading, title):
+    path = write_pdf_lines(
+        ["Rye was ground here until the flood", "of that spring."], tmp_path / "a.pdf", stated, heading
+    )
+    assert read_corpus(path)[0].title == title

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from rubrika.scheme.scheme import Rubric
 
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 _SUBJECT_SUFFIXES = (".tsv", ".key")
+_RECORD_FORMATS = ("xml", "ris", "medline", "wos", "endnote", "bibtex")
 _MOST_NAMED = 20
 
 
@@ -130,8 +132,11 @@ def _stem(name: str) -> str:
 def _documents(entry: _Entry, reading: ReadContext) -> Iterator[Document]:
     with open_input(entry.path) as file:
         format_ = "text" if entry.subjects and file.suffix == ".txt" else format_of(file, reading.options)
-        for document in read_as(format_, file, reading):
-            is_whole_file = document.id == reading.name
+        documents = read_as(format_, file, reading)
+        # A news item or a reference may have an id of its own, and a file to itself.
+        first = list(islice(documents, 2 if format_ in _RECORD_FORMATS else 0))
+        for document in chain(first, documents):
+            is_whole_file = document.id == reading.name or len(first) == 1
             if document.labels is None and (is_whole_file or not FORMATS[format_].holds_labels):
                 document.labels = _labels(entry, reading)
             yield document

@@ -33,6 +33,7 @@ _NESTING_TAG = re.compile(
     r"[a-z][^<>]*+(?<!/)>)",
     re.IGNORECASE,
 )
+_TAG = re.compile(r"</[a-z][a-z\d:]*>|<(?:p|br|img)\b[^<>]*>", re.IGNORECASE)
 _META = {
     "keywords": "keywords",
     "author": "author",
@@ -63,6 +64,11 @@ def parse_page(markup: str, name: str) -> LexborHTMLParser:
     if any(depth > limits.HTML_NESTING for depth in accumulate(steps, lambda a, b: max(a + b, 0))):
         raise limits.too_deep(name, limits.HTML_NESTING)
     return LexborHTMLParser(markup)
+
+
+def markup_text(text: str, name: str) -> str:
+    """Return the visible text of a piece of HTML, such as a post's body. Plain text stays as it is."""
+    return page_text(parse_page(text, name), keep_all=True) if _TAG.search(text) else text
 
 
 def page_text(page: LexborHTMLParser, *, keep_all: bool) -> str:

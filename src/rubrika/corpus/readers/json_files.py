@@ -9,8 +9,10 @@ import msgspec
 
 from rubrika.corpus.columns import TEXTS, TITLES, base_key
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.options import ReadContext
-from rubrika.corpus.records import Fields, Record, flattened, read_records, unreadable
+from rubrika.corpus.nested import Fields, Flattener, dig
+from rubrika.corpus.options import ReadContext, ReadOptions
+from rubrika.corpus.readers.record_paths import is_ninjs, ninjs_fields
+from rubrika.corpus.records import Record, read_records, unreadable
 from rubrika.corpus.values import decode_json
 from rubrika.errors import InputError
 from rubrika.inputs import limits
@@ -24,9 +26,10 @@ _BEFORE_TEXT = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 def read_json(file: Input, reading: ReadContext) -> Iterator[Document]:
     """Read JSON Lines or one JSON value, whichever the file holds; people name both either way."""
     lines, is_one_value = json_lines(file, reading.options.encoding)
-    if is_one_value:
+    if is_one_value or reading.options.record_path:
         return _read_value(b"".join(lines), file.name, reading)
-    return read_records(line_records(lines, file.name), file.name, place_of_line(file.name), reading)
+    records = line_records(lines, file.name, reading.options)
+    return read_records(records, file.name, place_of_line(file.name), reading)
 
 
 def json_lines(file: Input, encoding: str | None) -> tuple[Iterator[bytes], bool]:
@@ -42,12 +45,14 @@ def place_of_line(name: str) -> Callable[[int], str]:
     return lambda line: f"{name}, line {line}"
 
 
-def line_records(lines: Iterable[bytes], name: str, lines_before: int = 0) -> Iterator[Record]:
-    place = place_of_line(name)
+def line_records(
+    lines: Iterable[bytes], name: str, options: ReadOptions, lines_before: int = 0
+) -> Iterator[Record]:
+    place, flatten = place_of_line(name), Flattener(options)
     for number, line in enumerate(lines, lines_before + 1):
         if line and not line.isspace():
             try:
-                yield number, _fields(_parse(line, name, number), place, number)
+                yield number, flat_record(_parse(line, name, number), flatten, place, number)
             except InputError as error:
                 yield number, Document("", "", error=str(error))
 
@@ -57,10 +62,16 @@ def _read_value(data: bytes, name: str, reading: ReadContext) -> Iterator[Docume
         return f"{name}, item {number}"
 
     value = _parse(data, name, 1)
-    items = unwrap_records(value)
+    if path := reading.options.record_path:
+        if not (found := dig(value, path)):
+            raise InputError(f"{name}: there is nothing at {path!r}. Check --record-path.")
+        items = [item for each in found for item in unwrap_records(each)]
+    else:
+        items = unwrap_records(value)
     if len(items) == 1 and items[0] is value:
         reading = reading.for_one_document()
-    records = ((number, _fields(item, place, number)) for number, item in enumerate(items, 1))
+    flatten = Flattener(reading.options)
+    records = ((number, flat_record(item, flatten, place, number)) for number, item in enumerate(items, 1))
     return read_records(records, name, place, reading)
 
 
@@ -68,9 +79,14 @@ def unwrap_records(value: Any) -> list[Any]:
     """Find the records in a value: a list, one record, columns of values, or records under a key or by id."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
+    if is_ninjs(value) or ("annotations" in value and isinstance(value.get("data"), dict)):
+        return [value]
     texts = [cell for key, cell in value.items() if base_key(str(key)) in TEXTS | TITLES]
     lists = [cell for cell in value.values() if isinstance(cell, list) and cell and isinstance(cell[0], dict)]
-    wrapped = next((cell for cell in lists if any(base_key(str(key)) in TEXTS for key in cell[0])), None)
+    wrapped = next(
+        (cell for cell in lists if any(base_key(str(key)) in TEXTS for key in cell[0]) or is_ninjs(cell[0])),
+        None,
+    )
     if wrapped is not None or (not texts and len(lists) == 1 and "metadata" not in value):
         return wrapped or lists[0]
     if texts and all(isinstance(cell, list) and len(cell) == len(texts[0]) for cell in value.values()):
@@ -82,11 +98,18 @@ def unwrap_records(value: Any) -> list[Any]:
     return [value]
 
 
-def _fields(value: Any, place: Callable[[int], str], number: int) -> Fields | Document:
+def flat_record(
+    value: Any, flatten: Flattener, place: Callable[[int], str], number: int
+) -> Fields | Document:
     if type(value) is dict:
-        return flattened(value, place, number)
+        try:
+            return flatten(ninjs_fields(value, flatten.paths) if is_ninjs(value) else value)
+        except RecursionError:
+            return Document("", "", error=str(limits.too_deep(place(number))))
     if type(value) is str:
         return {"text": value}
+    if type(value) is list and list(map(type, value)) == [str, dict]:  # as spaCy's examples are
+        return {"text": value[0], "labels": value[1]}
     return unreadable(place(number), 'this is no JSON object. Write {"text": "...", "labels": ["..."]}.')
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import msgspec
 
 from rubrika.corpus.corpus import Corpus, Document, is_missing
+from rubrika.corpus.nested import Fields, Flattener
 from rubrika.corpus.options import ReadContext
-from rubrika.corpus.readers.json_files import unwrap_records
-from rubrika.corpus.records import Fields, flattened, read_records, unreadable
+from rubrika.corpus.readers.json_files import flat_record, unwrap_records
+from rubrika.corpus.records import read_records, unreadable
 from rubrika.errors import InputError
 from rubrika.inputs.frames import frame_batches, is_frame, library_of, series_values
 
@@ -19,7 +20,10 @@ def read_objects(source: Any, name: str, reading: ReadContext) -> Iterator[Docum
 
     if isinstance(source, Corpus) and source.scheme:
         reading.rubrics.update((rubric.id, rubric) for rubric in source.scheme)
-    records = ((number, _fields(item, place, number)) for number, item in enumerate(_items(source), 1))
+    flatten = Flattener(reading.options)
+    records = (
+        (number, _fields(item, flatten, place, number)) for number, item in enumerate(_items(source), 1)
+    )
     for document in read_records(records, name, place, reading):
         document.id = str(document.id)
         yield document
@@ -46,14 +50,14 @@ def _items(source: Any) -> Iterable[Any]:
     return source
 
 
-def _fields(item: Any, place: Callable[[int], str], number: int) -> Fields | Document:
+def _fields(item: Any, flatten: Flattener, place: Callable[[int], str], number: int) -> Fields | Document:
     if isinstance(item, Document):
         return item if item.id else msgspec.structs.replace(item)
     if isinstance(item, str) or is_missing(item):
         return {"text": item if isinstance(item, str) else ""}
     if isinstance(item, Mapping) or hasattr(item, "_asdict"):
         fields = item if isinstance(item, Mapping) else item._asdict()
-        return flattened({str(key): value for key, value in fields.items()}, place, number)
+        return flat_record({str(key): value for key, value in fields.items()}, flatten, place, number)
     if isinstance(item, tuple | list) and len(item) == 2:
         return {"text": item[0], "labels": item[1]}
     return unreadable(place(number), "give a string, a (text, labels) pair, a dictionary or a Document.")

@@ -27,10 +27,14 @@ def read_lines(file: Input, reading: ReadContext) -> Iterator[Document]:
 def read_fasttext(file: Input, reading: ReadContext) -> Iterator[Document]:
     """Read lines in which each word that begins with `__label__` is a label."""
     reading.note(f"{file.name}: fastText lines.")
+    separator = reading.options.label_separator
     for document in read_lines(file, reading):
         parts = _LABEL.split(document.text)
         document.text = "".join(parts[::2]).strip()
-        document.labels = (
-            tuple(dict.fromkeys(label.rstrip(",") or label for label in parts[1::2])) or reading.no_labels
-        )
+        # One word may hold several, as in __label__a,__label__b.
+        labels = [label for word in parts[1::2] for label in word.split("__label__")]
+        labels = [name for label in labels for name in label.rstrip(",;|").split(separator) if name]
+        if not reading.backlog:
+            reading.cell_labels.update(labels)
+        document.labels = tuple(dict.fromkeys(labels)) or reading.no_labels
         yield document

@@ -1,12 +1,13 @@
 """Tables, and Annif's TSV, which has no header and no quoting."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from rubrika._util.files import StrPath
-from rubrika.corpus.columns import USUAL_NAMES, distinct_names, named_columns
+from rubrika.corpus.columns import USUAL_NAMES, named_columns
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.formats import format_of
 from rubrika.corpus.options import ReadContext, ReadOptions
@@ -15,7 +16,7 @@ from rubrika.inputs.decoding import BAD_BYTES, DamagedLine, text_lines
 from rubrika.inputs.delimited import Row
 from rubrika.inputs.opening import Input, open_input
 from rubrika.inputs.spreadsheets import unguard
-from rubrika.inputs.tables import Table, open_table
+from rubrika.inputs.tables import Table, distinct_names, open_table
 
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 
@@ -73,14 +74,15 @@ def _unquoted(cell: str) -> str:
 
 def _documents(table: Table, rows: Iterator[Row], reading: ReadContext) -> Iterator[Document]:
     header = distinct_names(table.header)
-    if table.delimiter:
-        # Rubrika's own CSV guards a cell such as "-x" against being taken for a formula.
-        rows = (Row(line, list(map(unguard, cells)), fault) for line, cells, fault in rows)
+    # Rubrika's own CSV guards a cell such as "-x" against being taken for a formula.
+    cells_of: Callable[[list[str]], Iterable[str]] = partial(map, unguard) if table.delimiter else iter
     records: Iterator[Record] = (
         (
             line,
-            unreadable(table.place_of_line(line), fault) if fault else dict(zip(header, cells, strict=False)),
+            unreadable(table.place_of_line(line), fault)
+            if fault
+            else dict(zip(header, cells_of(cells), strict=False)),
         )
-        for line, cells, fault in rows
+        for line, cells, fault, _ in rows
     )
     return read_records(records, table.name, table.place_of_line, reading, header)

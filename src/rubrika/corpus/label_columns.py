@@ -1,0 +1,137 @@
+"""How a source's columns spell labels. What one cell leaves open, the first records settle."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from rubrika.corpus.columns import base_key
+from rubrika.corpus.label_objects import as_flag, items_of
+from rubrika.corpus.nested import Fields
+from rubrika.corpus.options import ReadContext
+from rubrika.corpus.outcome import Joined
+from rubrika.corpus.values import as_labels, as_text, spelt_value
+from rubrika.scheme.labels import Finder
+
+_BRACKETED = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}")
+_ANSWERS = {"accept", "reject", "ignore"}
+
+
+class _Style(NamedTuple):
+    separator: str | None = None
+    bracketed: bool = False
+    """Whether cells are lists without quotation marks, as `[roads, waste]`."""
+    flags: bool = False
+    """Whether lists have a 0 or a 1 for each rubric."""
+    needs_any: bool = False
+    """Whether an empty list means that nobody has looked yet."""
+
+
+class LabelColumns:
+    def __init__(self, columns: Sequence[str], sample: list[Fields], name: str, reading: ReadContext) -> None:
+        self.columns, self.name, self.reading = columns, name, reading
+        self.no_labels, self.checked = reading.no_labels, not reading.backlog
+        self.styles = {
+            column: self._style(column, [fields.get(column) for fields in sample]) for column in columns
+        }
+        cells = {as_text(fields.get(column)).strip() for fields in sample for column in columns} - {""}
+        flags = set(map(as_flag, cells))
+        self.ticks = len(reading.options.label_columns) > 1 and True in flags and None not in flags
+        if self.ticks:
+            self._note("each label column is a rubric, and its cells say whether it applies.")
+        answers = {as_text(fields.get("answer")) for fields in sample} - {""}
+        self.answered = bool(columns and answers) and answers <= _ANSWERS
+        if self.answered:
+            self._note(
+                "a document whose 'answer' is reject is an example against its label, and one whose "
+                "'answer' is ignore is not yet filed."
+            )
+
+    def labels(self, fields: Fields) -> tuple[str, ...] | None:
+        if self.ticks:
+            cells = {column: as_text(fields.get(column)).strip() for column in self.columns}
+            ticked = tuple(column for column, cell in cells.items() if cell and as_flag(cell) is not False)
+            return ticked if any(cells.values()) else self.no_labels
+        if self.answered and fields.get("answer") != "accept":
+            return () if self.rejected(fields) else None
+        found: list[str] | None = None
+        for column, style in self.styles.items():
+            if (labels := self._in_column(fields.get(column), style)) is not None:
+                found = labels if found is None else found + labels
+                if self.answered:
+                    break
+        return self.no_labels if found is None else tuple(dict.fromkeys(found))
+
+    def rejected(self, fields: Fields) -> str:
+        """Return the label to which Prodigy's annotator said no. A rejected choice says nothing."""
+        if fields.get("answer") != "reject" or fields.get("accept") is not None:
+            return ""
+        return "|".join(label for column in self.columns for label in as_labels(fields.get(column)) or ())
+
+    def _in_column(self, value: Any, style: _Style) -> list[str] | None:
+        if style.flags and (flags := _flags_in(value)):
+            return [str(place) for place, flag in enumerate(flags) if flag]
+        if type(value) is str and (cell := value.strip()):
+            if style.bracketed and _BRACKETED.fullmatch(cell) and spelt_value(cell) is None:
+                value = cell[1:-1].replace('"', "").split(style.separator or ",")
+            elif cell[0] not in "[{":
+                labels = as_labels(cell, style.separator)
+                if labels and self.checked:
+                    self.reading.cell_labels.update(labels)
+                return labels
+        labels = as_labels(value, style.separator)
+        return labels or None if style.needs_any and not len(items_of(value) or ()) else labels
+
+    def _style(self, column: str, values: list[Any]) -> _Style:
+        lists = [flags for value in values if (flags := _flags_in(value))]
+        filled = [value for value in values if as_text(value).strip()]
+        if lists and len(lists) == len(filled) and len(set(map(len, lists))) == 1:
+            self._note(f"{column!r} has a flag for each rubric. The rubrics are 0 to {len(lists[0]) - 1}.")
+            return _Style(flags=True)
+        cells = [value.strip() for value in filled if type(value) is str]
+        bracketed = 2 * sum(bool(_BRACKETED.fullmatch(cell)) for cell in cells) > len(cells)
+        separator = self.reading.options.label_separator or (" " if column == "subject_uris" else None)
+        if not separator and not bracketed:
+            separator = self._separator(column, [cell for cell in cells if spelt_value(cell) is None])
+        return _Style(separator, bracketed, needs_any=base_key(column) in ("annotations", "completions"))
+
+    def _separator(self, column: str, cells: list[str]) -> str | None:
+        """Return what the cells prove to divide their labels, if it is not the usual."""
+        if any("|" in cell for cell in cells):
+            counts = Counter(label for cell in cells for label in as_labels(cell, "|") or ())
+            names = Joined.at(";", counts)
+            parts = [part.strip() for label in counts for part in label.split(";")]
+            # The parts of a name come again, but never apart.
+            never_apart = all(count == 1 for part, count in Counter(parts).items() if part in names.parts)
+            return "|" if never_apart and any(counts[name] > 1 for name in names.marked) else None
+        if any(";" in cell or "\n" in cell for cell in cells):
+            return None
+        labels = {label for cell in cells for label in as_labels(cell) or ()}
+        hashed, spaced = Joined.at("#", labels), Joined.at(" ", labels)
+        if hashed.mostly_labels:  # doccano
+            joined = hashed
+        elif spaced.mostly_labels and spaced.of_labels == spaced.marked and all(map(str.islower, labels)):
+            joined = spaced
+        else:
+            return None
+        scheme = self.reading.options.scheme
+        if scheme is not None and any(map(Finder(scheme).find, joined.marked)):
+            return None
+        self._note(
+            f"labels in {column!r} are divided by {joined.mark!r}, as in {joined.of_labels[0]!r}. "
+            "If that is one name, give --label-separator '|'."
+        )
+        return joined.mark
+
+    def _note(self, sentence: str) -> None:
+        if self.checked:
+            self.reading.note(f"{self.name}: {sentence}")
+
+
+def _flags_in(value: Any) -> list[bool | None] | None:
+    """Return the flags, if this is a list of several and nothing else."""
+    items = items_of(spelt_value(value.strip()) if type(value) is str else value)
+    flags = [
+        as_flag(item) if not isinstance(item, str) or not item.isalpha() else None for item in items or ()
+    ]
+    return flags if len(flags) > 1 and None not in flags else None
