@@ -1,7 +1,7 @@
 """The labels in the lists and objects that annotation tools and libraries write."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rubrika.inputs import limits
@@ -36,7 +36,7 @@ def as_flag(value: Any) -> bool | None:
     return True if text in _YES else False if text in _NO else None
 
 
-def items_of(value: Any) -> Iterable[Any] | None:
+def items_of(value: Any) -> Sequence[Any] | None:
     """Return the items of a list or anything like one."""
     if isinstance(value, list | tuple):
         return value

@@ -50,8 +50,8 @@ def xlsx_paddings(styles: bytes) -> dict[bytes, Padding]:
     """Return the styles whose format is all zeros, such as 00.00, by their numbers."""
     codes = {b"2": b"0.00"}
     for tag in re.findall(rb"<(?:\w+:)?numFmt [^<>]*", styles):
-        if (id_ := re.search(rb'numFmtId="(\d+)', tag)) and (code := re.search(rb'Code="([^"]*)', tag)):
-            codes[id_[1]] = code[1]
+        if (id_ := re.search(rb'numFmtId="(\d+)', tag)) and (named := re.search(rb'Code="([^"]*)', tag)):
+            codes[id_[1]] = named[1]
     listed = re.split(rb"</?(?:\w+:)?cellXfs", styles)[1:2]
     paddings = {}
     for number, tag in enumerate(re.findall(rb"<(?:\w+:)?xf\b[^<>]*", b"".join(listed))):

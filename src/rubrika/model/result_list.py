@@ -50,7 +50,7 @@ class Results(list[Result]):
             raise InputError(f"Unknown shape {shape!r}. {offer_choices(str(shape), get_args(Shape))}")
         rows: Sequence[int] = range(len(self))
         if shape == "long":
-            rows = [row for row, result in enumerate(self) for _ in result.rubrics or [None]]
+            rows = [row for row, result in enumerate(self) for _ in _listed(result)]
         columns = {"wide": _wide, "long": _long, "scores": _scores}[shape](self)
         return self._kind.frame(columns, rows, library)
 
@@ -86,9 +86,14 @@ def _wide(results: list[Result]) -> FrameColumns:
     )
 
 
+def _listed(result: Result) -> Sequence[Suggestion | None]:
+    """A document without rubrics has a row all the same."""
+    return list[Suggestion | None](result.rubrics) or [None]
+
+
 def _long(results: list[Result]) -> FrameColumns:
-    owners = [result for result in results for _ in result.rubrics or [None]]
-    rubrics = [rubric for result in results for rubric in result.rubrics or [None]]  # type: ignore[list-item]
+    owners = [result for result in results for _ in _listed(result)]
+    rubrics = [rubric for result in results for rubric in _listed(result)]
     columns = _fields(owners, id="id", status="status") | _fields(
         rubrics, rubric="id", name="name", score="score"
     )
