@@ -9,9 +9,9 @@ import random
 import re
 import time
 from collections import Counter
+from functools import partial
 from itertools import cycle, islice
 from statistics import median
-from urllib.parse import urlencode
 
 import httpx
 
@@ -22,6 +22,7 @@ from tests.desk.serving import running, wait_for
 
 ROUNDS = 20
 CLIENTS = 32
+PLAIN_PAGES = "scheme", "quality", "findings", "models", "import", "export", "log"
 
 
 def fill(corpus, model, database, size):
@@ -48,14 +49,18 @@ def pages(corpus, http, project):
 
     def decide():
         nonlocal reviewed
-        key = re.search(r'name="key" value="(\d+)"', reviewed.text)[1]
+        shown = {
+            name: re.search(rf'name="{name}" value="(\w+)"', reviewed.text)[1] for name in ("key", "stamp")
+        }
         reviewed = http.post(
-            f"{base}/review", data={"token": token, "key": key, "replaces": 0, "rubric": commonest}
+            f"{base}/review", data={"token": token, **shown, "asked": 1, "rubric": commonest}
         )
         return reviewed
 
-    def library(**query):
-        return lambda: http.get(f"{base}/library?{urlencode(query)}")
+    def get(path, **query):
+        return lambda: http.get(f"{base}/{path}", params=query)
+
+    library = partial(get, "library")
 
     def words():
         return " ".join(rng.choice(corpus.test)["text"].split()[:3])
@@ -73,11 +78,15 @@ def pages(corpus, http, project):
         "Library: rubric, status and year": library(rubric=commonest, status="decided", field="year=2001"),
         "Library: search for a title's first words": lambda: library(q=words())(),
         "Library: search for `the`": library(q="the"),
+        "Library: search for a phrase of common words": library(q='"of the"'),
+        "Library: search for a word's start": library(q="con*"),
+        "Library: every year": library(values="year"),
+        "Review by rubric": get("by-rubric"),
+        "Review by rubric: one rubric": get("by-rubric", rubric=commonest),
+        "Scheme: one rubric": get("scheme", id=commonest),
+        "Metrics": lambda: http.get("/metrics"),
         "Document with similar ones": lambda: http.get(f"{base}/document?id=filed-{rng.randrange(1000)}"),
-        **{
-            name.title(): lambda name=name: http.get(f"{base}/{name}")
-            for name in ("quality", "models", "import", "export", "log")
-        },
+        **{name.title(): get(name) for name in PLAIN_PAGES},
     }
     table = []
     for name, ask in cases.items():

@@ -107,6 +107,6 @@ def test_a_rubric_is_added_and_another_merged_into_it(page, server):
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
     assert "Fuels, fossil" in download.value.path().read_text("utf-8")
-    page.goto(f"{server.address}/p/news/library?rubric=crude")
+    page.goto(f"{server.address}/p/news/library?rubric=oil")
     expect(page.locator(".chosen")).to_contain_text("Fuels, fossil")
-    expect(page.locator("#total")).to_have_text(under("crude"))
+    expect(page.locator("#total")).to_have_text(under("oil"))
