@@ -1,6 +1,6 @@
-"""Each scheme reader and each writer of results at one and ten times its input, and STW beside Annif.
+"""Each scheme reader at one and ten times its input, and STW beside Annif.
 
-python -m benchmarks.schemes [readers] [writers] [annif]
+python -m benchmarks.schemes [readers] [annif]
 """
 
 import argparse
@@ -12,14 +12,11 @@ from pyoxigraph import RdfFormat, parse, serialize
 
 from benchmarks.common import RUBRIKA, SHARED, print_table, time_command
 from benchmarks.peers.installing import install
-from rubrika import Document, Result, Rubric, Scheme, read_scheme, write_results
-from rubrika.export.writing import FORMATS
-from rubrika.policy.results import Suggestion
+from rubrika import Rubric, Scheme, read_scheme
 from rubrika.scheme.labels import resolve_labels
 from rubrika.scheme.writing import write_scheme
 
 RUBRICS = 3_000
-DOCUMENTS = 2_000
 STW = SHARED / "vocabularies" / "stw-skos.ttl"
 
 
@@ -91,25 +88,6 @@ def time_readers(folder, size):
     return seconds
 
 
-def time_writers(folder, size):
-    """Each document has three assigned rubrics."""
-    scheme = synthetic_scheme(100)
-    documents = [
-        Document(str(n), "A sentence of an abstract. " * 20, title=f"Title {n}") for n in range(size)
-    ]
-    suggestions = [Suggestion(rubric.id, rubric.name(), 0.876543, True) for rubric in scheme]
-    results = [Result(str(n), "filed", suggestions[n % 97 :][:3]) for n in range(size)]
-    given = {"documents": documents, "scheme": scheme}
-    seconds = {name: best_of(2, write_results, results, folder / name, name, **given) for name in FORMATS}
-    (folder / "own.csv").write_text(
-        "".join(["id,text\n", *(f"{each.id},{each.text}\n" for each in documents)])
-    )
-    seconds["own table"] = best_of(
-        2, write_results, results, folder / "out.csv", sources=folder / "own.csv", keep_columns=True
-    )
-    return seconds
-
-
 def stw_beside_annif(folder):
     """Whole commands, the best of two runs."""
     (folder / "projects.cfg").write_text("[stw]\nlanguage = en\nbackend = dummy\nvocab = stw\n")
@@ -132,18 +110,14 @@ def stw_beside_annif(folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["readers", "writers", "annif"])
+    parser.add_argument("parts", nargs="*", default=["readers", "annif"])
     parts = parser.parse_args().parts
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        for part, measure, size, unit in (
-            ("readers", time_readers, RUBRICS, "rubrics"),
-            ("writers", time_writers, DOCUMENTS, "documents"),
-        ):
-            if part in parts:
-                sizes = size, 10 * size
-                header = ["seconds", *(f"{each:,} {unit}" for each in sizes)]
-                print_growth(header, [measure(folder, each) for each in sizes])
+        if "readers" in parts:
+            sizes = RUBRICS, 10 * RUBRICS
+            header = ["seconds", *(f"{each:,} rubrics" for each in sizes)]
+            print_growth(header, [time_readers(folder, each) for each in sizes])
         if "annif" in parts and STW.is_file():
             stw_beside_annif(folder)
         elif "annif" in parts:

@@ -223,7 +223,7 @@ def test_own_csv_keeps_its_rows_and_dialect(tmp_path):
         ],
         ["2", "=1+1", "01.50", "review", "007", "Oil, gas", "0.500", "", "", ""],
         ["3", "?", "", "out_of_domain", "", "", "", "", "", ""],
-        ["4", "a", "b", "unreadable", "", "", "", "", "", "a.csv, line 5: broken."],
+        ["4", "a", "b;c", "unreadable", "", "", "", "", "", "a.csv, line 5: broken."],
     ]
     assert [document.labels for document in read_corpus(output)] == [None] * 4
     write_results(RESULTS, tmp_path / "again.csv", sources=output, keep_columns=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
 
 from rubrika.desk.rubrics import Rubrics
 from rubrika.inputs.marc.record import MarcRecord
@@ -12,15 +11,17 @@ _editor_of = lru_cache(8)(Editor)
 
 
 def apply_decision(
-    record: MarcRecord, rubrics: Any, accepted: Any, rejected: Iterable[str] = (), *, imported: bool = False
+    record: MarcRecord,
+    rubrics: Rubrics,
+    accepted: Iterable[str],
+    rejected: Iterable[str],
+    *,
+    imported: bool = False,
 ) -> None:
     """Remove the rejected headings, add the accepted ones as a person's, and replace those that were merged.
 
     `imported` says that the accepted rubrics are only the labels that came with the document.
     """
-    if not isinstance(rubrics, Rubrics):
-        decision, rubrics = rubrics, accepted
-        accepted, rejected, imported = decision.accepted, decision.rejected, decision.kind == "import"
     editor = _editor_of(rubrics.scheme)
     wanted = [id_ for id_ in rubrics.current(accepted) if id_ in rubrics.scheme]
     unwanted = set(rubrics.current(rejected)).difference(wanted)
@@ -28,7 +29,7 @@ def apply_decision(
     merged = {id_ for id_ in own if rubrics.merged.get(id_) in (*wanted, *unwanted)}
     editor.remove(record, unwanted | merged)
     if imported:
-        record.covered |= editor.readings(record)
+        record.covered |= editor.readings(record).difference(rubrics.current(merged))
     else:
         editor.adopt(record, wanted)
     editor.add(record, [Addition(id_, rubrics.name(id_)) for id_ in wanted])

@@ -1,7 +1,10 @@
 """The user's own table, with columns added. Each cell comes back with its value and its type."""
 
+import csv
 from codecs import BOM_UTF8, BOM_UTF16_LE
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from datetime import timedelta
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -9,6 +12,7 @@ from rubrika.corpus.readers.tabular import open_source_table
 from rubrika.errors import import_extra
 from rubrika.export.job import Job, Results
 from rubrika.export.own_workbook import add_columns, is_plain_workbook
+from rubrika.inputs.decoding import text_lines
 from rubrika.inputs.delimited import Row
 from rubrika.inputs.opening import open_input
 from rubrika.inputs.sheets import PARQUET_START, XLS_START, ZIP_START, cell_text
@@ -23,8 +27,6 @@ from rubrika.inputs.spreadsheets import (
 )
 from rubrika.inputs.tables import Table, distinct_names
 
-Table.header_row = getattr(Table, "header_row", None)
-Row.values = getattr(Row, "values", None)
 _Added = Iterable[tuple[Row, list[Any]]]
 
 
@@ -32,9 +34,11 @@ def write_own_table(
     job: Job, added: Columns, cells_of: Callable[[Results], list[Any]], file: IO[bytes]
 ) -> None:
     source = job.sources[0]
-    with open_input(source) as opened:
+    with open_input(source) as opened, open_source_table(source, **job.read_options) as (table, rows):
         start = opened.head[:4]
-    with open_source_table(source, **job.read_options) as (table, rows):
+        if table.delimiter not in ("", "\t"):
+            restore = _spaces_restorer(text_lines(opened, job.read_options.get("encoding")), table.delimiter)
+            table.header_row, rows = table.header_row and restore(table.header_row), map(restore, rows)
         if not table.has_header:
             # Its widest row, which may come last, decides how many columns there are.
             with open_source_table(source, **job.read_options) as (_, all_rows):
@@ -55,6 +59,26 @@ def write_own_table(
             _write_typed(table, added, pairs, job.format, file)
 
 
+def _spaces_restorer(lines: Iterator[str], delimiter: str) -> Callable[[Row], Row]:
+    """The reader skips the spaces that a cell starts with. Rows must be given back in their order."""
+    passed = 0
+
+    def restore(row: Row) -> Row:
+        nonlocal passed
+        height = 1 + "".join(row.cells).count("\n")
+        own = list(islice(lines, skipped := max(row.line - 1 - passed, 0), skipped + height))
+        passed += skipped + height
+        if not row.fault and any(f"{delimiter} " in line or line[:1] == " " for line in own):
+            cells = next(csv.reader(own, delimiter=delimiter))[: len(row.cells)]
+            if all(
+                exact.lstrip(" ") == read.lstrip(" ") for exact, read in zip(cells, row.cells, strict=False)
+            ):
+                return row._replace(cells=[*cells, *row.cells[len(cells) :]])
+        return row
+
+    return restore
+
+
 def _kept(table: Table, added: Columns) -> tuple[list[int], list[str]]:
     """Return the positions and names of the user's columns. Those of an earlier run give way."""
     typed = table.header_row.cells if table.header_row else table.header
@@ -68,19 +92,22 @@ def _write_delimited(table: Table, added: Columns, pairs: _Added, format: str, f
 
     def line(row: Row, cells: list[Any]) -> list[Any]:
         if table.delimiter:
-            own = [row.cells[at] for at in kept]
+            own = _texts(table, row, kept)
         else:
             own = [_spelt(_value(row, at), row.cells[at]) for at in kept]
-        return [*own, *map(csv_cell, cells), *_surplus(table, row)]
+        return [*own, *map(csv_cell, cells)]
 
     separator = "\t" if format == "tsv" else ";" if table.delimiter == ";" else ","
     names = header if table.delimiter else map(guard, header)
     write_lines(file, [*names, *map(guard, added)], (line(*pair) for pair in pairs), separator)
 
 
-def _surplus(table: Table, row: Row) -> Sequence[str]:
-    """The cells of a broken row that stand under no column."""
-    return row.values[len(table.header) :] if table.delimiter and row.values else ()
+def _texts(table: Table, row: Row, kept: list[int]) -> list[str]:
+    """What a broken row has beyond the last column stays in that column."""
+    cells = [row.cells[at] for at in kept]
+    if row.values:
+        cells[-1] = table.delimiter.join([cells[-1], *row.values[len(table.header) :]])
+    return cells
 
 
 def _value(row: Row, position: int) -> Any:
@@ -93,6 +120,9 @@ def _spelt(value: Any, shown: str) -> str:
         return guard(value)
     if isinstance(value, float) and (not shown or float(shown) != value):
         return repr(value)
+    if isinstance(value, timedelta) and value.days > 0:
+        hours, _, rest = str(value - timedelta(value.days)).partition(":")
+        return f"{int(hours) + 24 * value.days}:{rest}"
     return str(value).lower() if isinstance(value, bool) else shown
 
 
@@ -102,9 +132,7 @@ def _write_typed(table: Table, added: Columns, pairs: _Added, format: str, file:
     def line(row: Row, cells: list[Any]) -> list[Any]:
         if not table.delimiter:
             return [*(_value(row, at) for at in kept), *cells]
-        own = [unguard(row.cells[at]) for at in kept]
-        own[-1] = table.delimiter.join([own[-1], *_surplus(table, row)])
-        return [*own, *cells]
+        return [*map(unguard, _texts(table, row, kept)), *cells]
 
     rows: Iterator[list[Any]] = (line(*pair) for pair in pairs)
     if format == "xlsx":

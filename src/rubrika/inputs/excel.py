@@ -67,7 +67,7 @@ def cells_xml(row: Sequence[Any], line: int, letters: Sequence[str], style: str 
             continue
         if type(value) is not str:
             if type(value) is float and value - value == 0:
-                cells.append(f'<c r="{column}{number}"><v>{value!r}</v></c>')
+                cells.append(f'<c r="{column}{number}"><v>{repr(value).removesuffix(".0")}</v></c>')
                 continue
             if (typed := _typed(value)) is not None:
                 cells.append(f'<c r="{column}{number}"{typed}</v></c>')

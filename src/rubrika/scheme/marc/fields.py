@@ -107,7 +107,7 @@ def _parts_of(name: str, tag: str, profile: Profile, tag_of: Callable[[str], str
             code = "y"
         else:
             code = {"651": "z", "648": "y", GENRE_TAG: "v"}.get(tag_of(piece), "x")
-        if profile.qualifier and tag != GENRE_TAG and (both := _QUALIFIED.fullmatch(piece)):
+        if profile.qualifier and tag not in ("648", GENRE_TAG) and (both := _QUALIFIED.fullmatch(piece)):
             parts += [(code, both[1]), (profile.qualifier, both[2])]
         elif tag == "600" and not parts and (both := _LIFETIME.fullmatch(piece)):
             parts += [(code, both[1]), ("d", both[2])]
