@@ -56,6 +56,20 @@ def test_edits_gather_are_shown_in_full_and_come_into_use_together(editor, open_
     assert best["label"] == "Wheats"
 
 
+def test_a_project_of_bare_labels_is_renamed_and_matched_by_name(open_desk, tmp_path):
+    rubrika.train(CORPUS, language="en", recipe="fast").save(tmp_path / "news.rubrika")
+    editor = Person(open_desk([tmp_path / "news.rubrika"]))
+    editor.client.add(CORPUS, labelled=True)
+    editor.open("scheme", id="oil").press("Rename", name="Crude oil")
+    tab = editor.open("scheme/changes")
+    assert rows(tab) == [f"Renamed | Crude oil | oil | Crude oil | {under('oil')}"]
+    tab.press("Discard")
+    labels = sorted({label for each in CORPUS for label in each.labels})
+    upload(editor.client, "id,name\n" + "".join(f"id-{label},{label.title()}\n" for label in labels))
+    assert editor.open("scheme/changes").press("Put to use").status == 200
+    assert len(found(editor.client, rubric="id-oil")) == under("oil")
+
+
 def test_only_the_changes_on_the_screen_are_applied_or_discarded(editor):
     editor.open("scheme", id="wheat").press("Rename", name="Wheats")
     seen, stale_form = editor.open("scheme/changes"), editor.open("scheme", id="maize")

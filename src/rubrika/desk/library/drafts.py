@@ -9,7 +9,7 @@ from rubrika.desk.library.facets import Facets
 from rubrika.desk.rubrics import Rubrics
 from rubrika.desk.store import revisions
 from rubrika.desk.store.project import Project
-from rubrika.scheme.revision import Change, compare_schemes
+from rubrika.scheme.revision import KINDS, Change, compare_schemes
 
 _FIELD_NAMES = {"uri": "URI", "related": "related rubrics", "heading": "MARC heading"}
 _SHARE_THAT_MAY_RETIRE = 0.05
@@ -34,7 +34,14 @@ class Draft:
 
     @cached_property
     def changes(self) -> list[Change]:
-        return compare_schemes(self.in_use.scheme, self.rubrics.scheme, self.rubrics.language)
+        changes = compare_schemes(self.in_use.scheme, self.rubrics.scheme, self.rubrics.language)
+        return sorted(map(self._as_seen, changes), key=lambda change: KINDS.index(change.kind))
+
+    def _as_seen(self, change: Change) -> Change:
+        """A bare label that gets its first name is, to a person, renamed."""
+        if change.after == ("names",) and (before := self.in_use.name(change.id)) != change.name:
+            return Change("renamed", change.id, change.name, (before,), (change.name,))
+        return change
 
     @cached_property
     def kinds(self) -> Counter[str]:

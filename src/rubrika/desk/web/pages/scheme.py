@@ -144,6 +144,7 @@ def _browsing(visit: Visit, id_: str, page: int = 1, fault: str = "") -> Respons
         draft=drafts.waiting(visit.project) if visit.account.edits else None,
         rubric=shown.scheme[id_] if id_ else None,
         below=paging.items,
+        retired=sum(rubric.retired for rubric in shown.scheme),
         facets=visit.served.index.fresh(),
         fault=fault,
         done=visit.request.query_params.get("done"),
