@@ -42,7 +42,7 @@ def test_the_sample_covers_filed_headings_of_every_kind(client):
         client.decide(document["id"], ["gas", "wheat"] if order[-1] == "single" else ["gas"])
     assert order == [*(f"plain{number}" for number in range(4)), "broader", "plain4", "single", "whole"]
     client.decide("outside", [])
-    quality, interval = measure(project), binomtest(3, 5).proportion_ci()
+    quality, interval = measure(project, 0.05), binomtest(3, 5).proportion_ci()
     observed = quality.observed
     assert (observed.documents, observed.assignments, observed.precision) == (3, 5, 0.6)
     assert (observed.low, observed.high) == pytest.approx((interval.low, interval.high))
@@ -62,7 +62,7 @@ def test_the_promise_is_judged_for_the_model_in_use(client, editor, model):
     assert tab.text("verdict").startswith("The promise of 80% is broken."), "pooled, it would be kept"
     assert "Model 1, no longer in use" in tab.text()
     promise(editor, "70")
-    assert measure(client.project).observed is None
+    assert measure(client.project, 0.05).observed is None
 
 
 def test_a_sample_that_is_too_small_can_be_enlarged(client, editor):

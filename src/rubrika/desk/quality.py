@@ -1,10 +1,11 @@
 """How well the models have filed, as people's decisions show it."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from functools import cache
 from math import ceil
-from typing import Literal, NamedTuple
+from sqlite3 import Row
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -16,8 +17,8 @@ from rubrika.desk.store.queue import SAMPLED
 from rubrika.desk.store.versions import RubricFigures
 from rubrika.kernels.arrays import Array
 
-RECENT = 5000
-"""How many of the latest decisions the figures come from."""
+RECENT_CHECKS, RECENT_REVIEWS = 5000, 2000
+"""How many of the latest decisions the precision comes from, and the weakest rubrics."""
 WEAKEST = 10
 _FEWEST_CASES = 3
 _FEWEST_FOR_A_GUESS = 20
@@ -26,7 +27,6 @@ _TAIL = 0.025
 Verdict = Literal[
     "no_promise", "out_of_reach", "kept", "broken", "check_more", "sample_too_small", "too_close"
 ]
-_decode = msgspec.json.Decoder(list[list[str]]).decode
 
 
 class Observed(msgspec.Struct):
@@ -135,37 +135,42 @@ def weakest(figures: Iterable[RubricFigures]) -> list[RubricFigures]:
     return sorted(doubtful[:WEAKEST], key=lambda each: each.f1)
 
 
-def _standing(project: Project, columns: str, condition: str) -> list:
+def _standing(project: Project, columns: str, condition: str, most: int) -> list[Row]:
     """Return columns of the latest decisions that still stand."""
     return project.database.rows(
         f"SELECT {columns} FROM decisions CROSS JOIN filings USING (project, document) "
-        "CROSS JOIN models ON models.key = decisions.model "
-        f"WHERE decisions.project = ? AND {condition} AND decision = decisions.key "
-        "ORDER BY decisions.key DESC LIMIT ?",
-        *(project.key, RECENT),
+        f"WHERE project = ? AND {condition} AND decision = key ORDER BY key DESC LIMIT ?",
+        *(project.key, most),
     )
 
 
+def _reader(project: Project) -> Callable[[str], frozenset[str]]:
+    """Return what turns a stored list into today's rubrics."""
+    rubrics, decode = project.rubrics, msgspec.json.Decoder(frozenset[str]).decode
+    merged = frozenset(rubrics.merged)
+    return lambda stored: ids if merged.isdisjoint(ids := decode(stored)) else frozenset(rubrics.current(ids))
+
+
 def _checks(project: Project) -> list[_Check]:
-    current, checks = project.rubrics.current, []
+    read, checks = _reader(project), []
     lineage = cache(lambda id_: decisions.with_ancestors(project, [id_]))
-    lists = "json_array(json(accepted), json(filed), json(decisions.broader))"
-    columns = f"document, number, decisions.promise, model_status, {lists}"
-    for document, number, promise, status, encoded in _standing(project, columns, "sampled"):
-        accepted, filed, broader = map(current, _decode(encoded))
+    numbers = project.database.pairs("SELECT key, number FROM models WHERE project = ?", project.key)
+    columns = "document, decisions.model, decisions.promise, model_status, accepted, filed, decisions.broader"
+    for document, model, promise, status, *lists in _standing(project, columns, "sampled", RECENT_CHECKS):
+        accepted, filed, broader = map(read, lists)
         if filed:
-            kind, right = "documents" if status == "filed" else "headings", len({*filed} & {*accepted})
-            checks.append(_Check(document, number, promise, kind, right, len(filed)))
+            kind = "documents" if status == "filed" else "headings"
+            checks.append(_Check(document, numbers[model], promise, kind, len(filed & accepted), len(filed)))
         if broader:
-            right = sum(any(id_ in lineage(each) for each in accepted) for id_ in broader)
-            checks.append(_Check(document, number, promise, "broader", right, len(broader)))
+            right = len(broader & set().union(*map(lineage, accepted)))
+            checks.append(_Check(document, numbers[model], promise, "broader", right, len(broader)))
     return checks
 
 
-def _observed_by(checks: list[_Check], field: str) -> dict:
-    groups: dict[object, list[_Check]] = {}
+def _observed_by(checks: list[_Check], field: str) -> dict[Any, Observed]:
+    groups = defaultdict(list)
     for check in checks:
-        groups.setdefault(getattr(check, field), []).append(check)
+        groups[getattr(check, field)].append(check)
     return {value: _observed(group) for value, group in groups.items()}
 
 
@@ -188,15 +193,15 @@ def _needed(observed: Observed | None, promise: float) -> int | None:
     if observed:
         each, checked = observed.assignments / observed.documents, observed.documents
         precision = observed.precision if observed.assignments >= _FEWEST_FOR_A_GUESS else precision
-    sizes = np.unique(np.geomspace(checked + 1, max(RECENT, checked + 1), 100).round())
+    sizes = np.unique(np.geomspace(checked + 1, max(RECENT_CHECKS, checked + 1), 100).round())
     low, high = _interval(precision * each * sizes, each * sizes)
     return next(map(int, sizes[(low >= promise) | (high < promise)]), None)
 
 
 def _by_rubric(project: Project) -> list[RubricFigures]:
-    rows = _standing(project, "json_array(json(proposed), json(accepted))", "proposed IS NOT NULL")
-    merged = project.rubrics.merged
-    pairs = [[{merged.get(id_, id_) for id_ in ids} for ids in _decode(encoded)] for (encoded,) in rows]
+    read = _reader(project)
+    rows = _standing(project, "proposed, accepted", "proposed IS NOT NULL", RECENT_REVIEWS)
+    pairs = [(read(proposed), read(accepted)) for proposed, accepted in rows]
     right = Counter(id_ for proposed, accepted in pairs for id_ in proposed & accepted)
     wrong = Counter(id_ for proposed, accepted in pairs for id_ in proposed - accepted)
     missed = Counter(id_ for proposed, accepted in pairs for id_ in accepted - proposed)

@@ -1,6 +1,7 @@
 """What the audit doubts in people's labels, and settling each doubt."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from rubrika.desk.store import decisions, documents
 from rubrika.desk.store.database import as_json
 from rubrika.desk.store.project import Project
 
+_PLACE = "project = ? AND document = ? AND rubric = ?"
 _decode_ids = msgspec.json.Decoder(list[str]).decode
 
 
@@ -36,18 +38,17 @@ def replace_open(project: Project, findings: Iterable[Finding]) -> None:
         for finding in findings:
             if (document := documents.key_of(project, finding.document)) is None:
                 continue
-            place = project.key, document, finding.rubric, finding.kind
+            place = project.key, document, finding.rubric
             database.run(
-                "DELETE FROM findings "
-                "WHERE project = ? AND document = ? AND rubric = ? AND kind != ? AND settled IS NULL",
-                *place,
+                f"DELETE FROM findings WHERE {_PLACE} AND settled IS NULL AND kind != ?", *place, finding.kind
             )
-            sql = (
+            database.run(
                 "INSERT INTO findings (project, document, rubric, kind, score, reason) "
-                "VALUES (?, ?, ?, ?, ?, ?) "
-                "ON CONFLICT DO UPDATE SET score = excluded.score, reason = excluded.reason RETURNING key"
+                "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (document, project, rubric) "
+                "DO UPDATE SET score = excluded.score, reason = excluded.reason",
+                *(*place, finding.kind, finding.score, finding.reason),
             )
-            kept.append(database.value(sql, *place, finding.score, finding.reason))
+            kept.append(database.value(f"SELECT key FROM findings WHERE {_PLACE}", *place))
         database.run(
             "DELETE FROM findings "
             "WHERE project = ? AND settled IS NULL AND key NOT IN (SELECT value FROM json_each(?))",
@@ -56,12 +57,30 @@ def replace_open(project: Project, findings: Iterable[Finding]) -> None:
 
 
 def open_findings(project: Project) -> list[Finding]:
-    """Return the findings that wait, most suspect document first, with rubrics as today's scheme has them."""
-    by_document: dict[str, dict[str, Finding]] = {}
-    for finding in _open(project, "1"):
-        by_document.setdefault(finding.document, {}).setdefault(finding.rubric, finding)
+    return by_keys(project, open_keys(project))
+
+
+def open_keys(project: Project) -> list[int]:
+    """Return the numbers of the findings that wait, most suspect document first."""
+    worst: dict[int, float] = {}
+    found: dict[tuple[int, str, str], int] = {}
+    for key, document, rubric, kind, score in _open(project, "1"):
+        worst[document] = max(score, worst.get(document, score))
+        found.setdefault((document, kind, rubric), key)
     # A wrong rubric and the one that is missing in its place come together.
-    return [each for found in by_document.values() for each in sorted(found.values(), key=lambda f: f.kind)]
+    return [found[place] for place in sorted(sorted(found), key=lambda place: -worst[place[0]])]
+
+
+def by_keys(project: Project, keys: Sequence[int]) -> list[Finding]:
+    """Return findings with their rubrics as today's scheme has them."""
+    rows = project.database.rows(
+        "SELECT findings.key, items.id, rubric, kind, score, reason FROM json_each(?) AS wanted "
+        "CROSS JOIN findings ON findings.key = value CROSS JOIN items ON items.key = document "
+        "ORDER BY wanted.key",
+        as_json(keys),
+    )
+    merged = project.rubrics.merged
+    return [Finding(key, id_, merged.get(rubric, rubric), *rest) for key, id_, rubric, *rest in rows]
 
 
 def remedies(rubrics: Rubrics, rubric: str) -> list[str]:
@@ -78,7 +97,8 @@ def settle(
     """
     rubrics = project.rubrics
     with project.database.writing():
-        found = list(_open(project, "document = (SELECT document FROM findings WHERE key = ?)", key))
+        of_its_document = _open(project, "document = (SELECT document FROM findings WHERE key = ?)", key)
+        found = by_keys(project, [each for each, *_ in of_its_document])
         if (finding := next((each for each in found if each.id == key), None)) is None:
             raise NotFoundError("That finding is no longer open, so nothing was changed.")
         stored, rubric = documents.find(project, finding.document), finding.rubric
@@ -106,23 +126,24 @@ def settle(
     return decision
 
 
-def _open(project: Project, condition: str, *values: Any) -> Iterator[Finding]:
-    """A later decision may have mended the label, and a new scheme may have made the doubt idle."""
-    rubrics = project.rubrics
+def _open(project: Project, condition: str, *values: Any) -> Iterator[tuple[int, int, str, str, float]]:
+    """Yield the key, document, rubric, kind and score of each finding that still holds.
+
+    A later decision may have mended the label, and a new scheme may have made the doubt idle.
+    """
+    merged, remedies_for = project.rubrics.merged, cache(partial(remedies, project.rubrics))
     rows = project.database.rows(
-        "SELECT findings.key, id, rubric, kind, score, reason, rubrics FROM findings "
-        "CROSS JOIN filings USING (project, document) CROSS JOIN items ON items.key = document "
-        f"WHERE project = ? AND settled IS NULL AND status = 'decided' AND {condition} "
-        "ORDER BY score DESC, findings.key",
+        "SELECT key, document, rubric, kind, score, rubrics FROM findings "
+        "CROSS JOIN filings USING (project, document) "
+        f"WHERE project = ? AND settled IS NULL AND status = 'decided' AND {condition}",
         *(project.key, *values),
     )
-    for key, document, audited, kind, score, reason, stored in rows:
-        rubric, labels = rubrics.merged.get(audited, audited), _decode_ids(stored)
+    for key, document, audited, kind, score, stored in rows:
+        rubric, labels = merged.get(audited, audited), [merged.get(id_, id_) for id_ in _decode_ids(stored)]
         if kind == "wrong":
             # Where two of its labels have been merged, the other one justifies their successor.
-            holds = sum(rubrics.merged.get(id_, id_) == rubric for id_ in labels) == 1
+            holds = labels.count(rubric) == 1
         else:
-            choices = remedies(rubrics, rubric)
-            holds = bool(choices) and {rubric, *choices}.isdisjoint(rubrics.current(labels))
+            holds = bool(choices := remedies_for(rubric)) and {rubric, *choices}.isdisjoint(labels)
         if holds:
-            yield Finding(key, document, rubric, kind, score, reason)
+            yield key, document, rubric, kind, score

@@ -91,10 +91,10 @@ def _share(percent: str, what: str) -> float:
 
 def _findings(visit: Visit, page: int, size: int) -> dict[str, Any]:
     project = visit.project
-    paging = Paging.of(findings.open_findings(project), page, size)
+    paging = Paging.of(findings.open_keys(project), page, size)
     shown = [
         (finding, stored, findings.remedies(project.rubrics, finding.rubric))
-        for finding in paging.items
+        for finding in findings.by_keys(project, paging.items)
         for stored in documents.by_keys(
             project, [documents.key_of(project, finding.document) or 0], OPENING_CHARACTERS
         )
