@@ -79,7 +79,7 @@ def measure(corpus, learnt=False):
     bulk = annif("index", project, "test.tsv", "--limit", TOP, "--no-include-doc", "--output", "test.jsonl")
     cold = [annif("suggest", project, stdin=corpus.typical_text.encode()) for _ in range(3)]
     for cache in list(folder.glob("data/projects/*/*-train.*")):
-        cache.unlink()
+        shutil.rmtree(cache) if cache.is_dir() else cache.unlink()
     (folder / "trained").touch()
     figures = {
         "training_seconds": sum(step.seconds for step in training),
