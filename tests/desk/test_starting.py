@@ -179,6 +179,62 @@ def test_a_document_is_stored_once_and_filed_under_each_scheme(both):
     assert shelved(both, "before")["status"] == 404
 
 
+def test_a_model_file_can_start_a_project_beside_another(cli, client, open_desk, model, sure, tmp_path):
+    client.add(sure[:3])
+    model.save(tmp_path / "second.rubrika")
+    (tmp_path / "more.csv").write_text("id,text,labels\nn,wheat flour,gas\n")
+    options = "--database", tmp_path / "desk.sqlite", "--model", tmp_path / "second.rubrika"
+    assert cli("import", tmp_path / "more.csv", *options, "--beside", "news").status == 0
+    projects = open_desk().get("/api/projects").json()
+    assert (projects[1]["id"], projects[1]["statuses"]) == ("second", {"filed": 3, "decided": 1})
+    assert (client.stored()["n"]["decision"], client.stored()["n"]["suggestions"][0]["id"]) == (None, "wheat")
+
+
+def test_one_marc_file_starts_a_project_for_its_subjects_and_one_for_its_classes(open_desk):
+    numbers, records = {"grain": "633.1", "energy": "333.79/2", "finance": "332"}, []
+    for document in sample_corpus(60, single=True):
+        (label,) = document.labels
+        record = pymarc.Record(force_utf8=True)
+        record.add_field(pymarc.Field("001", data=document.id))
+        for tag, marks, value in (
+            ("082", "04", numbers[sample_scheme()[label].parents[0]]),
+            ("245", "00", document.text[:200]),
+            ("650", " 0", f"{label.title()}."),
+        ):
+            record.add_field(pymarc.Field(tag, pymarc.Indicators(*marks), [pymarc.Subfield("a", value)]))
+        records.append(record.as_marc())
+    client, file = open_desk([]), ("records.mrc", b"".join(records[:50]))
+    assert start(client, "news", file=file).state == "finished"
+    assert start(client, "classes", beside="news", file=file, vocabulary="ddc", depth=3).state == "finished"
+    client.upload("more.mrc", b"".join(records[50:]), vocabulary="lcsh", labels_of_classes="*")
+    assert [each["statuses"] for each in client.get("/api/projects").json()] == [{"decided": 60}] * 2
+    query = {"format": "marc", "scheme": "classes"}
+    assert client.get(f"{API}/export", params=query).content == b"".join(records)
+    first = client.get("/api/projects/classes/documents/" + sample_corpus(1, single=True)[0].id).json()
+    other = next(id_ for id_ in ("633", "332") if [id_] != first["rubrics"])
+    change = {"document": first["id"], "accepted": [other], "replaces": first["decision"]}
+    assert client.post("/api/projects/classes/decisions", json=change).is_success
+    changed = next(pymarc.MARCReader(client.get(f"{API}/export", params=query).content))
+    assert [each["a"] for each in changed.get_fields("082")] == [other]
+    assert str(changed["650"]) == str(pymarc.Record(records[0])["650"])
+
+
+def test_a_scheme_without_a_place_in_the_record_takes_the_vocabulary_that_an_import_names(open_desk):
+    open_desk().upload("filed.csv", "id,text,labels\na,flour,wheat\n", vocabulary="stw")
+    (record,) = pymarc.MARCReader(open_desk().get(f"{API}/export", params={"format": "marc"}).content)
+    assert (record["650"]["a"], record["650"]["2"]) == ("Wheat", "stw")
+
+
+def test_class_numbers_in_a_table_are_shortened_to_the_depth_that_is_asked(open_desk):
+    rows = "text,labels\n" + "wheat flour,633.11\ncrude oil,333.8/232\n" * 3
+    client = open_desk([])
+    assert start(client, "news", file=("a.csv", rows), vocabulary="ddc", depth=3).state == "finished"
+    assert {id_ for each in client.stored(status="decided").values() for id_ in each["rubrics"]} == {
+        "633",
+        "333",
+    }
+
+
 def test_an_export_writes_both_schemes_into_one_record(both):
     both.decide("before", ["maize"])
     both.post("/api/projects/shelves/decisions", json={"document": "before", "accepted": ["FINANCE"]})

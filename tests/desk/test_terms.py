@@ -77,6 +77,25 @@ def test_decisions_are_never_rewritten_and_what_exports_differently_has_changed(
     assert client.call("/decisions", document="a")[0]["accepted"] == ["wheat"]
 
 
+def test_a_scheme_that_waited_inside_a_model_of_an_earlier_desk_can_still_be_put_to_use(client, model):
+    merge_wheat(client)
+    revised = model.with_scheme(revisions.waiting(client.project))
+    versions.add(client.desk.database, client.project.key, revised, "revised", "editor")
+    for number in (2, 1):
+        client.call(f"/models/{number}/use", {"despite_warnings": True})
+        assert suggested(client)[0] == "cereals"
+
+
+def test_what_the_model_filed_under_a_rubric_that_is_split_goes_back_to_review(client, sure):
+    client.add(sure)
+    filed = client.stored(rubric="wheat", status="filed").keys()
+    parts = [Rubric(id_, {"en": id_}, ("grain",)) for id_ in ("durum", "spelt")]
+    propose(client, *parts, wheat={"retired": True, "replaced_by": ("durum", "spelt")})
+    apply(client)
+    assert filed
+    assert {client.stored()[id_]["status"] for id_ in filed} == {"review"}
+
+
 def test_a_revision_can_be_discarded_and_one_without_changes_does_not_wait(client):
     merge_wheat(client)
     assert "cereals" in revisions.waiting(client.project)

@@ -117,8 +117,6 @@ class Desk:
 
     def served(self, id_: str) -> Served:
         if id_ not in self.projects:
-            self.catch_up()
-        if id_ not in self.projects:
             raise UnknownProjectError(f"Project '{id_[:200]}' not found")
         return self.projects[id_]
 
@@ -132,14 +130,15 @@ class Desk:
     def catch_up(self) -> None:
         """Take up the projects, models and schemes that jobs and commands have stored.
 
-        A desk that was started with model files leaves out the projects of other files.
+        A desk that was started with model files leaves out the collections of other files.
         """
-        sql = "SELECT id, file_fingerprint FROM projects WHERE model IS NOT NULL ORDER BY key"
+        sql = "SELECT id, collection, file_fingerprint FROM projects WHERE model IS NOT NULL ORDER BY key"
         with self._opening:
-            for id_, from_file in self.database.rows(sql):
+            for id_, collection, from_file in self.database.rows(sql):
+                shared = any(each.project.collection == collection for each in self.projects.values())
                 if served := self.projects.get(id_):
                     served.project.refresh()
-                elif id_ not in self._left_out and (self._serves_all or not from_file):
+                elif id_ not in self._left_out and (self._serves_all or shared or not from_file):
                     try:
                         self._serve(Project.named(self.database, id_))
                     except RubrikaError as error:

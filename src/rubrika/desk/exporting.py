@@ -75,7 +75,7 @@ def export(
         run = _Export(projects, selection, format)
         if selection.texts:
             with open_destination(destination) as file:
-                write_documents(file, format, run)  # type: ignore[arg-type]
+                write_documents(file, format, run)
         else:
             run.write_results(destination)
     if run.cut and notes is not None:

@@ -24,6 +24,10 @@ def command(
             "--model", metavar="MODEL", help="Put this model to use, starting the project if need be."
         ),
     ] = None,
+    beside: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Let the model's new project share the documents of this one."),
+    ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Update the stored documents whose text has changed.")
     ] = False,
@@ -41,6 +45,7 @@ def command(
     Examples:
       rubrika import filed.csv --model news.rubrika
       rubrika import backlog/ --database desk.sqlite --project news --background
+      rubrika import records.mrc --model classes.rubrika --beside subjects
     """
     from rubrika.corpus.reading import read_documents
     from rubrika.desk.jobs.worker import import_now
@@ -52,7 +57,9 @@ def command(
     if Path("-") in paths:
         raise InputError("An import must be able to resume, so it cannot read standard input. Name a file.")
     read_documents(*paths, **read_options)  # checks the paths and the options
-    if model is None and not database.exists():
+    if beside and model is None:
+        raise InputError("--beside starts a project, which needs a model. Add --model.")
+    if (model is None or beside) and not database.exists():
         raise InputError(
             f"{database}: no such desk. Name its file with --database, or start one with --model."
         )
@@ -62,7 +69,7 @@ def command(
     if model is None:
         project = Project.named(Database(database), project_id)
     else:
-        project = Project.started_with(database, model, person, notes := list[str]())
+        project = Project.started_with(database, model, person, notes := list[str](), beside)
         say(*notes)
     request = jobs.Request([*map(str, paths)], str(Path.cwd()), False, read_options, overwrite)
     if background:

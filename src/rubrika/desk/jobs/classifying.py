@@ -4,7 +4,6 @@ from collections import Counter
 
 from rubrika.desk.jobs.work import BATCH_DOCUMENTS, Work
 from rubrika.desk.store import documents, queue, versions
-from rubrika.desk.store.database import as_json
 from rubrika.desk.store.project import Project
 from rubrika.errors import RubrikaError
 from rubrika.executor import spans
@@ -21,15 +20,10 @@ def requeue(work: Work) -> None:
 def classify_stale(work: Work, project: Project) -> Counter[str]:
     """Classify the queue again. A filed document stays, unless one of its rubrics may no longer be filed."""
     project.refresh()
-    keys = project.database.rows(
-        "SELECT document FROM filings WHERE project = ? AND edition IS NOT ? "
-        f"AND ({documents.QUEUED} OR status = 'filed' AND EXISTS "
-        "(SELECT 1 FROM json_each(rubrics) WHERE value IN (SELECT value FROM json_each(?))))",
-        *(project.key, project.edition, as_json(_barred(project))),
-    )
+    keys = documents.stale(project)
     counts: Counter[str] = Counter()
     for span in spans(len(keys), BATCH_DOCUMENTS):
-        batch = documents.by_keys(project, [key for (key,) in keys[span]])
+        batch = documents.by_keys(project, keys[span])
         results = documents.classify(project, [each.document() for each in batch])
         with project.database.writing():
             project.next_revision()
@@ -44,19 +38,11 @@ def classify_stale(work: Work, project: Project) -> Counter[str]:
     return +counts
 
 
-def _barred(project: Project) -> list[str]:
-    """Return the stored ids of the rubrics that were split, dropped or forbidden."""
-    rubrics = project.rubrics
-    never = {each for id_ in project.policy.get("never_suggest", ()) for each in rubrics.scheme.branch(id_)}
-    today = ((id_, rubrics.merged.get(id_, id_)) for id_ in rubrics.scheme.ids)
-    return [stored for stored, id_ in today if id_ in never or rubrics.scheme[id_].retired]
-
-
 def _measure_other_models(project: Project) -> None:
     """Work out what each kept model would file under the policy of today."""
     database, terms = project.database, project.terms
     for version in versions.listing(database, project.key):
-        if version.key != project.current.version.key:
+        if version.report.policy != terms.policy:
             try:
                 versions.measured(database, version, terms.imposed_on(versions.load(database, version)))
             except RubrikaError:

@@ -9,6 +9,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from rubrika.corpus.corpus import Document, batches
+from rubrika.corpus.implied import asked_profile
+from rubrika.corpus.options import ReadOptions
 from rubrika.corpus.reading import read_documents, source_format
 from rubrika.desk.jobs.classifying import classify_stale
 from rubrika.desk.jobs.work import BATCH_DOCUMENTS, Work
@@ -22,12 +24,19 @@ from rubrika.progress import track
 _BATCH_CHARACTERS = 1_000_000
 _ONE_DOCUMENT = (None, "text", "html", "pdf", "docx")
 _MOST_UNREADABLE_NAMED = 20
+_OWN_TO_A_SCHEME = {"vocabulary": None, "depth": None}
 _STAGE = "Importing"
 
 
 def import_files(work: Work) -> None:
     """Store the documents with their labels in each scheme, and classify those that have none."""
     done = store_files(work)
+    # A scheme that had no place in a record takes the one that was named for it.
+    scheme = work.project.rubrics.scheme
+    if scheme.profile is None and (options := work.request.read_options).get("vocabulary"):
+        with chdir(work.request.folder):
+            profile = asked_profile(ReadOptions.parse(options))
+        work.project.set_scheme(scheme.with_rubrics(scheme, profile), edited=False)
     for sibling in work.project.siblings():
         classify_stale(work, sibling)
     work.advance(_STAGE, done, done)
@@ -40,7 +49,7 @@ def store_files(work: Work) -> int:
         done = _import(work, work.project, request.read_options, Counter(work.job.counts))
         for id_, columns in request.other_labels.items():
             sibling = Project.named(work.project.database, id_)
-            _import(work, sibling, request.read_options | {"label_columns": columns}, None)
+            _import(work, sibling, request.read_options | _OWN_TO_A_SCHEME | {"label_columns": columns}, None)
     return done
 
 

@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 _APPLICATION_ID = int.from_bytes(b"Rubr")
-_SECONDS_TO_WAIT = 60
+_SECONDS_TO_WAIT, _SECONDS_FOR_READERS = 60, 2
 _OLDEST_SQLITE = (3, 34)
+_NEWER_SYNTAX = "malformed database schema (tally_"
 _SETUP = (
     "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; "
     "PRAGMA mmap_size = 2147418112"
@@ -75,7 +76,12 @@ class Database:
             self._migrate()
         except sqlite3.OperationalError as error:
             raise DeskError(f"{path}: the desk cannot be opened ({error}).") from None
-        except sqlite3.DatabaseError:
+        except sqlite3.DatabaseError as error:
+            if _NEWER_SYNTAX in str(error):
+                raise DeskError(
+                    f"{path}: Rubrika 0.2.0 made this desk with a newer SQLite than {sqlite3.sqlite_version}. "
+                    "Open it once with this release where SQLite is 3.35 or later; then it works here too."
+                ) from None
             raise DeskError(f"{path}: not a desk's database, or a damaged one. Name another file.") from None
 
     @property
@@ -121,22 +127,28 @@ class Database:
             self.run("BEGIN")
             yield
 
-    def settle(self) -> None:
-        """Move recent changes from the log into the file, so that the file alone is whole."""
-        self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+    def settle(self) -> bool:
+        """Move recent changes from the log into the file, so that the file alone is whole. Say if it is."""
+        # Writers wait while this waits for a reader, which may be a long export.
+        self.run(f"PRAGMA busy_timeout = {1000 * _SECONDS_FOR_READERS}")
+        try:
+            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self.run(f"PRAGMA busy_timeout = {1000 * _SECONDS_TO_WAIT}")
 
     def purge(self) -> None:
         """Rewrite the file if documents were erased, so that neither it nor its log has a trace of them."""
         if erasures := self.value("SELECT erasures FROM desk"):
             _rewrite(self.connection)
             # An open reader keeps the log from being emptied. The next purge then tries again.
-            if not self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            if self.settle():
                 self.run("UPDATE desk SET erasures = max(erasures - ?, 0)", erasures)
 
     def purge_if_quick(self) -> None:
         """Purge a small file at once. A large one is left to the server's background work."""
         if not self.connection.in_transaction and self.path.stat().st_size < _QUICKLY_PURGED_BYTES:
-            self.purge()
+            with suppress(sqlite3.OperationalError):  # what was erased is erased, even on a full disk
+                self.purge()
 
     def lock(self, name: str) -> "FileLock":
         """Return a lock among processes. The system frees it when its holder dies."""

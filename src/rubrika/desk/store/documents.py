@@ -115,9 +115,11 @@ class Stored(msgspec.Struct):
 
     def example(self) -> Document:
         """Return it with a person's labels, or else with a language model's and their mark, or unfiled."""
-        if self.status != "decided" and self.model_labels and LABELLED_BY_MODEL in self.metadata:
+        if self.status != "decided" and self.model_labels:
             ruled = dict.fromkeys(self.model_labels, True) | self.rulings
-            return self.document([id_ for id_, applies in ruled.items() if applies])
+            document = self.document([id_ for id_, applies in ruled.items() if applies])
+            document.metadata = {LABELLED_BY_MODEL: "a model"} | self.metadata
+            return document
         document = self.document(self.rubrics if self.status == "decided" else None)
         document.metadata = {
             name: value for name, value in self.metadata.items() if name != LABELLED_BY_MODEL
@@ -156,6 +158,23 @@ def tallies(project: Project) -> Counter[str]:
     """Return how many documents have each status."""
     sql = "SELECT status, count FROM tallies WHERE project = ? AND status != 'removed'"
     return Counter(project.database.pairs(sql, project.key))
+
+
+def stale(project: Project, most: int = -1) -> list[int]:
+    """Return the keys of the documents that the model in use should classify again.
+
+    They are the queued ones, and those filed under a rubric that has since been split, dropped or forbidden.
+    """
+    select = "SELECT document FROM filings WHERE project = ?1 AND edition IS NOT ?2 AND"
+    values = project.key, project.edition, most
+    found = project.database.rows(f"{select} {QUEUED} LIMIT ?3", *values)
+    if len(found) != most and (barred := project.terms.barred()):
+        found += project.database.rows(
+            f"{select} status = 'filed' AND EXISTS "
+            "(SELECT 1 FROM json_each(rubrics) WHERE value IN (SELECT value FROM json_each(?4))) LIMIT ?3",
+            *(*values, as_json(barred)),
+        )
+    return sorted(key for (key,) in found)
 
 
 def digest(document: Document) -> str:

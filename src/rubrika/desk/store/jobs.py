@@ -8,6 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from rubrika.desk.errors import ConflictError, NotFoundError
+from rubrika.desk.store import documents
 from rubrika.desk.store.database import Database, as_json, now
 from rubrika.desk.store.project import Project
 
@@ -77,15 +78,7 @@ def submit(project: Project, kind: Kind, person: str, request: Request | None = 
 
 def requeue_if_stale(project: Project, person: str) -> Job | None:
     """Have the undecided documents looked at again, if any were classified under another edition."""
-    sql = (
-        "SELECT 1 FROM filings WHERE project = ? AND status IN ('review', 'out_of_domain') "
-        "AND edition IS NOT ? LIMIT 1"
-    )
-    return (
-        submit(project, "requeue", person)
-        if project.database.row(sql, project.key, project.edition)
-        else None
-    )
+    return submit(project, "requeue", person) if documents.stale(project, 1) else None
 
 
 def find(project: Project, key: int) -> Job:

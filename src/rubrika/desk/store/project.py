@@ -10,15 +10,16 @@ import msgspec
 from rubrika.desk.errors import ConflictError, DeskError, UnknownProjectError
 from rubrika.desk.rubrics import Rubrics
 from rubrika.desk.store import terms, versions
-from rubrika.desk.store.database import Database, as_json
+from rubrika.desk.store.database import Database, as_json, now
 from rubrika.desk.store.terms import Terms
 from rubrika.errors import RubrikaError, offer_choices
 from rubrika.scheme.scheme import Scheme
-from rubrika.scheme.storage import restore_scheme, store_scheme
+from rubrika.scheme.storage import restore_scheme
 
 if TYPE_CHECKING:
     from rubrika.model.model import Model
 
+_RANDOM_SHARE = "random() / 18446744073709551616.0 + 0.5"
 _WARMING_TEXT = "A first text, so that no request waits for compiled code to load."
 
 
@@ -71,17 +72,32 @@ class Project:
             )
             sql = "INSERT INTO projects (id, collection, policy) VALUES (?, ?, '{}')"
             database.run(sql, id_, beside.collection if beside else unused)
-            return cls.named(database, id_)
+            project = cls.named(database, id_)
+            database.run(
+                "INSERT INTO filings (project, document, status, model_status, lot, revision, changed) "
+                f"SELECT ?, key, status, status, {_RANDOM_SHARE}, 0, ? FROM "
+                "(SELECT key, iif(error IS NULL, 'review', 'unreadable') AS status FROM items "
+                "WHERE collection = ? AND id IS NOT NULL)",
+                *(project.key, now(), project.collection),
+            )
+        return project
 
     @classmethod
-    def for_file(cls, database: Database, path: Path, person: str, notes: list[str]) -> "Project":
+    def for_file(
+        cls, database: Database, path: Path, person: str, notes: list[str], beside: str | None = None
+    ) -> "Project":
         """Return a model file's project. A file that the desk has not seen last comes into use."""
         from rubrika.model.model import load
 
         model = load(path)
         with database.writing():
             row = database.row("SELECT file_fingerprint FROM projects WHERE id = ?", path.stem)
-            project = cls.create(database, path.stem) if row is None else cls.named(database, path.stem)
+            sharing = cls.named(database, beside) if beside else None
+            project = cls.named(database, path.stem) if row else cls.create(database, path.stem, sharing)
+            if sharing and sharing.collection != project.collection:
+                raise ConflictError(
+                    f"{project.id} has documents of its own. Rename {path} to start another project."
+                )
             if row and row[0] == model.fingerprint:
                 version = versions.in_use(database, project.key)
                 try:
@@ -111,11 +127,16 @@ class Project:
 
     @classmethod
     def started_with(
-        cls, database_path: Path, path: Path, person: str, notes: list[str] | None = None
+        cls,
+        database_path: Path,
+        path: Path,
+        person: str,
+        notes: list[str] | None = None,
+        beside: str | None = None,
     ) -> "Project":
         """As `for_file`, starting the desk too if need be."""
         path.open("rb").close()  # a mistyped name must not leave a new database behind
-        return cls.for_file(Database(database_path), path, person, [] if notes is None else notes)
+        return cls.for_file(Database(database_path), path, person, [] if notes is None else notes, beside)
 
     @property
     def has_model(self) -> bool:
@@ -167,7 +188,9 @@ class Project:
         if self._stored("edition") == self.edition:
             return False
         with self.changing:
-            edition, self._rubrics = self._stored("edition"), None
+            if (edition := self._stored("edition")) == self.edition:
+                return True
+            self._rubrics = None
             if before := self._current:
                 version = versions.in_use(self.database, self.key)
                 self._load(version, before.model if version.key == before.version.key else None)
@@ -198,13 +221,17 @@ class Project:
             model, own = model.with_policy(**changes), self.terms
             self.use(version, model, Terms(own.scheme, terms.policy_of(model), own.edited.union(changes)))
 
-    def set_scheme(self, scheme: Scheme) -> None:
+    def set_scheme(self, scheme: Scheme, *, edited: bool = True) -> None:
         """Take a scheme made by `revise`, for this model and all to come."""
         with self.changing:
             self.refresh()
             version, model, _ = self.current
             own = self.terms
-            self.use(version, model, Terms(scheme, own.policy, own.edited | {terms.SCHEME}))
+            self.use(
+                version,
+                model,
+                Terms(scheme, own.policy, own.edited | {terms.SCHEME} if edited else own.edited),
+            )
 
     def start_with(self, scheme: Scheme, language: str) -> None:
         """Give a project that has no model yet its scheme."""
@@ -218,10 +245,7 @@ class Project:
             own, rubrics = new_terms or self.terms, self.rubrics
             model = own.imposed_on(model)
             with database.writing():
-                if (store_scheme(own.scheme), model.language) != (
-                    store_scheme(rubrics.scheme),
-                    rubrics.language,
-                ):
+                if model.language != rubrics.language or not terms.is_same(own.scheme, rubrics.scheme):
                     rubrics = Rubrics(own.scheme, model.language)
                     terms.keep_scheme(database, self.key, rubrics, self.rubrics)
                 database.run(
@@ -248,5 +272,7 @@ class Project:
 
     def _load(self, version: versions.Version, model: "Model | None" = None) -> Current:
         model = self.terms.imposed_on(model or versions.load(self.database, version))
+        if version.report.policy is None:
+            version = versions.measured(self.database, version, model)
         self._current = Current(version, model, self.rubrics)
         return self._current

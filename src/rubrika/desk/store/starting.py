@@ -4,12 +4,11 @@ import re
 
 from rubrika.desk.errors import ConflictError, DeskError
 from rubrika.desk.store import documents, jobs
-from rubrika.desk.store.database import Database, now
+from rubrika.desk.store.database import Database
 from rubrika.desk.store.project import Project
 
 _NAME = re.compile(r"\w(?:[\w .-]{0,58}\w)?")
-_TABLES = ("doubts", "findings", "filings", "decisions", "tallies", "schemes", "jobs")
-_RANDOM_SHARE = "random() / 18446744073709551616.0 + 0.5"
+_TABLES = ("doubts", "findings", "filings", "decisions", "tallies", "schemes", "jobs", "models")
 
 
 def check_name(database: Database, id_: str) -> None:
@@ -32,15 +31,7 @@ def start(
         check_name(database, id_)
         if database.row("SELECT 1 FROM projects WHERE id = ?", id_):
             abandon(Project.named(database, id_))
-        project = Project.create(database, id_, beside)
-        database.run(
-            "INSERT INTO filings (project, document, status, model_status, lot, revision, changed) "
-            f"SELECT ?, key, status, status, {_RANDOM_SHARE}, 0, ? FROM "
-            "(SELECT key, iif(error IS NULL, 'review', 'unreadable') AS status FROM items "
-            "WHERE collection = ? AND id IS NOT NULL)",
-            *(project.key, now(), project.collection),
-        )
-        return jobs.submit(project, "start", person, request)
+        return jobs.submit(Project.create(database, id_, beside), "start", person, request)
 
 
 def unstarted(database: Database) -> list[Project]:
@@ -63,10 +54,14 @@ def abandon(project: Project) -> None:
         sql = "SELECT id FROM items WHERE collection = ? AND id IS NOT NULL"
         if not others:
             documents.remove_many(project, [id_ for (id_,) in database.rows(sql, project.collection)])
+        database.run(
+            "DELETE FROM model_parts WHERE model IN (SELECT key FROM models WHERE project = ?)", project.key
+        )
         for table in _TABLES:
             database.run(f"DELETE FROM {table} WHERE project = ?", project.key)
         database.run("DELETE FROM projects WHERE key = ?", project.key)
     database.opened.pop(project.id, None)
+    database.purge_if_quick()
 
 
 def _has_failed(project: Project) -> bool:

@@ -28,13 +28,21 @@ class Terms(NamedTuple):
     """What editors have set at the desk. No model file changes it."""
 
     def imposed_on(self, model: "Model") -> "Model":
-        scheme = revise(model.scheme, self.scheme)
-        if store_scheme(scheme) != store_scheme(model.scheme):
+        if not is_same(model.scheme, self.scheme) and not is_same(
+            model.scheme, scheme := revise(model.scheme, self.scheme)
+        ):
             model = model.with_scheme(scheme)
         if (own := policy_of(model)) != self.policy:
             defaults = msgspec.to_builtins(type(model.recipe.policy)())
             model = model.with_policy(**{name: defaults[name] for name in own} | self.policy)
         return model
+
+    def barred(self) -> list[str]:
+        """Return the rubrics that stand for none, for several, or for one that may not be suggested."""
+        scheme = self.scheme
+        never = {each for id_ in self.policy.get("never_suggest", ()) for each in scheme.branch(id_)}
+        heirs = ((each.id, scheme.successors(each.id)) for each in scheme if each.retired)
+        return [*never, *(id_ for id_, ids in heirs if len(ids) != 1 or ids[0] in never)]
 
     def joined_by(self, model: "Model", notes: list[str]) -> "Terms":
         """Take what a model file adds. It withdraws nothing, and overrules no editor."""
@@ -89,6 +97,10 @@ def keep_scheme(database: Database, project: int, rubrics: Rubrics, before: Rubr
             "(SELECT 1 FROM json_each(rubrics) WHERE value IN (SELECT value FROM json_each(?)))",
             *(now(), project, as_json(changed)),
         )
+
+
+def is_same(one: Scheme, other: Scheme) -> bool:
+    return one is other or store_scheme(one) == store_scheme(other)
 
 
 def _as_exported(stored: str, rubrics: Rubrics) -> tuple[str, ...]:

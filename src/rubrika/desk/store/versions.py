@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from sqlite3 import Row
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 from msgspec.structs import replace
 
 from rubrika.desk.errors import ConflictError, NotFoundError
 from rubrika.desk.store.database import Database, as_json, now
+from rubrika.desk.store.terms import policy_of
 
 if TYPE_CHECKING:
     from rubrika.model.model import Model
@@ -58,7 +59,9 @@ class Report(msgspec.Struct, omit_defaults=True):
     """The held-out estimate."""
     promise: float | None = None
     share_filed: float | None = None
-    """The share of held-out headings that it would file under the project's policy."""
+    """The share of held-out headings that it would file."""
+    policy: dict[str, Any] | None = None
+    """The settings under which it makes that promise, and files that share."""
     made_from: int | None = None
     """The number of the model that was in use when this one was made."""
     comparison: Comparison | None = None
@@ -110,7 +113,12 @@ def measured(database: Database, version: Version, model: "Model") -> Version:
 
 
 def _under_policy(report: Report, model: "Model") -> Report:
-    return replace(report, promise=model.recipe.policy.precision, share_filed=model.filing.headings)
+    return replace(
+        report,
+        promise=model.recipe.policy.precision,
+        share_filed=model.filing.headings,
+        policy=policy_of(model),
+    )
 
 
 def add(

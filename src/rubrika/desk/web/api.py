@@ -67,7 +67,10 @@ def _owner_of_jobs(request: Request, project: str) -> Project:
     """A project that is being started has jobs, though it is not served yet."""
     desk = desk_of(request)
     unstarted = (each for each in starting.unstarted(desk.database) if each.id == project)
-    return next(unstarted, None) or desk.served(project).project
+    if found := next(unstarted, None):
+        return found
+    desk.catch_up()
+    return desk.served(project).project
 
 
 Person = Annotated[str, Depends(_person)]
@@ -239,9 +242,11 @@ def retrain(served: ServedProject, person: Person) -> Response:
 
 
 @router.get("/jobs/{number}", **described(jobs.Job))
-def show_job(owner: OwnerOfJobs, number: Number) -> Response:
+def show_job(request: Request, owner: OwnerOfJobs, number: Number) -> Response:
     """A job's state and progress."""
-    return reply(jobs.find(owner, number))
+    job = jobs.find(owner, number)
+    desk_of(request).catch_up()  # whoever hears that it has ended can use what it made
+    return reply(job)
 
 
 @router.post("/jobs/{number}/cancel", **described(jobs.Job))

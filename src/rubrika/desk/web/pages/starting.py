@@ -58,7 +58,8 @@ def progress(visit: ThisVisit, name: str) -> Response:
     sharing = [each.id for each in project.siblings() if each is not project]
     again = {"upload": found[0].upload, "name": name, "beside": next(iter(sharing), "")}
     again |= {"recipe": request.recipe, "language": request.language}
-    ready = project.has_model and not found[0].job.is_open
+    visit.desk.catch_up()
+    ready = name in visit.desk.projects and not found[0].job.is_open
     return visit.page(
         "progress",
         name=name,
