@@ -106,10 +106,10 @@ def test_a_start_takes_no_path_for_a_name_a_recipe_or_a_vocabulary(open_desk, fi
 
 
 def test_the_preview_stores_nothing_and_names_the_pages_fields(client):
-    rows = "Nr,Name,Blurb,More,Filed\n1,Spring,wheat flour,and bread,Wheat|nope\n2,a,b,c,d,e\n"
+    rows = "Nr,Name,Jotting,More,Filed\n1,Spring,wheat flour,and bread,Wheat|nope\n2,a,b,c,d,e\n"
     page = client.submit("/p/news/import", {"file": ("sheet.csv", rows)})
     assert "sheet.csv: no column has a usual name for text. Set “Text”" in page.text
-    form = {"upload": upload_of(page), "title_column": "Name", "text_column": ["Blurb", "More"]}
+    form = {"upload": upload_of(page), "title_column": "Name", "text_column": ["Jotting", "More"]}
     page = client.submit("/p/news/preview", label_column="Filed", **form)
     for shown in (
         "sheet.csv:1",

@@ -37,12 +37,12 @@ def test_a_librarian_needs_no_terminal(page, server):
     page.goto(server.address)
     check(page)
     page.get_by_label("Name").fill("Knihy 2026")
-    rows = sheet(sample_corpus(80), ("mark", "blurb", "filed under", "shelf")) + "x,too,many,cells,here\n"
+    rows = sheet(sample_corpus(80), ("mark", "jotting", "filed under", "shelf")) + "x,too,many,cells,here\n"
     send(page, "filed.csv", rows)
     click(page, "Continue")
     expect(page.get_by_role("alert")).to_contain_text("Set “Text”")
     expect(page.get_by_role("button", name="Import and train")).to_be_disabled()
-    page.get_by_role("group", name="Text").get_by_label("blurb").check()
+    page.get_by_role("group", name="Text").get_by_label("jotting").check()
     expect(page.get_by_role("alert")).to_contain_text("no labels")
     page.get_by_role("group", name="Labels").get_by_label("filed under").check()
     expect(page.locator("#rows")).to_contain_text("80 of the first 80 documents")
@@ -50,7 +50,7 @@ def test_a_librarian_needs_no_terminal(page, server):
     expect(page.locator(".read dd").first).to_have_text(sample_corpus(1)[0].id)
     expect(page.locator("#rows")).to_contain_text("filed.csv, line 82")
     page.reload()
-    expect(page.get_by_role("group", name="Text").get_by_label("blurb")).to_be_checked()
+    expect(page.get_by_role("group", name="Text").get_by_label("jotting")).to_be_checked()
     check(page)
 
     click(page, "Import and train")

@@ -86,14 +86,17 @@ def test_a_scheme_that_waited_inside_a_model_of_an_earlier_desk_can_still_be_put
         assert suggested(client)[0] == "cereals"
 
 
-def test_what_the_model_filed_under_a_rubric_that_is_split_goes_back_to_review(client, sure):
+def test_what_the_model_filed_under_a_rubric_that_is_split_is_classified_again(client, sure):
     client.add(sure)
     filed = client.stored(rubric="wheat", status="filed").keys()
     parts = [Rubric(id_, {"en": id_}, ("grain",)) for id_ in ("durum", "spelt")]
     propose(client, *parts, wheat={"retired": True, "replaced_by": ("durum", "spelt")})
     apply(client)
     assert filed
-    assert {client.stored()[id_]["status"] for id_ in filed} == {"review"}
+    assert all(
+        {"durum", "spelt"} <= {each["id"] for each in client.stored()[id_]["suggestions"]} for id_ in filed
+    )
+    assert client.stored(rubric="wheat") == {}
 
 
 def test_a_revision_can_be_discarded_and_one_without_changes_does_not_wait(client):

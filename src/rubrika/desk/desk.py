@@ -78,6 +78,7 @@ class Served:
         names = " ".join(map(rubrics.name, model.scheme.ids[:20]))
         model.classify(names, top=3, explain=True)
         rubrics.search(names[:3])
+        model.trade_off.rows()
         self.index.fresh()
 
 

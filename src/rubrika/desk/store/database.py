@@ -79,7 +79,7 @@ class Database:
         except sqlite3.DatabaseError as error:
             if _NEWER_SYNTAX in str(error):
                 raise DeskError(
-                    f"{path}: Rubrika 0.2.0 made this desk with a newer SQLite than {sqlite3.sqlite_version}. "
+                    f"{path}: this desk was made with a newer SQLite than {sqlite3.sqlite_version}. "
                     "Open it once with this release where SQLite is 3.35 or later; then it works here too."
                 ) from None
             raise DeskError(f"{path}: not a desk's database, or a damaged one. Name another file.") from None

@@ -21,17 +21,15 @@ from rubrika.inputs.workbooks import sheet_names
 from rubrika.scheme.reading import read_scheme
 from rubrika.scheme.scheme import Scheme
 
-FIELD_NAMES = {
+_FIELD_NAMES = {
     "id-column": "Id",
     "title-column": "Title",
     "text-column": "Text",
     "label-column": "Labels",
-    "label-separator": "Label separator",
-    "empty-labels": "An empty label cell",
     "input-format": "Format",
-    "record-path": "Record path",
-    "overwrite": "Overwrite",
+    "recipe": "Method",
 }
+"""Where a field is not simply named as the command line's option is."""
 _OPTION = re.compile(
     r"(?:\b([Gg]ive|[Aa]dd) )?(?<![\w'\"-])--([a-z]+(?:-[a-z]+)*)( (?!with\b|or\b|and\b|to\b))?"
 )
@@ -93,7 +91,7 @@ def for_page(message: str, upload: Upload | None = None) -> str:
 
     def worded(option: re.Match[str]) -> str:
         verb, name, has_value = option.groups()
-        shown = f"“{FIELD_NAMES.get(name, name.replace('-', ' ').capitalize())}”"
+        shown = f"“{_FIELD_NAMES.get(name, name.replace('-', ' ').capitalize())}”"
         if not verb:
             return f"{shown}{has_value or ''}"
         return f"{'S' if verb.istitle() else 's'}et {shown}{' to ' if has_value else ''}"

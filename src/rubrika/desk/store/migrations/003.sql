@@ -110,9 +110,11 @@ ALTER TABLE new_items RENAME TO items;
 CREATE INDEX items_by_digest ON items (collection, digest);
 CREATE INDEX items_by_place ON items (collection, source, row) WHERE source IS NOT NULL;
 
-CREATE INDEX classified ON filings (project, model_status) WHERE model IS NOT NULL;
+-- SQLite reads the row for the columns in an index's condition, unless the index holds them too.
+CREATE INDEX classified ON filings (project, model_status, model) WHERE model IS NOT NULL;
 CREATE INDEX queue ON filings (project, usefulness DESC) WHERE status IN ('review', 'out_of_domain');
-CREATE INDEX sample ON filings (project, lot, model, promise, status) WHERE decision IS NULL AND rubrics != '[]';
+CREATE INDEX sample ON filings (project, lot, model, promise, status, decision, rubrics)
+WHERE decision IS NULL AND rubrics != '[]';
 
 CREATE TRIGGER tally_new AFTER INSERT ON filings BEGIN
     INSERT INTO tallies VALUES (new.project, new.status, 1)
@@ -138,8 +140,6 @@ UPDATE decisions SET promise = (SELECT json_extract(report, '$.promise') FROM mo
 WHERE model IS NOT NULL;
 CREATE INDEX decisions_by_seat ON decisions (seat) WHERE seat IS NOT NULL;
 CREATE INDEX decisions_by_action ON decisions (action) WHERE action IS NOT NULL;
-DROP INDEX sample_judgements;
-CREATE INDEX sample_judgements ON decisions (project, model) WHERE sampled;
 
 CREATE TABLE new_findings (
     key INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used twice, since an open page may name it
@@ -155,7 +155,7 @@ CREATE TABLE new_findings (
 INSERT INTO new_findings SELECT * FROM findings;
 DROP TABLE findings;
 ALTER TABLE new_findings RENAME TO findings;
-CREATE INDEX open_findings ON findings (project, score DESC) WHERE settled IS NULL;
+CREATE INDEX open_findings ON findings (project, document, rubric, kind, score, settled) WHERE settled IS NULL;
 
 CREATE TABLE holds (
     reviewer TEXT NOT NULL,

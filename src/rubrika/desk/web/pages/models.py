@@ -7,6 +7,7 @@ from rubrika.desk.store import documents, jobs, versions
 from rubrika.desk.web import transfers
 from rubrika.desk.web.pages.importing import shown_jobs
 from rubrika.desk.web.pages.visit import ThisVisit
+from rubrika.desk.web.preview import for_page
 from rubrika.desk.web.requests import Offset, fields
 
 router = APIRouter(prefix="/p/{project}")
@@ -23,6 +24,7 @@ def models(visit: ThisVisit) -> Response:
         "models",
         current=current,
         candidate=candidate,
+        notes=[*map(for_page, candidate.report.notes)] if candidate else [],
         others=[each for each in stored if each.key != current.key and each is not candidate],
         fewest_compared=versions.FEWEST_COMPARED,
         decided=documents.tallies(project)["decided"],
