@@ -45,6 +45,7 @@ def test_copies_neither_flatter_the_estimate_nor_narrow_its_interval():
 def test_the_summary_tells_of_empty_and_clashing_labels():
     documents = sample_corpus(40).documents
     extra = [replace(documents[0], labels=()), replace(documents[1], labels=("x",)), documents[2]]
+    extra = [replace(one, id=f"again {one.id}") for one in extra]
     text = "\n".join(rubrika.train(documents + extra, language="en").summary.lines())
     assert "no rubric, which teach that none applies: 1 of 43" in text
     assert "more than once with different labels: 2." in text

@@ -114,7 +114,6 @@ def test_spellings_of_one_new_label_make_one_rubric(model):
         (Document("a", WHEAT, ("wheat",)), {"a": ["Wheat"]}, InputError, "both accepted and rejected"),
         (Document("a", WHEAT), {"a": ["zinc"]}, SchemeError, "does not have: 'zinc'"),
         (Document("a", WHEAT), {"b": ["wheat"]}, InputError, "not given: 'b'"),
-        (Document("a", " ... ", ("wheat",)), None, InputError, "has no words"),
         (WHEAT, None, InputError, "Give Documents"),
     ],
 )

@@ -5,17 +5,26 @@ import pytest
 from scipy.stats import binomtest
 
 import rubrika
-from rubrika.executor import Executor
 from rubrika.kernels.rows import Rows
-from rubrika.model.recipes.files import read_recipe
-from rubrika.model.training.fitting import fit
 from rubrika.policy.bounds import allowing_for_change, effective_sizes, lower_bound, ratio_interval
-from rubrika.policy.filing_curve import filing_curve
-from rubrika.policy.promise import NEVER, make_promise
+from rubrika.policy.confidence import expected_f1
+from rubrika.policy.decisions import Decisions
+from rubrika.policy.other_subjects import Suspicion
+from rubrika.policy.promise import make_promise
+from rubrika.policy.scope import Scope
+from rubrika.policy.settings import PolicySettings
+from rubrika.policy.trial import Trial
 from rubrika.policy.validation_record import ValidationRecord
 from tests.samples import sample_corpus
 
-NONE = np.empty(0, np.int32)
+
+def promise_on(record, other_subjects=0.0, **asked):
+    """Return the promise and the rule."""
+    settings, none = PolicySettings(**asked), np.zeros(record.labels.width, bool)
+    scope = Scope(settings, None, ~none, none, none, exclusive=False)
+    return make_promise(
+        record, scope, settings, lambda scope, cut: Trial(record, scope, "weakest", other_subjects, cut), None
+    )
 
 
 def record_of(probabilities, truth, groups=None):
@@ -25,7 +34,7 @@ def record_of(probabilities, truth, groups=None):
         Rows.from_cells(rubrics, table, rubrics.shape[1]) for table in (probabilities, truth)
     )
     groups = np.arange(len(labels)) if groups is None else groups
-    return ValidationRecord(candidates, candidates.values > 0.5, labels, groups)
+    return ValidationRecord(candidates, candidates.values > 0.5, labels, groups, *Suspicion.none(len(labels)))
 
 
 def simulated(size, seed, flattery=0.0):
@@ -63,7 +72,7 @@ def test_a_corpus_that_changes_as_it_goes_is_weaker_evidence():
     rng, places = np.random.default_rng(0), np.arange(4000) / 4000
     changing = (rng.random(4000) < 1 - 0.2 * places).astype(float)
     sizes = [
-        allowing_for_change(np.arange(1.0, 4001), hits, np.ones(4000), places)[-1]
+        allowing_for_change(np.arange(1.0, 4001), hits, np.ones(4000), places, np.array([3999]))[0]
         for hits in (rng.permutation(changing), changing)
     ]
     assert sizes[0] > 2000
@@ -73,26 +82,21 @@ def test_a_corpus_that_changes_as_it_goes_is_weaker_evidence():
 @pytest.mark.parametrize("flattery", [0, 0.03])
 def test_the_promise_is_broken_no_more_than_once_in_twenty(flattery):
     world, chances = simulated(50_000, 0, flattery)
-    made, right, confidences = (
-        world.count(world.assigned),
-        world.count(world.assigned * chances),
-        world.confidences(),
-    )
     broken, shares = 0, []
     for seed in range(1, 101):
-        promise, least, _ = make_promise(simulated(1500, seed, flattery)[0], 0.93, None, 0.2, NONE)
-        filed = confidences >= least
-        broken += right[filed].sum() < 0.93 * made[filed].sum()
-        shares.append(promise.share_filed)
+        promise, rule = promise_on(simulated(1500, seed, flattery)[0], precision=0.93)
+        filed = world.candidates.values >= rule.heading
+        broken += chances[filed].sum() < 0.93 * filed.sum()
+        shares.append(promise.headings_filed)
     assert broken <= 7
-    assert np.median(shares) > 0.25
+    assert np.median(shares) > 0.6
 
 
 def test_a_promised_recall_is_reached_on_other_documents():
     world, _ = simulated(50_000, 0)
     recalls = []
     for seed in range(1, 41):
-        cut = make_promise(simulated(1000, seed)[0], None, 0.97, 0.2, NONE)[2]
+        cut = promise_on(simulated(1000, seed)[0], recall=0.97)[1].recall_cut
         recalls.append((world.right & world.assigning_from(cut).assigned).sum() / world.right.sum())
     assert np.count_nonzero(np.array(recalls) < 0.97) <= 3
     assert np.median(recalls) < 0.985
@@ -100,33 +104,56 @@ def test_a_promised_recall_is_reached_on_other_documents():
 
 def test_a_stricter_promise_files_less():
     record = simulated(5000, 0)[0]
-    promises = [make_promise(record, target, None, 0.2, NONE)[0] for target in (0.9, 0.95, 0.98, 0.9999)]
-    shares = [promise.share_filed for promise in promises]
-    assert shares[0] > shares[1] > shares[2] > shares[3] == 0
+    promises = [promise_on(record, precision=target)[0] for target in (0.9, 0.95, 0.98, 0.9999)]
+    for shares in zip(*((promise.headings_filed, promise.share_filed) for promise in promises), strict=True):
+        assert shares[0] > shares[1] > shares[2] > shares[3] == 0
     assert ["out of reach" in promise.lines()[0] for promise in promises] == [False, False, False, True]
-    assert make_promise(record, promises[3].best_precision, None, 0.2, NONE)[0].share_filed > 0
+    assert promise_on(record, precision=promises[3].best_precision)[0].headings_filed > 0
+
+
+def test_sure_headings_are_filed_though_no_whole_document_is():
+    rng = np.random.default_rng(0)
+    probabilities = np.column_stack([rng.uniform(0.96, 1, 2000), rng.uniform(0.5, 0.6, 2000)])
+    promise, _ = promise_on(record_of(probabilities, rng.random((2000, 2)) < probabilities), precision=0.95)
+    assert promise.share_filed == 0
+    assert promise.headings_filed > 0.98 / 1.53 - 0.02
+    assert "Every document still goes to review" in promise.lines()[0]
+
+
+def test_the_promise_holds_within_filed_documents_too():
+    """Headings that come alone are right less often than their scores say, and the others make up for it."""
+    rng, alone = np.random.default_rng(0), np.arange(3000) % 5 == 0
+    probabilities = np.column_stack([np.full(3000, 0.99), np.where(alone, 0.001, 0.51)])
+    truth = rng.random((3000, 2)) < np.column_stack([np.where(alone, 0.85, 1), probabilities[:, 1]])
+    promise, _ = promise_on(record_of(probabilities, truth), precision=0.95)
+    assert promise.heading_precision > 0.95
+    assert promise.share_filed == 0
+
+
+def test_an_easy_promise_files_nothing_that_is_likelier_wrong():
+    record = simulated(3000, 0)[0].assigning_from(0.2)
+    assert promise_on(record, precision=0.6)[1].heading == pytest.approx(0.5, abs=0.01)
 
 
 def test_a_few_faultless_documents_are_too_little_evidence():
-    promise, least, _ = make_promise(
-        record_of(np.full((30, 1), 0.99), np.ones((30, 1))), 0.95, None, 0.2, NONE
-    )
-    assert least == NEVER
+    promise, _ = promise_on(record_of(np.full((30, 1), 0.99), np.ones((30, 1))), precision=0.95)
+    assert promise.headings_filed == promise.share_filed == 0
     assert "out of reach" in promise.lines()[0]
 
 
-def test_a_document_that_may_lack_a_rubric_goes_to_review_first():
-    whole, doubtful = record_of([[0.99, 0.01], [0.99, 0.45]], np.ones((2, 2))).confidences()
-    assert whole == pytest.approx(2 * 0.99 / 1.99)
-    assert doubtful == pytest.approx(2 * 0.99 / 2.44)
+def test_a_document_that_may_well_lack_a_rubric_is_not_filed():
+    probabilities = np.tile([[0.99, 0.01, 0.01], [0.99, 0.45, 0.4]], (200, 1))
+    promise, _ = promise_on(record_of(probabilities, probabilities > 0.5), precision=0.9)
+    assert (promise.headings_filed, promise.share_filed) == (1, 0.5)
 
 
-def test_the_curve_ends_with_every_assignment():
-    model, held_out, _ = fit(sample_corpus(200), None, read_recipe("default"), "en", Executor(1))
-    curve = filing_curve(ValidationRecord.of(held_out))
-    assert (np.diff(curve.share_filed) > 0).all()
-    assert (curve.lower_bound < curve.precision).all()
-    assert curve.precision[-1] == pytest.approx(model.summary.estimate.precision)
+def test_confidence_is_the_mean_f1_of_simulated_truths():
+    rng = np.random.default_rng(0)
+    chances = np.sort(rng.beta(0.4, 0.5, (30, 5)))[:, ::-1].astype(np.float32)
+    assigned, truths = chances > 0.4, rng.random((4000, 30, 5)) < chances
+    f1 = 2 * (truths & assigned).sum(2) / np.maximum(truths.sum(2) + assigned.sum(1), 1)
+    decisions = Decisions(np.zeros((30, 5), np.int32), chances, assigned)
+    assert expected_f1(decisions, np.ones(30), 1.0) == pytest.approx(f1.mean(0), abs=0.03)
 
 
 def test_scores_that_were_not_held_out_promise_nothing():

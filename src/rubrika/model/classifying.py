@@ -1,16 +1,19 @@
 """From documents to results, a block at a time."""
 
-from itertools import repeat
-from typing import NamedTuple
+from collections.abc import Iterable
+from itertools import pairwise, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rubrika.corpus.corpus import Document
 from rubrika.kernels.arrays import Array
+from rubrika.kernels.rows import Rows
 from rubrika.model.pipeline import Pipeline
+from rubrika.policy.applying import STATUSES, apply_policy
 from rubrika.policy.decisions import Decisions
 from rubrika.policy.drift import DriftCounts
-from rubrika.policy.policy import STATUSES, Policy
+from rubrika.policy.policy import Policy
 from rubrika.policy.results import Broader, Cue, Result, Suggestion
 from rubrika.scheme.scheme import Scheme
 
@@ -27,8 +30,10 @@ def classify_block(
     analyser = pipeline.analyser
     documents = analyser.analyse([analyser.text_of(document) for document in block])
     evidence = pipeline.gather(documents)
-    outcome = policy.apply(block, documents, evidence, pipeline.decide(evidence), pipeline.scheme)
-    decisions, statuses, corrected, signs, filed, confidences, broader = outcome
+    view, filed, broader, statuses, confidences, corrected, signs = apply_policy(
+        policy, block, documents, evidence, pipeline.decide(evidence)
+    )
+    decisions = view.shown
     lists_all = policy.settings.limit is not None or policy.settings.threshold is not None
     among_best = lists_all | (np.arange(decisions.rubrics.shape[1]) < request.top)
     listed = decisions.assigned | (among_best & (decisions.probabilities > 0))
@@ -37,44 +42,52 @@ def classify_block(
         from rubrika.experts.explanation import Pairs
         from rubrika.model.explanation.reasons import CORRECTED, explain
 
-        pairs = Pairs(np.nonzero(listed)[0], decisions.rubrics[listed])
+        rows = np.nonzero(listed)[0]
+        pairs = Pairs(rows, policy.scope.sources(view, rows, decisions.rubrics[listed]))
         reasons = explain(pipeline, block, documents, evidence, pairs)
         for suggestion, reason in zip(suggestions, reasons, strict=True):
             suggestion.reason = reason
-        for pair in np.flatnonzero(corrected[pairs.rows] & decisions.assigned[listed]).tolist():
+        for pair in np.flatnonzero(corrected[rows] & filed[listed]).tolist():
             reasons[pair].rules.insert(0, Cue(CORRECTED, 0.0))
-    ends = listed.sum(1).cumsum().tolist()
+    columns = (
+        statuses.tolist(),
+        _runs(suggestions, listed.sum(1)),
+        _rounded(confidences),
+        [[] for _ in block] if broader is None else _broader(pipeline.scheme, request.language, broader),
+    )
     results = [
-        Result(document.id, STATUSES[status], suggestions[start:end])
+        Result(document.id, STATUSES[status], rubrics, None, confidence, above)
         if document.error is None
         else Result(document.id, "unreadable", [], document.error)
-        for document, status, start, end in zip(block, statuses.tolist(), [0, *ends], ends, strict=False)
+        for document, status, rubrics, confidence, above in zip(block, *columns, strict=True)
     ]
-    for result, confidence in zip(results, confidences.astype(np.float64).round(6).tolist(), strict=True):
-        result.confidence = confidence
-    if broader is not None:
-        cells = broader.row_of_each_cell(), broader.columns, broader.values.astype(np.float64).round(6)
-        for row, position, score in zip(*(column.tolist() for column in cells), strict=True):
-            rubric = pipeline.scheme.rubrics[position]
-            results[row].broader.append(Broader(rubric.id, rubric.name(request.language), score))
     return results, signs
 
 
 def _suggestions(
     scheme: Scheme, language: str, decisions: Decisions, listed: Array, filed: Array
 ) -> list[Suggestion]:
-    positions = decisions.rubrics[listed].tolist()
+    rubrics = _described(scheme, language, decisions.rubrics[listed], decisions.probabilities[listed])
+    assigned = decisions.assigned[listed].tolist()
+    return list(map(Suggestion, *rubrics, assigned, repeat(None), filed[listed].tolist()))
+
+
+def _broader(scheme: Scheme, language: str, cells: Rows) -> list[list[Broader]]:
+    order = np.lexsort((-cells.values, cells.row_of_each_cell()))
+    rubrics = _described(scheme, language, cells.columns[order], cells.values[order])
+    return _runs(list(map(Broader, *rubrics)), cells.lengths)
+
+
+def _described(scheme: Scheme, language: str, rubrics: Array, scores: Array) -> tuple[Iterable[Any], ...]:
+    """Return the ids, the names and the scores."""
+    positions = rubrics.tolist()
     names = {position: scheme.rubrics[position].name(language) for position in set(positions)}
-    scores = decisions.probabilities[listed].astype(np.float64).round(6).tolist()
-    ids = map(scheme.ids.__getitem__, positions)
-    return list(
-        map(
-            Suggestion,
-            ids,
-            map(names.__getitem__, positions),
-            scores,
-            decisions.assigned[listed].tolist(),
-            repeat(None),
-            filed[listed].tolist(),
-        )
-    )
+    return map(scheme.ids.__getitem__, positions), map(names.__getitem__, positions), _rounded(scores)
+
+
+def _rounded(scores: Array) -> list[float]:
+    return scores.astype(np.float64).round(6).tolist()
+
+
+def _runs(items: list[Any], lengths: Array) -> list[list[Any]]:
+    return [items[start:end] for start, end in pairwise([0, *lengths.cumsum().tolist()])]

@@ -1,8 +1,8 @@
 """A trained recipe."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -16,7 +16,9 @@ from rubrika.errors import SchemeError
 from rubrika.executor import Executor
 from rubrika.model import storage
 from rubrika.model.classifying import classify_block
+from rubrika.model.migrations.policy import restore_policy
 from rubrika.model.migrations.upgrade import upgrade
+from rubrika.model.narrowing import narrowed_settings
 from rubrika.model.pipeline import Pipeline
 from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.result_list import Results
@@ -24,9 +26,10 @@ from rubrika.model.run import Run
 from rubrika.model.summary import Summary
 from rubrika.policy.corrections import Corrections
 from rubrika.policy.options import RUBRIC_SETTINGS, RunOptions, named_groups, plain_value
-from rubrika.policy.policy import Policy, PolicySettings
+from rubrika.policy.policy import Policy
 from rubrika.policy.promise import Promise
 from rubrika.policy.results import Result
+from rubrika.policy.settings import PolicySettings
 from rubrika.policy.trade_off import Filing, TradeOff
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.reading import as_scheme
@@ -39,6 +42,8 @@ from rubrika.text.analyser import Analyser
 if TYPE_CHECKING:
     from rubrika.model.explanation.portrait import Portrait
 
+_MOST_NARROWED = 64
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
@@ -49,8 +54,12 @@ class Model:
     summary: Summary
 
     def __post_init__(self) -> None:
-        told = msgspec.structs.replace(self.summary, promise=self.policy.promise, policy=self.policy.notes_)
+        told = msgspec.structs.replace(self.summary, promise=self.policy.promise, policy=self.policy.lines())
         object.__setattr__(self, "summary", told)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy works out again what was kept for speed."""
+        return Model, (self.pipeline, self.policy, self.summary)
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.scheme):,} rubrics, recipe {self.recipe.name!r}>"
@@ -88,7 +97,7 @@ class Model:
     @cached_property
     def filing(self) -> Filing:
         """What the model files of its held-out documents, under its promise or else the fixed rule."""
-        return self.policy.filing(self.recipe.policy.precision)
+        return self.policy.filing()
 
     @cached_property
     def trade_off(self) -> TradeOff:
@@ -142,7 +151,7 @@ class Model:
         return portray(self.pipeline, self.policy, self.find(rubric))
 
     def with_promise(self, precision: float | None = None, recall: float | None = None) -> "Model":
-        """Promise a precision over the filed documents, or a recall over all, without retraining.
+        """Promise a precision over the filed headings, or a recall over all, without retraining.
 
         A promise that is not named stays as it is. With neither, both are withdrawn.
         """
@@ -156,24 +165,24 @@ class Model:
             changes[key] = sorted(set(map(self.find_group, changes[key])))
         settings = parse_settings(PolicySettings, msgspec.to_builtins(self.recipe.policy) | changes, "policy")
         pipeline = replace(self.pipeline, recipe=replace(self.recipe, policy=settings))
-        return replace(self, pipeline=pipeline, policy=self.policy.revised(settings, self.scheme))
+        return replace(self, pipeline=pipeline, policy=self.policy.with_settings(settings, self._finder))
 
     def with_options(self, **options: Any) -> "Model":
         """Narrow the results for one run with the fields of `RunOptions`, such as `max_rubrics=3`.
 
         What the policy forbids stays forbidden. The same options give the same model again, at no cost.
         """
-        given = RunOptions.of(**options) if options else None
-        return self._narrowed(given) if given and given.given() else self
+        if not options or (given := RunOptions.of(**options)) == RunOptions():
+            return self
+        if (model := self._narrowed.get(given)) is None:
+            if len(self._narrowed) >= _MOST_NARROWED:
+                self._narrowed.clear()
+            model = self._narrowed.setdefault(given, self.with_policy(**narrowed_settings(self, given)))
+        return model
 
     @cached_property
-    def _narrowed(self) -> Callable[[RunOptions], "Model"]:
-        @lru_cache(32)
-        def narrowed(options: RunOptions) -> Model:
-            never = (*self.recipe.policy.never_suggest, *options.never_suggest)
-            return self.with_policy(**options.given() | {"never_suggest": never})
-
-        return narrowed
+    def _narrowed(self) -> dict[RunOptions, "Model"]:
+        return {}
 
     def with_scheme(self, revised: Scheme) -> "Model":
         """Take a scheme made by `scheme.revision.revise`, without retraining."""
@@ -182,7 +191,7 @@ class Model:
         added = self.summary.new_rubrics + len(revised) - len(self.scheme)
         return Model(
             self.pipeline.with_scheme(revised),
-            self.policy.revised(self.recipe.policy, revised),
+            self.policy.with_scheme(revised),
             msgspec.structs.replace(self.summary, rubrics=len(revised), new_rubrics=added),
         )
 
@@ -207,7 +216,8 @@ class Model:
         from rubrika.model import learning
         from rubrika.model.given_corrections import as_corrections
 
-        model = self if scheme is None else self.with_scheme(revise(self.scheme, as_scheme(scheme)))
+        later = as_scheme(scheme)
+        model = self if later is None else self.with_scheme(revise(self.scheme, later))
         documents, rejected = as_corrections(documents, rejected, model.scheme, **read_options)
         if not (corrections := learning.gather_corrections(documents, rejected)):
             return model
@@ -269,7 +279,9 @@ def load(path: StrPath) -> Model:
     scheme = restore_scheme(state["scheme"].data)
     pipeline = Pipeline.restored(recipe, scheme, state["pipeline"])
     model = Model(
-        pipeline, Policy(recipe.policy).restore(state["policy"]), msgspec.convert(state["summary"], Summary)
+        pipeline,
+        restore_policy(recipe.policy, state["policy"], scheme),
+        msgspec.convert(state["summary"], Summary),
     )
     vars(model)["fingerprint"] = header["checksum"]
     return model

@@ -86,8 +86,8 @@ class Summary(msgspec.Struct, frozen=True):
         if self.promise is None:
             return [*lines, "The estimate dates from before that. Train again to renew it."]
         lines.append("The promise dates from before that, and needs retraining to hold.")
-        if self.new_rubrics and self.promise.precision is not None:
-            lines.append("Until then, a document that is assigned a new rubric goes to review.")
+        if self.new_rubrics:
+            lines.append("Until then, a new rubric goes to review, unless it merges earlier ones.")
         return lines
 
 

@@ -47,7 +47,7 @@ def effective_sizes(hits: Array, trials: Array, groups: Array) -> Array:
         return (a * b + a * b_before + a_before * b).cumsum()
 
     hit, tried = (hits, earlier_in_group(hits)), (trials, earlier_in_group(trials))
-    total = trials.cumsum()
+    total = np.maximum(trials.cumsum(), 1)
     share, squares = hits.cumsum() / total, sum_of_products(*tried, *tried)
     scatter = sum_of_products(*hit, *hit) - 2 * share * sum_of_products(*hit, *tried) + share**2 * squares
     usual = total / (earlier_in_group(np.ones_like(trials)) == 0).cumsum()
@@ -55,16 +55,20 @@ def effective_sizes(hits: Array, trials: Array, groups: Array) -> Array:
     return total / np.maximum(effect, 1)
 
 
-def allowing_for_change(sizes: Array, hits: Array, trials: Array, places: Array) -> Array:
+def allowing_for_change(sizes: Array, hits: Array, trials: Array, places: Array, ends: Array) -> Array:
     """Shrink `effective_sizes` where the share differs between stretches of the corpus by more than chance.
 
     A corpus comes in order of date or source, and a backlog is one more stretch of it. `places` says where
-    each document stands in the corpus, from 0 to below 1.
+    each document stands in the corpus, from 0 to below 1. The result is for the documents up to each of
+    the `ends`.
     """
-    in_stretch = (places * _STRETCHES).astype(int) == np.arange(_STRETCHES)[:, None]
-    stretch_hits, stretch_trials = (hits * in_stretch).cumsum(1), (trials * in_stretch).cumsum(1)
-    total = trials.cumsum()
-    share = hits.cumsum() / total
+    cells = (places * _STRETCHES).astype(int) * (len(ends) + 1) + np.searchsorted(ends, np.arange(len(hits)))
+    stretch_hits, stretch_trials = (
+        np.bincount(cells, counts, _STRETCHES * (len(ends) + 1)).reshape(_STRETCHES, -1)[:, :-1].cumsum(1)
+        for counts in (hits, trials)
+    )
+    sizes, total = sizes[ends], stretch_trials.sum(0)
+    share = stretch_hits.sum(0) / total
     misfit = ((stretch_hits - share * stretch_trials) ** 2 / np.maximum(stretch_trials, 1)).sum(0) / total
     # The variance between stretches, in units of one trial's variance.
     between = misfit / np.maximum(share * (1 - share), 1e-9) - _CHANCE_MISFIT / sizes

@@ -23,6 +23,8 @@ class Ruling(NamedTuple):
     accepted: frozenset[int] | None
     """All of its rubrics, or None if some were only rejected."""
     rejected: frozenset[int]
+    undecided: frozenset[int] = frozenset()
+    """The parts of an accepted rubric that has since been split. The person chose none of them."""
 
     def after(self, earlier: "Ruling | None") -> "Ruling":
         if earlier is None:
@@ -30,7 +32,8 @@ class Ruling(NamedTuple):
         accepted = earlier.accepted if self.accepted is None else self.accepted
         if accepted is not None:
             accepted -= self.rejected
-        return Ruling(accepted, (earlier.rejected | self.rejected) - (accepted or frozenset()))
+        undecided = earlier.undecided - self.rejected if self.accepted is None else self.undecided
+        return Ruling(accepted, (earlier.rejected | self.rejected) - (accepted or frozenset()), undecided)
 
 
 def digests_of(texts: Sequence[str]) -> Array:
@@ -50,14 +53,21 @@ class Corrections:
     settled: Array
     """Whether the accepted rubrics are the document's whole filing."""
     accepted: Rows
+    """1 for a rubric that a person accepted, and less for the parts of one that was split."""
     rejected: Rows
 
     @classmethod
     def of(cls, rulings: dict[int, Ruling], rubric_count: int) -> "Corrections":
+        offered = [sorted({*(ruling.accepted or ()), *ruling.undecided}) for ruling in rulings.values()]
+        chances = [
+            1 if rubric in (ruling.accepted or ()) else 1 / max(len(ruling.undecided), 2)
+            for ruling, rubrics in zip(rulings.values(), offered, strict=True)
+            for rubric in rubrics
+        ]
         return cls(
             np.fromiter(rulings, np.uint64, len(rulings)),
             np.array([ruling.accepted is not None for ruling in rulings.values()], bool),
-            Rows.from_lists([sorted(ruling.accepted or ()) for ruling in rulings.values()], rubric_count),
+            Rows.from_lists(offered, rubric_count).with_values(np.array(chances)),
             Rows.from_lists([sorted(ruling.rejected) for ruling in rulings.values()], rubric_count),
         )
 
@@ -77,11 +87,16 @@ class Corrections:
             ids = (id_ for position in positions for id_ in scheme.successors(scheme.ids[position]))
             return frozenset(map(scheme.positions.__getitem__, ids))
 
-        rulings = {
-            digest: Ruling(None if accepted is None else current(accepted), rejected)
-            for digest, (accepted, rejected) in self.rulings().items()
-        }
-        return Corrections.of(rulings, len(scheme))
+        def passed_on(ruling: Ruling) -> Ruling:
+            if ruling.accepted is None:
+                return ruling
+            split = {rubric for rubric in ruling.accepted if len(current([rubric])) > 1}
+            accepted = current(ruling.accepted - split)
+            return Ruling(
+                accepted, ruling.rejected, current(split | ruling.undecided) - accepted - ruling.rejected
+            )
+
+        return Corrections.of({digest: passed_on(one) for digest, one in self.rulings().items()}, len(scheme))
 
     def apply(self, texts: Sequence[str], decisions: Decisions) -> tuple[Decisions, Array]:
         """Return the decisions as corrected, and which documents a person has wholly filed."""
@@ -102,13 +117,15 @@ class Corrections:
         rubrics, probabilities, assigned = (
             np.pad(table, room) for table in (decisions.rubrics, decisions.probabilities, decisions.assigned)
         )
-        first = np.zeros(added.shape, np.int32)
-        first[added] = accepted.columns
+        first, chances = np.zeros(added.shape, np.int32), np.zeros(added.shape, np.float32)
+        first[added], chances[added] = accepted.columns, accepted.values
         rubrics[rows] = np.hstack([first, some.rubrics])
-        probabilities[rows] = np.hstack([added, some.probabilities * ~dropped])
+        probabilities[rows] = np.hstack([chances, some.probabilities * ~dropped])
         assigned[rows] = np.hstack([added, some.assigned & ~dropped])
         return Decisions.ordered(rubrics, probabilities, assigned), settled
 
     def _ruling(self, row: int) -> Ruling:
-        accepted, rejected = (frozenset(rows.row(row)[0].tolist()) for rows in (self.accepted, self.rejected))
-        return Ruling(accepted if self.settled[row] else None, rejected)
+        offered, chances = self.accepted.row(row)
+        parts = offered[chances == 1], self.rejected.row(row)[0], offered[chances < 1]
+        accepted, rejected, undecided = (frozenset(part.tolist()) for part in parts)
+        return Ruling(accepted if self.settled[row] else None, rejected, undecided)

@@ -10,20 +10,25 @@ from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import starts_of
 from rubrika.policy import _domain
 from rubrika.policy.decisions import Decisions
+from rubrika.scheme.scheme import Scheme
 from rubrika.text.analysed import Analysed
+from rubrika.text.function_words import count_content_terms, function_terms, has_content_word
 
 if TYPE_CHECKING:
     from rubrika.policy.held_out import HeldOut
 
 LEAST_DOCUMENTS = 20
 """Fewer documents do not show what is usual, so only the language is judged."""
+_ENOUGH_DOCUMENTS, _LEAST_COVERED = 1000, 2 / 3
+"""Nor do fewer than this, if they leave much of the scheme unused or an encoder reads other words."""
+_LEAST_ODDS = 1000.0
 UNUSUAL_SHARE = 0.1
 _COMMON = 0.02
 """A term is common when more than this share of the training documents has it."""
 _SAMPLE = (32, 256)
 _FALSE_ALARMS = 0.0025
 _MOST_COST = 0.00025
-"""How much held-out micro-F1 each of the two signs may cost."""
+"""How much held-out micro-F1 each sign may cost."""
 _LEAST_LIMIT = 0.8
 _LEAST_SPREAD = 0.05
 _FEW_TERMS = 3
@@ -34,6 +39,8 @@ _LANGUAGE_CHARACTERS, _LANGUAGE_RIVALS, _LANGUAGE_MARGIN = 400, 5, 12.0
 class DomainCheck(NamedTuple):
     """What the domain says of each document."""
 
+    readable: Array
+    """Whether it has a word that says something to the model."""
     outside: Array
     unusual: Array
     """Whether it is stranger than nine in ten of the training documents."""
@@ -47,10 +54,11 @@ class _Tally(NamedTuple):
 
 
 class Domain(Learner):
-    """Two signs of a stranger: few of the corpus's common terms, or mostly terms that it never had.
+    """Signs of a stranger: few of the corpus's common terms, mostly terms that it never had, no known word
+    but function words, or long odds against any rubric. The limits come from held-out documents.
 
-    The first counts for less the surer the model is of a rubric. Both allow for the chance in a short text,
-    and a long one is sampled down to the training documents' length. The limits come from held-out ones.
+    The first counts for less the surer the model is of a rubric. The first two allow for the chance in a
+    short text, and a long one is sampled down to the training documents' length.
     """
 
     sample_: int = 0
@@ -58,13 +66,26 @@ class Domain(Learner):
     spread_: float
     limits_: list[float]
     """Of strangeness for "unusual" and for "outside", and of foreignness."""
+    most_odds_: float | None = None
+    function_terms_: Array | None = None
+    """The terms that assign nothing by themselves."""
+    reads_text_: bool = False
+    """Whether an expert understands words that the corpus lacks."""
 
-    def fit(self, held_out: "HeldOut") -> Array:
-        """Learn what is usual, and return which held-out documents are outside."""
+    def fit(self, held_out: "HeldOut", odds: Array, examples: Array) -> Array:
+        """Learn what is usual, and return which held-out documents are outside.
+
+        `odds` are those against each of them, and `examples` marks the rubrics that people used.
+        """
+        self.reads_text_ = any(expert.needs_text for expert in held_out.evidence.experts.values())
+        readable = self._fit_function_terms(held_out)
         documents = held_out.training.documents
         worded = documents.lengths > 0
-        if worded.sum() < LEAST_DOCUMENTS:
-            return ~worded
+        if worded.sum() < LEAST_DOCUMENTS or (
+            worded.sum() < _ENOUGH_DOCUMENTS
+            and (self.reads_text_ or _covered_share(held_out.training.scheme, examples) < _LEAST_COVERED)
+        ):
+            return ~readable
         self.sample_ = int(np.clip(np.quantile(documents.lengths[worded], 0.9), *_SAMPLE))
         tally = self._tally(documents, documents.groups, trained=True)
         terms, common, unknown = (column[worded] for column in tally)
@@ -80,26 +101,45 @@ class Domain(Learner):
             max(widest, _LEAST_LIMIT),
             max(foreign, 0.45 + float(np.median(unknown)) / 3),
         ]
-        return self._judge(tally, held_out.decisions).outside
+        self.most_odds_ = max(_limit(odds[worded], worth, _FALSE_ALARMS / 2), _LEAST_ODDS)
+        return self._judge(tally, held_out.decisions, odds, readable).outside
 
-    def judge(self, block: list[Document], documents: Analysed, decisions: Decisions) -> DomainCheck:
+    def judge(
+        self, block: list[Document], documents: Analysed, decisions: Decisions, odds: Array
+    ) -> DomainCheck:
+        readable, outside = count_content_terms(documents, self.function_terms_) > 0, documents.lengths == 0
+        if self.function_terms_ is not None:
+            for row in np.flatnonzero(~readable).tolist():
+                outside[row] = not has_content_word(block[row].full_text, documents.analyser)
+            readable |= self.reads_text_ & ~outside
         if self.sample_:
-            return self._judge(self._tally(documents, None, trained=False), decisions)
-        outside = documents.lengths == 0
+            return self._judge(self._tally(documents, None, trained=False), decisions, odds, readable)
         doubtful = 2 * documents.known_terms() < documents.counts().lengths
         if not documents.analyser.frequencies().documents:
             # With names alone, most words are unknown and the language is a guess. A match outweighs both.
             doubtful &= ~decisions.assigned.any(1) | (documents.known_terms() == 0)
-        for row in np.flatnonzero(doubtful).tolist():
+        for row in np.flatnonzero(doubtful & ~outside).tolist():
             outside[row] = _is_foreign(block[row].full_text, documents.analyser.language)
-        return DomainCheck(outside, outside)
+        return DomainCheck(readable, outside, outside)
 
-    def _judge(self, tally: _Tally, decisions: Decisions) -> DomainCheck:
+    def _fit_function_terms(self, held_out: "HeldOut") -> Array:
+        """Return which held-out documents are readable."""
+        documents, scheme = held_out.training.documents, held_out.training.scheme
+        terms = function_terms(documents.analyser)
+        names = {name.lower() for rubric in scheme for name in (rubric.id, *rubric.names.values())}
+        terms = terms[[word not in names for word in documents.analyser.spell(terms)]]  # such as IT
+        readable, any_term = count_content_terms(documents, terms) > 0, documents.lengths > 0
+        # In some corpora, as of short messages, people do file texts that have no other words.
+        if self.reads_text_ or _worth(held_out)[any_term & ~readable].sum() <= _MOST_COST:
+            self.function_terms_ = terms
+        return any_term if self.function_terms_ is None or self.reads_text_ else readable
+
+    def _judge(self, tally: _Tally, decisions: Decisions, odds: Array, readable: Array) -> DomainCheck:
         unusual, strange, foreign = self.limits_
         strangeness = self._strangeness(tally, decisions)
         outside = (strangeness > strange) | (_foreignness(tally) > foreign)
-        outside |= (tally.terms == 0) | (tally.unknown == 1)
-        return DomainCheck(outside, outside | (strangeness > unusual))
+        outside |= ~readable | (tally.unknown == 1) | (odds > (self.most_odds_ or np.inf))
+        return DomainCheck(readable, outside, outside | (strangeness > unusual))
 
     def _strangeness(self, tally: _Tally, decisions: Decisions) -> Array:
         deviations = (self.usual_ - tally.common) / np.sqrt(self.spread_ + 0.25 / np.maximum(tally.terms, 1))
@@ -119,6 +159,12 @@ class Domain(Learner):
         texts = documents.starts, documents.terms
         _domain.tally(texts, (order, starts), frequencies.counts, limits, work, counts)
         return _Tally(counts[0], *(counts[1:] / np.maximum(counts[0], 1)))
+
+
+def _covered_share(scheme: Scheme, examples: Array) -> float:
+    """Return the share of the scheme's lowest rubrics that have examples."""
+    lowest = examples[[not (rubric.retired or scheme.children(rubric.id)) for rubric in scheme]]
+    return np.count_nonzero(lowest) / max(len(lowest), 1)
 
 
 def _foreignness(tally: _Tally) -> Array:

@@ -1,4 +1,4 @@
-"""How precision falls as less and less confident documents are filed."""
+"""How precision falls as less and less is asked of what is filed."""
 
 from typing import NamedTuple
 
@@ -6,59 +6,77 @@ import numpy as np
 
 from rubrika.kernels.arrays import Array
 from rubrika.policy.bounds import allowing_for_change, effective_sizes, lower_bound
-from rubrika.policy.validation_record import ValidationRecord
+from rubrika.policy.other_subjects import StandIns
 
+NEVER = 2.0
+"""A score that nothing reaches."""
 _LEAST_SHARE = 0.02
 """A rule that files less than this share of the documents saves no work, and rests on too few of them."""
 _NEARLY_BEST = 1.1
-_CURVE_POINTS = 200
+_MOST_SHORTFALL, _SHORTFALL_OF_ERRORS = 0.015, 0.3
+"""How far below the promise a backlog that differs from the corpus may fall."""
+
+
+class Steps(NamedTuple):
+    """What is filed as the cut falls. Each step is a heading or a document."""
+
+    keys: Array
+    """The cut from which the step is taken."""
+    rows: Array
+    """Its held-out document."""
+    made: Array
+    """How many rubrics it files. A broader rubric that gives way to a deeper one counts -1."""
+    right: Array
+    expected: Array
+    """How many of them the scores expect to be right."""
 
 
 class FilingCurve(NamedTuple):
-    """What is filed as the least confidence falls, from strict to loose. The arrays have one length."""
+    """From strict to loose."""
 
-    share_filed: Array
-    precision: Array
-    lower_bound: Array
-    """The one-sided 95% bound on the precision."""
-    recall: Array
-    """Within the filed documents."""
-    confidence: Array
+    cuts: Array
     promisable: Array
-    """The highest promise under which this much is filed."""
+    """The highest promise under which each cut can be used."""
+
+    def loosest(self, precision: float) -> float:
+        passed = np.count_nonzero(self.promisable >= precision)
+        # The slack keeps a document's copy on its side of the rule whatever the rounding.
+        return float(self.cuts[passed - 1]) - 1e-6 if passed else NEVER
+
+    @property
+    def best_precision(self) -> float:
+        return float(self.promisable.max(initial=0))
 
 
-def filing_curve(record: ValidationRecord) -> FilingCurve:
-    """Return precision against the share filed, in few enough points to draw."""
-    curve = trace(record, record.count(record.assigned) > 0)
-    points = np.unique(np.linspace(0, len(curve[0]) - 1, min(len(curve[0]), _CURVE_POINTS), dtype=int))
-    return FilingCurve(*(column[points] for column in curve))
+def trace(steps: Steps, groups: Array, stand_ins: StandIns | None) -> FilingCurve:
+    """Take the steps, the surest first. `groups` has each held-out document's group of near-copies.
 
-
-def trace(record: ValidationRecord, eligible: Array) -> FilingCurve:
-    """File the eligible documents one by one, the most confident first."""
-    confidences = record.confidences()
-    order = np.flatnonzero(eligible)
-    order = order[np.argsort(-confidences[order], kind="stable")]
-    made, right = record.count(record.assigned)[order], record.count(record.assigned & record.right)[order]
-    expected = record.count(record.candidates.values * record.assigned)[order]
-    # No rule can part documents of equal confidence.
-    ends = np.flatnonzero(np.diff(confidences[order], append=-1))
-    ends = ends[ends + 1 >= _LEAST_SHARE * len(record)]
-    precision = (right.cumsum() / made.cumsum())[ends]
-    sizes = effective_sizes(right, made, record.groups[order])
-    sizes = allowing_for_change(sizes, right, made, order / max(len(record), 1))[ends]
-    bounds = lower_bound(precision, sizes)
-    # Rules are tested in a fixed order and the first failure ends it, so many tries gain no luck. The
+    A cut keeps a promise if a one-sided 95% bound on its precision does. It must also come near it on a
+    backlog that differs: as stretches of the corpus differ, or by having documents on other subjects.
+    Without `stand_ins`, the stretches must keep the promise in full.
+    """
+    order = np.argsort(-steps.keys, kind="stable")
+    keys, rows, made, right, expected = (column[order] for column in steps)
+    made, right, count = made.astype(np.float64), right.astype(np.float64), len(groups)
+    # No rule can part steps of equal keys.
+    ends = np.flatnonzero(np.diff(keys, append=-1))
+    ends = ends[ends + 1 >= _LEAST_SHARE * count]
+    if not len(ends):
+        return FilingCurve(np.empty(0), np.empty(0))
+    filed, hits = made.cumsum()[ends], right.cumsum()[ends]
+    sizes = effective_sizes(right, made, groups[rows])
+    bounds = lower_bound(hits / filed, allowing_for_change(sizes, right, made, rows / count, ends))
+    if stand_ins is not None:
+        added = stand_ins.errors(keys[ends], ((made - right) * stand_ins.marks[rows]).cumsum()[ends], filed)
+        worst = np.minimum(bounds, hits / (filed + added))
+        worst += np.minimum(_MOST_SHORTFALL, _SHORTFALL_OF_ERRORS * (1 - worst))
+        bounds = np.minimum(lower_bound(hits / filed, sizes[ends]), worst)
+    # Cuts are tested in a fixed order and the first failure ends it, so many tries gain no luck. The
     # start is the loosest for which the probabilities, without the labels, foresee nearly the best bound.
-    promisable = bounds.copy()
-    if len(ends):
-        firsts = np.sort(np.unique(record.groups[order], return_index=True)[1])
-        distinct = np.searchsorted(firsts, ends, "right") / (ends + 1)
-        foreseen = lower_bound((expected.cumsum() / made.cumsum())[ends], made.cumsum()[ends] * distinct)
-        start = int(np.flatnonzero(1 - foreseen <= _NEARLY_BEST * (1 - foreseen.max()))[-1])
-        promisable[start:] = np.minimum.accumulate(bounds[start:])
-        promisable[:start] = promisable[start]
-    recall = right.cumsum() / np.maximum(record.labels.lengths[order].cumsum(), 1)
-    shares = (ends + 1) / max(len(record), 1)
-    return FilingCurve(shares, precision, bounds, recall[ends], confidences[order][ends], promisable)
+    firsts = np.sort(np.unique(groups[rows], return_index=True)[1])
+    distinct = np.searchsorted(firsts, ends, "right") / (ends + 1)
+    foreseen = lower_bound(expected.cumsum()[ends] / filed, filed * distinct)
+    start = int(np.flatnonzero(1 - foreseen <= _NEARLY_BEST * (1 - foreseen.max()))[-1])
+    bounds[start:] = np.minimum.accumulate(bounds[start:])
+    bounds[:start] = bounds[start]
+    return FilingCurve(keys[ends], bounds)

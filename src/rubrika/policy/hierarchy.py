@@ -32,7 +32,7 @@ class HierarchySettings(Settings, frozen=True):
         return self.gate or self.correction == "require_parent"
 
 
-class _Links(NamedTuple):
+class Links(NamedTuple):
     """Pairs of cells of one document: a rubric's, and that of a rubric above it, or -1 if that has none."""
 
     lower: Array
@@ -48,7 +48,7 @@ class Hierarchy:
         # A parent that nothing is filed under could never be assigned, and would bar all its children.
         if not (self.settings.close_labels or self.settings.needs_parent):
             return labels
-        return self._with_ancestors(labels)
+        return reached(labels, self._lines)
 
     def apply(self, decisions: Decisions) -> Decisions:
         settings = self.settings
@@ -58,21 +58,21 @@ class Hierarchy:
         cells = decisions.probability_rows(len(self.scheme))
         assigned = decisions.assigned[decisions.probabilities != 0]
         if settings.needs_parent:
-            links = _links(cells, self._parents)
+            links = links_between(cells, self._parents)
             assigned = self._from_the_top(assigned, links)
             if settings.gate:
                 cells = cells.with_values(self._from_the_top(cells.values, links).clip(_LEAST))
         if adds:
             cells, assigned = self._add_ancestors(cells, assigned)
         if settings.lowest_only:
-            links = _links(cells, self._ancestors)
-            assigned = assigned & ~_most_below(assigned, links)
+            links = links_between(cells, self._ancestors)
+            assigned = assigned & ~most_below(assigned, links)
             # What is left is at most the chance that the rubric applies and none below it does.
-            cells = cells.with_values((cells.values - _most_below(cells.values, links)).clip(_LEAST))
+            cells = cells.with_values((cells.values - most_below(cells.values, links)).clip(_LEAST))
         shown = ~self._headings[cells.columns]
         return Decisions.from_rows(cells.where(shown), cells.where(shown & assigned))
 
-    def _from_the_top(self, values: Array, links: _Links) -> Array:
+    def _from_the_top(self, values: Array, links: Links) -> Array:
         """Cap each cell at its best or worst parent, level by level. One off the shortlist counts as 0."""
         children, firsts = np.unique(links.lower, return_index=True)
         of_parents = np.maximum if self.settings.parents == "any" else np.minimum
@@ -82,21 +82,20 @@ class Hierarchy:
         return values[:-1]
 
     def _add_ancestors(self, cells: Rows, assigned: Array) -> tuple[Rows, Array]:
-        closed = self._with_ancestors(cells)
-        sources, links = cells.locate_cells(closed.starts, closed.columns), _links(closed, self._ancestors)
+        closed = reached(cells, self._lines)
+        sources, links = (
+            cells.locate_cells(closed.starts, closed.columns),
+            links_between(closed, self._ancestors),
+        )
         own = np.append(cells.values, np.float32(0))[sources], np.append(assigned, False)[sources]
-        probabilities, assigned = (np.maximum(values, _most_below(values, links)) for values in own)
+        probabilities, assigned = (np.maximum(values, most_below(values, links)) for values in own)
         return closed.with_values(probabilities), assigned
 
-    def _with_ancestors(self, cells: Rows) -> Rows:
-        """Return ones at these cells and at their ancestors, with sorted columns."""
-        above = self._ancestors.take(cells.columns)
-        rows = cells.row_of_each_cell().astype(np.int64) * cells.width
-        keys = np.unique(
-            np.concatenate([rows + cells.columns, rows[above.row_of_each_cell()] + above.columns])
-        )
-        starts = np.searchsorted(keys, np.arange(len(cells) + 1) * cells.width)
-        return Rows.of(starts, keys % cells.width, None, cells.width)
+    @cached_property
+    def _lines(self) -> Rows:
+        count = len(self.scheme)
+        own = Rows.of(np.arange(count + 1), np.arange(count), None, 0)
+        return Rows.join([own, self._ancestors])
 
     @cached_property
     def _ancestors(self) -> Rows:
@@ -126,12 +125,25 @@ class Hierarchy:
         return Rows.from_lists(in_use, len(scheme))
 
 
-def _links(cells: Rows, relation: Rows) -> _Links:
+def reached(cells: Rows, relation: Rows) -> Rows:
+    """Return ones at all that the cells' rubrics are related to, with sorted columns."""
+    related, rows = relation.take(cells.columns), cells.row_of_each_cell().astype(np.int64) * relation.width
+    keys = np.unique(rows[related.row_of_each_cell()] + related.columns)
+    starts = np.searchsorted(keys, np.arange(len(cells) + 1) * relation.width)
+    return Rows.of(starts, keys % relation.width, None, relation.width)
+
+
+def count_reached(relation: Rows, marks: Array) -> Array:
+    """Return how many of the marked rubrics are related to each rubric."""
+    return relation.where(np.repeat(marks, relation.lengths)).column_counts()
+
+
+def links_between(cells: Rows, relation: Rows) -> Links:
     above = relation.take(cells.columns)
-    return _Links(above.row_of_each_cell(), cells.locate_cells(above.starts[cells.starts], above.columns))
+    return Links(above.row_of_each_cell(), cells.locate_cells(above.starts[cells.starts], above.columns))
 
 
-def _most_below(values: Array, links: _Links) -> Array:
+def most_below(values: Array, links: Links) -> Array:
     most = np.zeros(len(values) + 1, values.dtype)
     np.maximum.at(most, links.upper, values[links.lower])
     return most[:-1]

@@ -38,6 +38,9 @@ class RunOptions(Settings, frozen=True):
         return {key: value for key, value in msgspec.structs.asdict(self).items() if value not in (None, ())}
 
 
+LISTING_OPTIONS = ("threshold", "limit")
+"""These shorten a result, and change nothing in what is filed."""
+LIMITS = ("max_rubrics", "level", *LISTING_OPTIONS)
 RUBRIC_SETTINGS = {
     "within": "Suggested only within",
     "never_suggest": "Never suggested",

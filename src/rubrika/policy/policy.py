@@ -1,66 +1,41 @@
-"""From decisions to a status: filed, review or out of domain."""
+"""What a model has learnt of how far to trust itself, and the filing rule that follows from its settings."""
 
 from copy import copy
-from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_args
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 
 from rubrika._util.wording import some
-from rubrika.corpus.corpus import Document
-from rubrika.experts.evidence import Evidence
 from rubrika.experts.expert import Learner
 from rubrika.kernels.arrays import Array
-from rubrika.kernels.rows import Rows
+from rubrika.policy.bounds import lower_bound
 from rubrika.policy.branches import Branches
+from rubrika.policy.broader import BroaderRubrics
+from rubrika.policy.confidence import fit_others_weight
 from rubrika.policy.corrections import Corrections
-from rubrika.policy.decisions import Decisions
+from rubrika.policy.coverage import Coverage
 from rubrika.policy.domain import Domain
-from rubrika.policy.drift import DriftCounts
-from rubrika.policy.options import RUBRIC_SETTINGS, RunOptions
-from rubrika.policy.promise import NEVER, Promise, make_promise
-from rubrika.policy.results import Status
-from rubrika.policy.trade_off import DRAWN_PRECISIONS, Filing, TradeOff
-from rubrika.policy.validation_record import ValidationRecord, confidences
+from rubrika.policy.filing_rule import FilingRule
+from rubrika.policy.options import LIMITS, LISTING_OPTIONS, RUBRIC_SETTINGS, named_groups
+from rubrika.policy.other_subjects import OtherSubjects
+from rubrika.policy.promise import Promise, make_promise
+from rubrika.policy.scope import Scope
+from rubrika.policy.settings import PolicySettings as PolicySettings
+from rubrika.policy.trade_off import Filing, TradeOff
+from rubrika.policy.trial import Trial
+from rubrika.policy.validation_record import ValidationRecord
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.scheme import Scheme
-from rubrika.settings import Share
-from rubrika.text.analysed import Analysed
 
 if TYPE_CHECKING:
     from rubrika.policy.held_out import HeldOut
 
-STATUSES: tuple[Status, ...] = get_args(Status)
-FILED, REVIEW, OUT_OF_DOMAIN = range(3)
-_FORCED = 1 - 1e-5
-
-Target = Annotated[float, msgspec.Meta(gt=0, le=1)]
-
-
-class PolicySettings(RunOptions, frozen=True):
-    doubt: Share = 0.2
-    """Without a promised precision: a candidate is in doubt when its decision is likelier wrong than this."""
-    precision: Target | None = None
-    """Promise that this share of the assignments to filed documents is right."""
-    recall: Target | None = None
-    """Assign enough to find this share of all the documents' rubrics."""
-    always_review: tuple[str, ...] = ()
-    """Rubrics whose assignment sends a document to review."""
-    out_of_domain: bool = True
-    """Whether to check that a document resembles the corpus. One without words never does."""
-
-
-class Outcome(NamedTuple):
-    decisions: Decisions
-    statuses: Array
-    """Positions in STATUSES."""
-    corrected: Array
-    """Which documents stand as a person filed them."""
-    signs: DriftCounts
-    filed: Array
-    confidences: Array
-    broader: Rows | None
+_LEAST_UNCHECKED = 20
+"""How many filed documents a recipe that holds none out needs before it files anything."""
+_MOST_ERRORS = 1.5
+"""Held-out documents support the fixed rule if its errors are surely under this many times the doubt."""
 
 
 class Policy(Learner):
@@ -68,27 +43,49 @@ class Policy(Learner):
     settings: PolicySettings
 
     domain_: dict[str, Any]
+    other_subjects_: dict[str, Any]
     record_: dict[str, Any]
+    documents_: int
+    examples_: Array
+    """How many documents people filed for training, and which rubrics they used."""
+    exclusive_: bool
+    others_weight_: float
     usual_confidence_: float | None
     """The mean probability of a held-out document's best rubric."""
     corrections_: dict[str, Any] | None = None
-    # The rest follows from the record and the settings.
+    documents_first_: bool = False
+    """Models of formats 1 and 2 file whole documents by their own rule, and single headings after them."""
+    # These follow from the scheme,
+    branches_: dict[str, Any] | None = None
+    coverage_: dict[str, Array]
+    # and these from the settings too.
     rubrics_: dict[str, Array]
-    """The positions of the rubrics that each of RUBRIC_SETTINGS names."""
+    """The positions of the rubrics that each of RUBRIC_SETTINGS covers."""
     notes_: list[str]
+    supported_: bool
+    """Whether people's labels support filing anything."""
     promise_: dict[str, Any] | None
-    least_confidence_: float | None
-    recall_cut_: float
+    rule_: dict[str, Any]
 
     def fit(self, held_out: "HeldOut") -> None:
-        domain = Domain()
-        outside = domain.fit(held_out)
-        self.domain_ = domain.state()
-        record = ValidationRecord.of(held_out, outside if self.settings.out_of_domain else None)
-        self.record_ = record.state()
+        labels, scheme = held_out.labels, held_out.training.scheme
+        whole = held_out.training.whole.labels
+        self.documents_, self.examples_ = len(labels), whole.where(whole.values >= 1).column_counts() > 0
+        self.exclusive_ = bool(np.count_nonzero(self.examples_) > 1 and (labels.lengths == 1).all())
+        other_subjects, domain = OtherSubjects(), Domain()
+        suspicion = other_subjects.fit(held_out)
+        outside = domain.fit(held_out, suspicion.odds, self.examples_)
+        self.other_subjects_, self.domain_ = other_subjects.state(), domain.state()
+        record = ValidationRecord.of(held_out, suspicion, outside if self.settings.out_of_domain else None)
+        self.record_, self.others_weight_ = record.state(), fit_others_weight(record)
         best = held_out.decisions.probabilities[:, 0]
         self.usual_confidence_ = float(best.mean()) if domain.sample_ and len(record) else None
-        self._derive(held_out.training.scheme)
+        self.take_scheme(scheme)
+        self.take_settings(Finder(scheme))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy works out again what was kept for speed."""
+        return {"settings": self.settings, **self.state()}
 
     @property
     def promise(self) -> Promise | None:
@@ -102,13 +99,62 @@ class Policy(Learner):
     def corrections(self) -> Corrections | None:
         return None if self.corrections_ is None else Corrections(**self.corrections_)
 
-    def revised(self, settings: PolicySettings, scheme: Scheme) -> "Policy":
-        """Return the policy under other settings, or for a revised scheme."""
+    @cached_property
+    def rule(self) -> FilingRule:
+        return msgspec.convert(self.rule_, FilingRule)
+
+    @cached_property
+    def domain(self) -> Domain:
+        return Domain().restore(self.domain_)
+
+    @cached_property
+    def other_subjects(self) -> OtherSubjects:
+        return OtherSubjects().restore(self.other_subjects_)
+
+    @cached_property
+    def scope(self) -> Scope:
+        return self._scope(self.settings.precision is not None)
+
+    @cached_property
+    def broader(self) -> BroaderRubrics | None:
+        if self.scope.branches is None or self.settings.level:
+            return None
+        return BroaderRubrics(self.scope, self.scope.branches, self.coverage_["trunk"])
+
+    def lines(self) -> list[str]:
+        """Say what is set besides the promise, and what holds filing back."""
+        lines = list(self.notes_)
+        if self.settings.precision is None and not self.supported_:
+            lines.append(
+                "Everything goes to review, since too few of people's labels bear out the scores. "
+                "Train again when more documents are filed."
+            )
+        if self.coverage_["split"].any():
+            lines.append("The parts of a split rubric go to review until the model is trained on them.")
+        return lines
+
+    def filing(self) -> Filing:
+        return self._trial(self.scope).filing(self.rule)
+
+    def trade_off(self) -> TradeOff:
+        return self._trial(self._scope(promised=True)).trade_off(self.settings.precision)
+
+    def with_settings(self, settings: PolicySettings, finder: Finder) -> "Policy":
         policy = copy(self)
         policy.settings = settings
+        listing = {key: getattr(settings, key) for key in LISTING_OPTIONS}
+        if msgspec.structs.replace(self.settings, **listing) == settings:
+            policy.notes_ = _describe(settings, finder)
+        else:
+            policy.take_settings(finder)
+        return policy
+
+    def with_scheme(self, scheme: Scheme) -> "Policy":
+        policy = copy(self)
         if (corrections := self.corrections) is not None:
             policy.corrections_ = corrections.with_scheme(scheme).state()
-        policy._derive(scheme)
+        policy.take_scheme(scheme)
+        policy.take_settings(Finder(scheme))
         return policy
 
     def with_corrections(self, corrections: Corrections) -> "Policy":
@@ -116,133 +162,79 @@ class Policy(Learner):
         policy.corrections_ = corrections.state()
         return policy
 
-    def apply(
-        self,
-        block: list[Document],
-        documents: Analysed,
-        evidence: Evidence,
-        decisions: Decisions,
-        scheme: Scheme,
-    ) -> Outcome:
-        worded = documents.lengths > 0
-        outside, unusual, readable = ~worded, ~worded, worded
-        if self.settings.out_of_domain:
-            outside, unusual = Domain().restore(self.domain_).judge(block, documents, decisions)
-            readable = documents.known_terms() > 0
-        sums = outside[worded].sum(), unusual[worded].sum(), decisions.probabilities[readable, 0].sum()
-        signs = DriftCounts(int(worded.sum()), *(total.item() for total in sums))
+    def take_scheme(self, scheme: Scheme) -> None:
+        if branches := Branches.of(scheme):
+            branches = branches.calibrated(self.record)
+        self.branches_ = branches.state() if branches else None
+        self.coverage_ = Coverage.of(self.examples_, scheme, branches)._asdict()
 
-        if self.recall_cut_ < NEVER:
-            assigned = decisions.assigned | (decisions.probabilities >= self.recall_cut_)
-            decisions = Decisions(decisions.rubrics, decisions.probabilities, assigned)
-        # A rule that forces a rubric is written for the very subjects that the corpus lacks.
-        kept, forced = readable & ~outside, _has_forced(evidence)
-        decisions = _keeping(decisions, kept[:, None] | forced[:, None] & (decisions.probabilities > _FORCED))
-        sure, outside = self._is_sure(self._allowed(decisions)) & kept, outside & ~forced
-        corrected = np.zeros(len(block), bool)
-        if (corrections := self.corrections) is not None:
-            texts = [documents.analyser.text_of(document) for document in block]
-            decisions, corrected = corrections.apply(texts, decisions)
-            sure &= self._is_sure(self._allowed(decisions))
-        statuses = np.where(sure | corrected, FILED, np.where(outside, OUT_OF_DOMAIN, REVIEW))
-        decisions, broader = self._allowed(decisions), None
-        if self.settings.level:
-            decisions = _branches(scheme).at_level(decisions, self.settings.level)
-        cut = self._heading_cut(self.settings.precision)
-        alone = (decisions.probabilities >= cut) & ~np.isin(decisions.rubrics, self.rubrics_["always_review"])
-        filed = decisions.assigned & ((statuses == FILED)[:, None] | alone & bool(len(self.record)))
-        if (
-            not self.settings.level
-            and len(self.record)
-            and len(_branches(scheme).lines.columns) > len(scheme)
-        ):
-            broader = _branches(scheme).broader(decisions, filed, cut)
-        return Outcome(decisions, statuses, corrected, signs, filed, confidences(decisions), broader)
+    def take_settings(self, finder: Finder) -> None:
+        self.rubrics_ = {key: _covered(getattr(self.settings, key), finder) for key in RUBRIC_SETTINGS}
+        self.notes_ = _describe(self.settings, finder)
+        self.choose_rule()
 
-    def _heading_cut(self, precision: float | None) -> float:
-        return max(precision or 0.9, 0.5)
-
-    def filing(self, precision: float | None) -> Filing:
-        record = self.record.without(self.rubrics_["never_suggest"])
-        filed = record.assigned & (record.candidates.values >= self._heading_cut(precision))
-        promise, _, _ = make_promise(
-            record, precision, None, self.settings.doubt, self.rubrics_["always_review"]
-        )
-        right = int((filed & record.right).sum())
-        return Filing(
-            right / max(len(record.labels.columns), 1),
-            promise.share_filed,
-            right / int(filed.sum()) if filed.any() else None,
-        )
-
-    def trade_off(self) -> TradeOff:
-        promised = self.settings.precision
-        precisions = sorted({*DRAWN_PRECISIONS, promised or 0.9}, reverse=True) if len(self.record) else []
-        return TradeOff({precision: self.filing(precision) for precision in precisions}, promised)
-
-    def _allowed(self, decisions: Decisions) -> Decisions:
-        settings = self.settings
-        if settings.never_suggest or settings.within:
-            allowed = ~np.isin(decisions.rubrics, self.rubrics_["never_suggest"])
-            if settings.within:
-                allowed &= np.isin(decisions.rubrics, self.rubrics_["within"])
-            kept = _keeping(decisions, allowed)
-            decisions = Decisions.ordered(kept.rubrics, kept.probabilities, kept.assigned)
-        if settings.threshold:
-            decisions = _keeping(decisions, decisions.probabilities >= settings.threshold)
-        if settings.limit:
-            decisions = _keeping(decisions, np.arange(decisions.rubrics.shape[1]) < settings.limit)
-        if settings.max_rubrics:
-            assigned = decisions.assigned & (decisions.assigned.cumsum(1) <= settings.max_rubrics)
-            decisions = Decisions(decisions.rubrics, decisions.probabilities, assigned)
-        return decisions
-
-    def _is_sure(self, decisions: Decisions) -> Array:
-        assigned, probabilities = decisions.assigned, decisions.probabilities
-        if self.least_confidence_ is None:
-            sure = np.where(assigned, 1 - probabilities, probabilities).max(1) <= self.settings.doubt
-        else:
-            # The held-out documents say nothing of a rubric that came after them.
-            untried = assigned & (decisions.rubrics >= self.record_["labels"].width)
-            sure = (confidences(decisions) >= self.least_confidence_) & ~untried.any(1)
-        if len(watched := self.rubrics_["always_review"]):
-            sure &= ~(assigned & np.isin(decisions.rubrics, watched)).any(1)
-        return sure & assigned.any(1)
-
-    def _derive(self, scheme: Scheme) -> None:
-        settings, finder = self.settings, Finder(scheme)
-        self.rubrics_, self.notes_ = {}, []
-        for key, words in RUBRIC_SETTINGS.items():
-            found = {label: finder.find(label) for label in getattr(settings, key)}
-            ids = {id_ for some_ids in found.values() for id_ in some_ids}
-            ids |= {successor for id_ in ids for successor in scheme.successors(id_)}
-            whole = ids | {below for id_ in ids for below in scheme.descendants(id_)}
-            self.rubrics_[key] = np.array(sorted(scheme.positions[id_] for id_ in whole), np.int32)
-            if ids:
-                self.notes_.append(f"{words}: {some(sorted(ids), 20)}.")
-            if unknown := [repr(label) for label, some_ids in found.items() if not some_ids]:
-                self.notes_.append(f"Warning: policy.{key} names no rubric of the scheme: {some(unknown)}.")
-        self.promise_, self.least_confidence_, self.recall_cut_ = None, None, NEVER
+    def choose_rule(self, document: float | None = None) -> None:
+        """`document` is a cut for whole documents that a promise of precision is to keep."""
+        settings, promise = self.settings, None
+        self.supported_, rule = self._is_supported(), FilingRule.fixed(settings.doubt)
         if settings.precision is not None or settings.recall is not None:
-            record = self.record.without(self.rubrics_["never_suggest"])
-            promise, self.least_confidence_, self.recall_cut_ = make_promise(
-                record, settings.precision, settings.recall, settings.doubt, self.rubrics_["always_review"]
+            promise, rule = make_promise(
+                self.record, self.scope, settings, self._trial, self.broader, document
             )
-            self.promise_ = msgspec.to_builtins(promise)
+        self.promise_, self.rule_ = msgspec.to_builtins(promise), msgspec.to_builtins(rule)
+
+    def _trial(self, scope: Scope, recall_cut: float | None = None) -> Trial:
+        return Trial(
+            self.record,
+            scope,
+            "overlap" if self.documents_first_ else "weakest",
+            self.settings.other_subjects,
+            self.rule.recall_cut if recall_cut is None else recall_cut,
+        )
+
+    def _scope(self, promised: bool) -> Scope:
+        coverage = Coverage(**self.coverage_)
+        named = {key: np.zeros_like(coverage.tried) for key in self.rubrics_}
+        for key, positions in self.rubrics_.items():
+            named[key][positions] = True
+        tried = coverage.tried & (promised or self.supported_)
+        if self.documents_first_:
+            tried = (np.arange(len(tried)) < len(self.examples_)) | (not promised)
+        return Scope(
+            self.settings,
+            Branches(**self.branches_) if self.branches_ else None,
+            allowed=(named["within"] | (not self.settings.within)) & ~named["never_suggest"],
+            watched=named["always_review"],
+            untried=~tried | coverage.split,
+            exclusive=self.exclusive_,
+        )
+
+    def _is_supported(self) -> bool:
+        record, doubt = self.record, self.settings.doubt
+        if self.documents_first_ or not len(record):
+            return self.documents_first_ or self.documents_ >= _LEAST_UNCHECKED
+        right = record.right[record.assigned & (record.candidates.values >= 1 - doubt)]
+        return bool(
+            len(right) and lower_bound(right.mean(), np.array(len(right))) >= 1 - _MOST_ERRORS * doubt
+        )
 
 
-_branches = lru_cache(4)(Branches)
+def _covered(labels: tuple[str, ...], finder: Finder) -> Array:
+    """Return the positions in the named branches, with those of the retired rubrics that lead there."""
+    scheme = finder.scheme
+    ids = {below for id_ in named_groups(finder, labels) for below in scheme.branch(id_)}
+    if ids:
+        ids.update(old.id for old in scheme if old.retired and ids.intersection(scheme.successors(old.id)))
+    return np.array(sorted(map(scheme.positions.__getitem__, ids)), np.int32)
 
 
-def _has_forced(evidence: Evidence) -> Array:
-    forced = np.zeros(len(evidence), bool)
-    for name, expert in evidence.experts.items():
-        if (orders := expert.constraints(evidence.scores[name])) is not None:
-            forced |= (orders > 0).any(1)
-    return forced
-
-
-def _keeping(decisions: Decisions, kept: Array) -> Decisions:
-    if kept.all():
-        return decisions
-    return Decisions(decisions.rubrics, decisions.probabilities * kept, decisions.assigned & kept)
+def _describe(settings: PolicySettings, finder: Finder) -> list[str]:
+    notes = []
+    for key, words in RUBRIC_SETTINGS.items():
+        labels = getattr(settings, key)
+        if ids := named_groups(finder, labels):
+            notes.append(f"{words}: {some(sorted(ids), 20)}.")
+        if unknown := [repr(label) for label in labels if not finder.find_group(label)]:
+            notes.append(f"Warning: policy.{key} names no rubric of the scheme: {some(unknown)}.")
+    limits = [f"{key} {value:g}" for key, value in settings.given().items() if key in LIMITS]
+    return [*notes, f"Limits: {', '.join(limits)}."] if limits else notes

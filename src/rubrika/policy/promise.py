@@ -1,25 +1,29 @@
 """The promise of precision and recall: choosing, on held-out documents, the rule that keeps it."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
-from rubrika.kernels.arrays import Array
 from rubrika.policy.bounds import effective_sizes, lower_bound
-from rubrika.policy.filing_curve import FilingCurve, trace
+from rubrika.policy.broader import BroaderRubrics
+from rubrika.policy.filing_curve import NEVER
+from rubrika.policy.filing_rule import FilingRule
+from rubrika.policy.scope import Scope
+from rubrika.policy.settings import PolicySettings
+from rubrika.policy.trial import Trial
 from rubrika.policy.validation_record import ValidationRecord
-
-NEVER = 2.0
-"""A confidence or probability that nothing reaches."""
 
 
 class Promise(msgspec.Struct, frozen=True):
     """What was asked for, and what the held-out documents say that it yields."""
 
     precision: float | None
-    """The promised precision over the filed documents."""
+    """The promised precision over the filed headings, and within the filed documents."""
     share_filed: float
+    """The share of the documents in which nothing is left to review."""
     recall: float
     """The recall within the filed documents."""
     filed_precision: float = 0.0
@@ -32,6 +36,10 @@ class Promise(msgspec.Struct, frozen=True):
     overall_recall: float = 0.0
     documents: int = 0
     """How many held-out documents it rests on."""
+    headings_filed: float = 0.0
+    """The share of all the true labels that are filed."""
+    heading_precision: float = 0.0
+    files_broader: bool = False
 
     @property
     def _recall_in_reach(self) -> bool:
@@ -46,11 +54,15 @@ class Promise(msgspec.Struct, frozen=True):
             )
         elif self.promised_recall is not None:
             lines.append(self._refusal("recall", self.promised_recall, self.best_recall))
-        if self.precision is not None and self.share_filed > 0:
+        if self.precision is not None and self.headings_filed > 0:
+            whole = f"Whole documents filed: {self.share_filed:.1%}"
+            whole = (
+                whole if self.share_filed else "Every document still goes to review, for its other rubrics"
+            )
             lines.append(
-                f"Promise: precision of at least {_percent(self.precision)} over the filed documents. "
-                f"Held out, {self.share_filed:.1%} are filed, with precision {self.filed_precision:.1%} "
-                f"and recall {self.recall:.1%}."
+                f"Promise: precision of at least {_percent(self.precision)} over the filed headings. "
+                f"Held out, {self.headings_filed:.1%} of the labels are filed, with precision "
+                f"{self.heading_precision:.1%}. {whole}."
             )
         elif self.precision is not None and self._recall_in_reach:
             lines.append(self._refusal("precision", self.precision, self.best_precision))
@@ -59,59 +71,49 @@ class Promise(msgspec.Struct, frozen=True):
     def _refusal(self, measure: str, asked: float, best: float) -> str:
         best = np.floor(best * 1000) / 1000
         support = f"support {_percent(best)} at most" if best > 0 else "are too little evidence"
+        filed = "Only broader rubrics are filed" if self.files_broader else "Nothing is filed"
+        remedy = "Promise less, or train on more filed documents." if best > 0 else "Train on more of them."
         return (
             f"A {measure} of {_percent(asked)} is out of reach: {self.documents:,} held-out documents "
-            f"{support}. Nothing is filed, and everything goes to review."
+            f"{support}. {filed}, and everything goes to review. {remedy}"
         )
 
 
 def make_promise(
-    record: ValidationRecord, precision: float | None, recall: float | None, doubt: float, watched: Array
-) -> tuple[Promise, float | None, float]:
-    """Return the promise, the least confidence at which to file, and the probability from which to assign.
-
-    With no precision promised there is no least confidence, and `doubt` decides. A document that is
-    assigned one of the `watched` rubrics is never filed.
-    """
-    cut, best_recall = (NEVER, 0.0) if recall is None else recall_cut(record, recall)
-    record = record.assigning_from(cut)
-    assigned, probabilities = record.assigned, record.candidates.values
-    made, right, true = record.count(assigned), record.count(assigned & record.right), record.labels.lengths
-    filed = (made > 0) & (record.count(assigned & np.isin(record.candidates.columns, watched)) == 0)
-    least, best_precision = None, 0.0
-    if precision is not None:
-        curve = trace(record, filed)
-        least, best_precision = least_confidence(curve, precision), float(curve.promisable.max(initial=0))
+    record: ValidationRecord,
+    scope: Scope,
+    settings: PolicySettings,
+    new_trial: Callable[[Scope, float], Trial],
+    broader: BroaderRubrics | None,
+    document: float | None = None,
+) -> tuple[Promise, FilingRule]:
+    """Return the promise and the rule that keeps it. With no precision promised, the fixed rule files."""
+    precision, recall = settings.precision, settings.recall
+    cut, best_recall = (NEVER, 0.0) if recall is None else recall_cut(record.within(scope.allowed), recall)
+    trial, rule = new_trial(scope, cut), FilingRule.fixed(settings.doubt, cut)
     if recall is not None and best_recall < recall:
-        least = NEVER
-    if least is None:
-        filed &= record.count(np.where(assigned, 1 - probabilities, probabilities) > doubt) == 0
-    else:
-        filed &= record.confidences() >= least
-
-    def share(part: Array, whole: Array) -> float:
-        return float(part.sum() / max(whole.sum(), 1))
-
+        rule = replace(rule, document=NEVER, heading=NEVER, broader=NEVER)
+    elif precision is not None:
+        rule = trial.rule(precision, document)
+        if broader is not None:
+            rule = replace(rule, broader=trial.broader_cut(rule, precision, broader))
+    filing, within_filed, overall = trial.filing(rule), trial.quality(rule), trial.quality(None)
     promise = Promise(
         precision=precision,
-        share_filed=share(filed, np.ones(len(record))),
-        recall=share(right[filed], true[filed]),
-        filed_precision=share(right[filed], made[filed]),
-        best_precision=best_precision,
+        share_filed=filing.documents,
+        recall=within_filed[1],
+        filed_precision=within_filed[0],
+        best_precision=0.0 if precision is None else trial.best_precision,
         promised_recall=recall,
         best_recall=best_recall,
-        overall_precision=share(right, made),
-        overall_recall=share(right, true),
+        overall_precision=overall[0],
+        overall_recall=overall[1],
         documents=len(record),
+        headings_filed=filing.headings,
+        heading_precision=filing.precision or 0.0,
+        files_broader=broader is not None and rule.broader < NEVER,
     )
-    return promise, least, cut
-
-
-def least_confidence(curve: FilingCurve, precision: float) -> float:
-    """Return the loosest rule that keeps the promise."""
-    passed = np.count_nonzero(curve.promisable >= precision)
-    # The slack keeps a document's copy on its side of the rule whatever the rounding.
-    return float(curve.confidence[passed - 1]) - 1e-6 if passed else NEVER
+    return promise, rule
 
 
 def recall_cut(record: ValidationRecord, recall: float) -> tuple[float, float]:

@@ -1,6 +1,5 @@
 """The part of the held-out table that a model keeps, so that its promise can be changed later."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,15 +8,13 @@ import numpy as np
 
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
-from rubrika.policy.decisions import Decisions
+from rubrika.policy.decisions import NOTICEABLE, Decisions
 
 if TYPE_CHECKING:
     from rubrika.policy.held_out import HeldOut
 
 _MOST_DOCUMENTS = 40_000
 _CANDIDATES_FOR_A_LABEL = 6
-_NOTICEABLE = 0.02
-"""A candidate of a lower probability has no bearing on a document's confidence."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +28,14 @@ class ValidationRecord:
     labels: Rows
     groups: Array
     """Each document's group of near-copies."""
+    odds: Array
+    unlike: Array
+    """Its `Suspicion`, which the probabilities do not yet allow for."""
 
     @classmethod
-    def of(cls, held_out: "HeldOut", strangers: Array | None = None) -> "ValidationRecord":
+    def of(
+        cls, held_out: "HeldOut", suspicion: tuple[Array, Array], strangers: Array | None = None
+    ) -> "ValidationRecord":
         """`strangers` marks the documents that are out of domain, to which nothing is assigned."""
         rows = np.arange(len(held_out.rows) if is_blind(held_out) else 0)
         rows = rows[:: len(rows) // _MOST_DOCUMENTS + 1]
@@ -43,7 +45,7 @@ class ValidationRecord:
         # A sample of the rows finds the floor as well as all of them.
         sample = np.sort(decisions.probabilities[:: len(rows) // 2000 + 1], axis=None)
         room = _CANDIDATES_FOR_A_LABEL * (len(labels.columns) + 1) / max(decisions.rubrics.size, 1)
-        floor = min(float(sample[int((1 - room) * (len(sample) - 1))]), _NOTICEABLE) if room < 1 else 0.0
+        floor = min(float(sample[int((1 - room) * (len(sample) - 1))]), NOTICEABLE) if room < 1 else 0.0
         kept = decisions.assigned | (decisions.probabilities > floor)
         if strangers is not None:
             kept[strangers[rows]] = False
@@ -60,6 +62,7 @@ class ValidationRecord:
             decisions.assigned.take(cells),
             labels,
             rows if groups is None else groups[rows],
+            *(column[rows] for column in suspicion),
         )
 
     def state(self) -> dict[str, Any]:
@@ -77,32 +80,26 @@ class ValidationRecord:
         """Sum something about the cells of `candidates` for each document."""
         return self.candidates.with_values(cells).sums().astype(np.float64)
 
-    def confidences(self) -> Array:
-        return _expected_f1(self.count, self.candidates.values, self.assigned)
+    def sample(self, most: int) -> "ValidationRecord":
+        rows = np.arange(0, len(self), len(self) // most + 1)
+        assigned = self.candidates.with_values(self.assigned).take(rows).values > 0
+        tables = self.candidates.take(rows), assigned, self.labels.take(rows)
+        return ValidationRecord(*tables, self.groups[rows], self.odds[rows], self.unlike[rows])
 
-    def without(self, rubrics: Array) -> "ValidationRecord":
-        """Return the record as if these rubrics were not in the scheme."""
-        if not len(rubrics):
-            return self
-        kept = ~np.isin(self.candidates.columns, rubrics)
-        labels = self.labels.where(~np.isin(self.labels.columns, rubrics))
+    def decisions(self) -> Decisions:
+        """Return the candidates that have a bearing on what is filed."""
+        kept = self.assigned | (self.candidates.values > NOTICEABLE)
+        return Decisions.from_cells(self.candidates.where(kept), self.assigned[kept])
+
+    def within(self, allowed: Array) -> "ValidationRecord":
+        """Return the record as if only the marked rubrics were in the scheme."""
+        kept, labels = allowed[self.candidates.columns], self.labels.where(allowed[self.labels.columns])
         return replace(
             self, candidates=self.candidates.where(kept), assigned=self.assigned[kept], labels=labels
         )
 
     def assigning_from(self, cut: float) -> "ValidationRecord":
         return replace(self, assigned=self.assigned | (self.candidates.values >= cut))
-
-
-def confidences(decisions: Decisions) -> Array:
-    """Return each document's expected F1, which a doubtful assignment and a likely omission both lower."""
-    return _expected_f1(lambda cells: np.einsum("nk->n", cells), decisions.probabilities, decisions.assigned)
-
-
-def _expected_f1(total: Callable[[Array], Array], probabilities: Array, assigned: Array) -> Array:
-    chosen = assigned.astype(np.float32)
-    likely = probabilities * (assigned | (probabilities > _NOTICEABLE))
-    return 2 * total(probabilities * chosen) / np.maximum(total(chosen + likely), 1e-9)
 
 
 def is_blind(held_out: "HeldOut") -> bool:

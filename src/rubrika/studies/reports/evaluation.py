@@ -6,7 +6,13 @@ from rubrika._util.files import StrPath
 from rubrika._util.wording import counted
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.model.model import Model
-from rubrika.policy.filing_curve import FilingCurve, filing_curve
+from rubrika.policy.filing_curve import NEVER
+from rubrika.policy.options import RunOptions
+from rubrika.policy.other_subjects import Suspicion
+from rubrika.policy.scope import Scope
+from rubrika.policy.settings import PolicySettings
+from rubrika.policy.trade_off import TradeOff
+from rubrika.policy.trial import Trial
 from rubrika.policy.validation_record import ValidationRecord
 from rubrika.studies.evaluation import Evaluation
 from rubrika.studies.measuring.outcomes import Outcomes
@@ -40,10 +46,9 @@ def write_evaluation_report(evaluation: Evaluation, path: StrPath, model: Model 
     notes += model.summary.policy_lines() if model else []
     quality = describe_quality(
         evaluation.outcomes,
-        _filing_curve(evaluation.outcomes),
+        _trade_off(evaluation.outcomes, model),
         model.rubric_sizes if model else None,
         model.language if model else None,
-        model.recipe.policy.precision if model else None,
     )
     write_page(
         "page.html",
@@ -56,15 +61,20 @@ def write_evaluation_report(evaluation: Evaluation, path: StrPath, model: Model 
     )
 
 
-def _filing_curve(outcomes: Outcomes) -> FilingCurve | None:
+def _trade_off(outcomes: Outcomes, model: Model | None) -> TradeOff | None:
+    """Return what each promise would file if it rested on these documents."""
     rankings, (documents, width) = outcomes.rankings, outcomes.rankings.shape
     if not outcomes.assigned.nnz or rankings.scores.min() < 0 or rankings.scores.max() > 1:
         return None
     starts = starts_of(np.bincount(rankings.documents, minlength=documents))
+    labels = Rows.from_scipy(outcomes.truth)
     record = ValidationRecord(
         Rows.of(starts, rankings.rubrics, rankings.scores, width),
         rankings.among(outcomes.assigned),
-        Rows.from_scipy(outcomes.truth),
+        labels,
         np.arange(documents),
+        *Suspicion.none(documents),
     )
-    return filing_curve(record)
+    settings, none = model.recipe.policy if model else PolicySettings(), np.zeros(width, bool)
+    scope = Scope(RunOptions(), None, ~none, none, none, bool((labels.lengths == 1).all()))
+    return Trial(record, scope, "weakest", settings.other_subjects, NEVER).trade_off(settings.precision)

@@ -5,33 +5,30 @@ from typing import Any
 import numpy as np
 
 from rubrika._util.wording import counted
-from rubrika.policy.filing_curve import FilingCurve
+from rubrika.policy.trade_off import TradeOff
 from rubrika.quality import ranked_metrics
 from rubrika.studies.evaluation import RubricQuality, quality_by_rubric
 from rubrika.studies.measuring.outcomes import Outcomes
 from rubrika.studies.reports import treemap
 from rubrika.studies.reports.charts import Chart, percent_axis, size_axis
+from rubrika.studies.reports.trade_off import trade_off_svg
 from rubrika.studies.reports.weakest import find_weakest
 
 _MOST_LISTED = 2000
-_MARKED_PRECISIONS = (0.99, 0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5)
 
 
 def describe_quality(
     outcomes: Outcomes,
-    curve: FilingCurve | None,
+    trade_off: TradeOff | None,
     examples: dict[str, int] | None,
     language: str | None,
-    promised: float | None,
 ) -> dict[str, Any]:
     """Return what quality.html shows. `examples` counts each rubric's training documents, where known."""
     rows = quality_by_rubric(outcomes, 1.0, language)
     calibration_error = ranked_metrics.calibration_error(outcomes.truth, outcomes.rankings)
-    curve = curve if curve is not None and len(curve.share_filed) > 1 else None
     return {
-        "filing": curve and _filing_chart(curve, promised),
-        "promised": promised,
-        "reach": [pair for pair in _reach(curve) if pair[0] != promised] if curve else [],
+        "trade_off": trade_off,
+        "filing": trade_off and trade_off_svg(trade_off),
         "calibration": None if calibration_error is None else _calibration_chart(outcomes),
         "calibration_error": calibration_error,
         "sizes": _size_chart(rows, examples),
@@ -41,35 +38,6 @@ def describe_quality(
         "rows": rows[:_MOST_LISTED],
         "unlisted": len(rows[_MOST_LISTED:]),
     }
-
-
-def _filing_chart(curve: FilingCurve, promised: float | None) -> Chart:
-    # The bound is wide at first, and would flatten all the rest.
-    least = min(curve.precision.min(), curve.lower_bound[-1], promised or 1)
-    chart = Chart(percent_axis("Share of documents filed"), percent_axis("Precision", least))
-    shown = curve.lower_bound >= chart.y.low
-    chart.line("bound", curve.share_filed[shown], curve.lower_bound[shown])
-    chart.line("main", curve.share_filed, curve.precision)
-    if promised:
-        chart.line("promise", (0, 1), (promised, promised))
-    for share, precision, recall in zip(curve.share_filed, curve.precision, curve.recall, strict=True):
-        chart.dot(
-            "unseen",
-            share,
-            precision,
-            f"{share:.1%} filed: precision {precision:.1%}, recall {recall:.1%}",
-            4,
-        )
-    return chart
-
-
-def _reach(curve: FilingCurve) -> list[tuple[float, float]]:
-    """Return the strictest round precisions that these documents support, with the share filed at each."""
-    shares = {
-        level: curve.share_filed[curve.promisable >= level].max(initial=0) for level in _MARKED_PRECISIONS
-    }
-    strictest = {float(share): level for level, share in reversed(shares.items()) if share}
-    return sorted(((level, share) for share, level in strictest.items()), reverse=True)[:3]
 
 
 def _calibration_chart(outcomes: Outcomes) -> Chart:

@@ -8,8 +8,6 @@ from scipy.sparse import csr_array
 from rubrika._util.files import StrPath
 from rubrika._util.wording import counted
 from rubrika.model.training.fitting import Trained
-from rubrika.policy.filing_curve import filing_curve
-from rubrika.policy.validation_record import ValidationRecord
 from rubrika.quality.ranked_metrics import Rankings
 from rubrika.studies.evaluation import RANKED
 from rubrika.studies.measuring.outcomes import Outcomes
@@ -33,9 +31,11 @@ def write_training_report(trained: Trained, path: StrPath) -> None:
             Figure("Precision", f"{estimate.precision:.1%}", "assignments that are right"),
             Figure("Recall", f"{estimate.recall:.1%}", "labels that are found"),
         ]
-        if (promise := summary.promise) and promise.precision is not None:
-            figures.append(Figure("Filed", f"{promise.share_filed:.1%}", "under the promise"))
         if estimate.held_out:
+            filing = trained.model.filing
+            figures.append(
+                Figure("Filed", f"{filing.headings:.1%}", f"of labels, {filing.documents:.1%} of documents")
+            )
             subtitle += " Each document was scored without itself or its near-copies."
         else:
             notes.insert(0, "The documents were scored after they were learnt, which flatters every figure.")
@@ -54,14 +54,13 @@ def write_training_report(trained: Trained, path: StrPath) -> None:
 def held_out_quality(trained: Trained) -> dict[str, Any] | None:
     """Return what quality.html shows of a training, or None if the documents are too few."""
     model = trained.model
-    if (estimate := model.summary.estimate) is None:
+    if model.summary.estimate is None:
         return None
     return describe_quality(
         _held_out_outcomes(trained),
-        filing_curve(ValidationRecord.of(trained.held_out)) if estimate.held_out else None,
+        model.trade_off,
         model.rubric_sizes,
         model.language,
-        model.recipe.policy.precision,
     )
 
 
