@@ -4,6 +4,7 @@ import re
 import tomllib
 from functools import cache
 from importlib.resources import files
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from rubrika.kernels.arrays import Array
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 from rubrika.text.languages import language_code
+
+_TERMS: WeakKeyDictionary[Analyser, Array] = WeakKeyDictionary()
 
 
 def function_words(analyser: Analyser) -> frozenset[str]:
@@ -20,10 +23,12 @@ def function_words(analyser: Analyser) -> frozenset[str]:
 
 def function_terms(analyser: Analyser) -> Array:
     """Return the known terms that stand for function words. Of words with one stem, the commonest decides."""
-    words = function_words(analyser)
-    terms = np.unique(analyser.analyse([" ".join(words)]).terms)
-    terms = terms[terms < len(analyser.vocabulary)]
-    return terms[[not spelling or spelling in words for spelling in analyser.spell(terms)]]
+    if (terms := _TERMS.get(analyser)) is None:
+        words = function_words(analyser)
+        terms = np.unique(analyser.analyse([" ".join(words)]).terms)
+        terms = terms[terms < len(analyser.vocabulary)]
+        terms = _TERMS[analyser] = terms[[not word or word in words for word in analyser.spell(terms)]]
+    return terms
 
 
 def count_content_terms(documents: Analysed, left_out: Array | None) -> Array:
