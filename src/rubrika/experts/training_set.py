@@ -1,6 +1,5 @@
 """What an expert learns from."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -21,7 +20,7 @@ class TrainingSet:
 
     documents: Analysed
     labels: Rows
-    """Documents by rubrics, all ones."""
+    """Documents by rubrics: 1 for a person's label, and less for a model's."""
     scheme: Scheme
     ids: Array
     """Each document's id, in an array of objects."""
@@ -34,8 +33,8 @@ class TrainingSet:
     """Each document's held-out shortlist, best first, once the proposing experts have made it."""
     by_date: bool = False
     """Whether the folds are periods."""
-    unfiled: Sequence[str] = ()
-    """Texts that nobody has filed, which show what is usual. They are given only while examples are few."""
+    unfiled: Analysed | None = None
+    """A sample of the documents that nobody has filed, which show what is usual."""
     parent: tuple["TrainingSet", Array] | None = None
     """The set that this one was taken from, and the rows taken."""
 
@@ -43,7 +42,7 @@ class TrainingSet:
         return len(self.labels)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "executor": Executor(1), "parent": None, "unfiled": ()}
+        return {**self.__dict__, "executor": Executor(1), "parent": None, "unfiled": None}
 
     @property
     def rubric_count(self) -> int:

@@ -2,48 +2,56 @@
 
 from copy import copy
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from rubrika.executor import Executor, spans
 from rubrika.experts.expert import Expert
 from rubrika.experts.explanation import Contribution, Explanation
-from rubrika.experts.neural.encoder import (
-    Encoder,
-    EncoderSettings,
-    Origin,
-    open_encoder,
-    reopen_encoder,
-    unit,
-)
+from rubrika.experts.neural.encoders.backend import EncoderSettings, Role
+from rubrika.experts.neural.encoders.choice import default_encoder
+from rubrika.experts.neural.encoders.encoder import Encoder, Origin, open_encoder, reopen_encoder, unit
 from rubrika.experts.training_set import TrainingSet
+from rubrika.experts.unfiled import highest, pulls_of
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import KeyIndex, number_keys
 from rubrika.kernels.rows import Rows
+from rubrika.scheme.describing import describe_rubric
 from rubrika.scheme.scheme import Scheme
-from rubrika.settings import Count, Share
+from rubrika.settings import Count, NonNegative, Share
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 
 CLOSE_TO_NAME = "close in meaning to the rubric's name"
 
-_BLOCK_TEXTS = 64
+_BLOCK_TEXTS = 512
 _CELLS_AT_ONCE = 8_000_000
 _PROPOSED = 64
 _GRID = 2048
 _PRIOR_DOCUMENTS = 5
 """A few documents' centre would be mostly their own meaning, so the names' centre counts as this many."""
 _LEAST_SCORE = 0.15
+_MOVES, _RUBRICS_DRAWN, _SHARPNESS = 4, 8, 20
+_VOTES, _VOTERS = 0.4, 1000
+"""What the votes count at most, and the filed documents at which they count half that."""
 
 
 class EmbeddingSettings(EncoderSettings, frozen=True):
+    describe: bool = True
+    """Whether a rubric is encoded with the rubrics above it and its definition, or by its bare name."""
+    unfiled: NonNegative = 2.0
+    """How far unfiled documents move a rubric towards themselves."""
+    name_examples: NonNegative = 3.0
+    """How many examples a rubric's wording is worth. With 0, the score is a plain mean of the likenesses."""
     neighbours: Count = 30
     threshold: Share = 0.8
     """The share of the document's best score that a rubric must exceed."""
 
 
 class Embedding(Expert):
-    """score = a mean of three likenesses, in which the name's weight falls from 1 as examples come.
+    """score = the cosine with the sum of a rubric's wording and its examples, and the neighbours' votes.
 
     Cosines are taken about the documents' centre, which removes what all of them have in common.
     """
@@ -65,18 +73,30 @@ class Embedding(Expert):
     """The rubrics' names, as the encoder gave them."""
     name_keys_: Array
     name_centre_: Array
+    moves_: Array | None = None
+    """How the unfiled documents moved each rubric."""
+    pulls_: Rows
+    """Unfiled documents by rubrics, with each one's part in that move."""
+    unfiled_keys_: Array
     _hidden: Array | None = None
 
     def _fit(self, training: TrainingSet) -> None:
-        self.origin_ = list(open_encoder(self.settings, self.settings.encoder).origin)
-        wordings = _wordings(training.scheme, training.documents.analyser.language)
-        self.name_keys_, self.names_ = self._embed_all(wordings, training.executor, "Embedding the names")
-        self.keys_, vectors = self._embed_all(_texts(training.documents), training.executor, "Embedding")
+        self.origin_, filed = list(self._chosen_encoder(training).origin), len(training)
+        wordings = self._wordings(training.scheme, training.documents.analyser.language)
+        self.name_keys_, self.names_ = self._embed_all(wordings, "query", training.executor)
+        texts = np.concatenate(
+            [_texts(one) for one in (training.documents, training.unfiled) if one is not None]
+        )
+        keys, vectors = self._embed_all(texts, "document", training.executor)
         self.name_centre_ = self.names_.sum(0) / np.float32(len(self.names_) + 1)
         total = vectors.sum(0, np.float64) + _PRIOR_DOCUMENTS * self.name_centre_
         self.centre_ = (total / (len(vectors) + _PRIOR_DOCUMENTS)).astype(np.float32)
-        self.vectors_ = _about(vectors, self.centre_)
+        vectors = _about(vectors, self.centre_)
+        self.keys_, self.vectors_ = keys[:filed], vectors[:filed]
         self.labels_, self.ids_ = training.labels, training.ids.tolist()
+        if len(keys) > filed and self.settings.unfiled:
+            distinct = filed + number_keys(keys[filed:])[1]
+            self._move_towards(vectors[distinct], keys[distinct])
 
     def without_fold(self, training: TrainingSet, fold: int) -> Expert:
         return self._with(
@@ -93,13 +113,20 @@ class Embedding(Expert):
         )
 
     def with_scheme(self, scheme: Scheme, analyser: Analyser) -> Expert:
-        encoder, wordings = self._encoder(), _wordings(scheme, analyser.language)
+        encoder, wordings = self._encoder(), self._wordings(scheme, analyser.language)
         keys = encoder.keys(wordings)
         known = _Places(self.name_keys_).find(keys)
         names = self.names_[known]
-        names[known < 0] = encoder.embed(wordings[known < 0])
+        names[known < 0] = encoder.embed(wordings[known < 0], "query")
+        moves = (
+            None
+            if self.moves_ is None
+            else np.pad(self.moves_, ((0, len(scheme) - len(self.moves_)), (0, 0)))
+        )
         labels = self.labels_.resized(len(self.labels_), len(scheme))
-        return self._with(names_=names, name_keys_=keys, labels_=labels, rubric_count_=len(scheme))
+        return self._with(
+            names_=names, name_keys_=keys, moves_=moves, labels_=labels, rubric_count_=len(scheme)
+        )
 
     def threshold(self, scores: Array, shortlist: Array) -> Array:
         return np.maximum(self.settings.threshold * scores.max(1, keepdims=True), _LEAST_SCORE)
@@ -108,12 +135,12 @@ class Embedding(Expert):
         votes, parts = self._votes(self._nearest(documents)), []
         for span, vectors in self._blocks(documents, self.rubric_count_):
             scores = self._blend(
-                vectors @ self._names.T,
+                self._name_cosines(documents, span),
                 vectors @ self._centroids.T,
                 votes.take(span).top_product(self.labels_, self.rubric_count_).scipy().toarray(),
-                self._sizes,
+                slice(None),
             )
-            parts.append(_highest(scores, _PROPOSED))
+            parts.append(highest(scores, _PROPOSED))
         return Rows.stack(parts)
 
     def _score(self, documents: Analysed, shortlist: Array) -> Array:
@@ -121,7 +148,7 @@ class Embedding(Expert):
         for span, vectors in self._blocks(
             documents, max(self.rubric_count_, shortlist.shape[1] * len(self.centre_))
         ):
-            names = vectors @ self._names.T
+            names = self._name_cosines(documents, span)
             scores[span, :, 1] = np.take_along_axis(names, shortlist[span], 1)
             scores[span, :, 2] = scores[span, :, 1] - names.max(1, keepdims=True)
             scores[span, :, 3] = np.einsum("nd,nkd->nk", vectors, self._centroids[shortlist[span]])
@@ -130,7 +157,7 @@ class Embedding(Expert):
         scores[..., 4] = self._votes(near).product_at(self.labels_, shortlist)
         scores[..., 5] = sharp.product_at(self.labels_, shortlist) ** 0.125
         scores[..., 6] = sharp.sums()[:, None] ** 0.125
-        scores[..., 0] = self._blend(scores[..., 1], scores[..., 3], scores[..., 4], self._sizes[shortlist])
+        scores[..., 0] = self._blend(scores[..., 1], scores[..., 3], scores[..., 4], shortlist)
         return scores
 
     def explain(self, document: Analysed, rubric: int) -> Explanation:
@@ -139,19 +166,18 @@ class Embedding(Expert):
         similar = [
             (self.ids_[row], float(cosine)) for row, cosine in zip(rows[agree], cosines[agree], strict=True)
         ]
-        name = float(self._vectors(document)[0] @ self._names[rubric])
-        weight = float(self._blend(name, 0.0, 0.0, self._sizes[rubric]))
+        name = float(self._name_cosines(document, slice(1))[0, rubric])
+        weight = float(self._blend(name, 0.0, 0.0, rubric))
         cues = [Contribution((), weight, "rule", text=CLOSE_TO_NAME)] if name > 2 * _LEAST_SCORE else []
         return Explanation(cues, sorted(similar, key=lambda pair: -pair[1]))
 
     def memory_needed(self, training: TrainingSet) -> int:
-        width = open_encoder(self.settings, self.settings.encoder).width
+        width = self._chosen_encoder(training).width
         return 3 * 4 * width * (len(training) + training.rubric_count)
 
-    @staticmethod
-    def _blend(name: Array | float, centroid: Array | float, votes: Array | float, sizes: Array) -> Array:
-        share = 0.2 + 0.8 / (1 + sizes)
-        return share * name + (1 - share) * (0.4 * centroid + 0.6 * np.sqrt(votes))
+    def _blend(self, name: Any, centroid: Any, votes: Any, rubrics: Any) -> Array:
+        of_name, of_centroid, of_votes = self._weights[:, rubrics]
+        return of_name * name + of_centroid * centroid + of_votes * np.sqrt(votes)
 
     @staticmethod
     def _votes(near: Rows) -> Rows:
@@ -159,15 +185,41 @@ class Embedding(Expert):
 
     @cached_property
     def _names(self) -> Array:
+        return _about(self._moved, np.float32(0)) if self.moves_ is not None else self._written
+
+    @property
+    def _written(self) -> Array:
         return _about(self.names_, self.name_centre_)
 
+    @property
+    def _moved(self) -> Array:
+        return self._written + self.moves_
+
     @cached_property
-    def _sizes(self) -> Array:
-        return self.labels_.column_counts().astype(np.float32)
+    def _moved_lengths(self) -> Array:
+        return np.linalg.norm(self._moved, axis=1)
+
+    @cached_property
+    def _unfiled_index(self) -> "_Places":
+        return _Places(self.unfiled_keys_)
+
+    @cached_property
+    def _weights(self) -> Array:
+        """By rubric: what its name, its centroid and the votes for it count in the score."""
+        if not (worth := self.settings.name_examples):
+            share = 0.2 + 0.8 / (1 + self.labels_.column_counts())
+            return np.array([share, 0.4 * (1 - share), 0.6 * (1 - share)], np.float32)
+        sums, filed = self._sums(), np.count_nonzero(self.labels_.lengths)
+        whole = np.maximum(np.linalg.norm(worth * self._names + sums, axis=1), 1e-6)
+        votes = np.full(len(sums), _VOTES * filed / (filed + _VOTERS))
+        return np.array([worth / whole, np.linalg.norm(sums, axis=1) / whole, votes], np.float32)
 
     @cached_property
     def _centroids(self) -> Array:
-        return _about(self.labels_.transposed().scipy() @ self.vectors_, np.float32(0))
+        return _about(self._sums(), np.float32(0))
+
+    def _sums(self) -> Array:
+        return self.labels_.transposed().scipy() @ self.vectors_
 
     @cached_property
     def _key_index(self) -> "_Places":
@@ -175,7 +227,7 @@ class Embedding(Expert):
 
     def _with(self, **changes: object) -> "Embedding":
         expert = copy(self)
-        for derived in ("_names", "_sizes", "_centroids", "_key_index"):
+        for derived in ("_names", "_moved_lengths", "_weights", "_centroids", "_key_index"):
             vars(expert).pop(derived, None)
         vars(expert).update(changes)
         return expert
@@ -183,19 +235,61 @@ class Embedding(Expert):
     def _encoder(self) -> Encoder:
         return reopen_encoder(self.settings, Origin(*self.origin_))  # type: ignore[arg-type]
 
-    def _embed_all(self, texts: Array, executor: Executor, stage: str) -> tuple[Array, Array]:
+    def _chosen_encoder(self, training: TrainingSet) -> Encoder:
+        if self.settings.encoder or self.settings.url:
+            return open_encoder(self.settings)
+        name = default_encoder(training.scheme, training.documents.analyser)
+        return open_encoder(replace(self.settings, encoder=name))
+
+    def _wordings(self, scheme: Scheme, language: str) -> Array:
+        if not self.settings.describe:
+            return np.array([rubric.name(language) for rubric in scheme], object)
+        return np.array([f"Topic: {describe_rubric(scheme, id_, language)}" for id_ in scheme.ids], object)
+
+    def _embed_all(self, texts: Array, role: Role, executor: Executor) -> tuple[Array, Array]:
         keys = self._encoder().keys(texts)
         numbers, firsts = number_keys(keys)
-        blocks = [texts[firsts[span]] for span in spans(len(firsts), _BLOCK_TEXTS)]
-        parts = executor.map(_embed, blocks, self.settings, self.origin_, stage=stage)
-        return keys, np.concatenate(list(parts))[numbers]
+        # Texts of like length fill each other's batches.
+        order = np.argsort([len(text) for text in texts[firsts]], kind="stable")
+        blocks = [texts[firsts[order[span]]] for span in spans(len(firsts), _BLOCK_TEXTS)]
+        stage = "Encoding the rubrics" if role == "query" else "Encoding the documents"
+        parts = executor.map(_embed, blocks, self.settings, self.origin_, role, stage=stage)
+        return keys, np.concatenate(list(parts))[np.argsort(order)[numbers]]
+
+    def _move_towards(self, unfiled: Array, keys: Array) -> None:
+        """Move each rubric towards the unfiled documents nearest to it, and look again which those are."""
+        names = written = self._written
+        blocks = spans(len(unfiled), max(1, _CELLS_AT_ONCE // len(names)))
+        for _ in range(_MOVES):
+            near = Rows.stack(highest(unfiled[span] @ names.T, _RUBRICS_DRAWN) for span in blocks)
+            pulls = pulls_of(near.with_values(np.exp(_SHARPNESS * near.values)))
+            pulls = pulls.with_values(self.settings.unfiled * pulls.values).rounded()
+            self.moves_ = (pulls.scipy() @ unfiled).astype(np.float16).astype(np.float32)
+            names = _about(written + self.moves_, np.float32(0))
+        self.pulls_, self.unfiled_keys_ = pulls.transposed(), keys
+
+    def _name_cosines(self, documents: Analysed, span: slice) -> Array:
+        """A document that helped to move a rubric is compared with the rubric as the others left it."""
+        cosines = self._vectors(documents)[span] @ self._names.T
+        if self.moves_ is not None:
+            places = self._unfiled_index.find(self._keys(documents)[span])
+            rows = np.flatnonzero(places >= 0)
+            own = self.pulls_.take(places[rows])
+            cells, lengths = (rows[own.row_of_each_cell()], own.columns), self._moved_lengths[own.columns]
+            products = cosines[cells] * lengths
+            rest = np.sqrt(np.maximum(lengths**2 - 2 * own.values * products + own.values**2, 1e-6))
+            cosines[cells] = (products - own.values) / rest
+        return cosines
+
+    def _keys(self, documents: Analysed) -> Array:
+        return documents.remember((self, "keys"), lambda: self._encoder().keys(_texts(documents)))
 
     def _vectors(self, documents: Analysed) -> Array:
         """A filed document's vector is at hand, so scoring it held out costs no second pass."""
 
         def embed() -> Array:
             encoder, texts = self._encoder(), _texts(documents)
-            known = self._key_index.find(encoder.keys(texts))
+            known = self._key_index.find(self._keys(documents))
             vectors = np.empty((len(texts), len(self.centre_)), np.float32)
             vectors[known >= 0] = self.vectors_[known[known >= 0]]
             vectors[known < 0] = _about(encoder.embed(texts[known < 0]), self.centre_)
@@ -214,7 +308,7 @@ class Embedding(Expert):
             cosines = vectors @ self.vectors_.T
             if self._hidden is not None:
                 cosines[:, self._hidden] = 0
-            return _highest(cosines, self.settings.neighbours)
+            return highest(cosines, self.settings.neighbours)
 
         blocks = self._blocks(documents, len(self.vectors_))
         return documents.remember(self, lambda: Rows.stack(search(vectors) for _, vectors in blocks))
@@ -231,17 +325,13 @@ class _Places:
         return self._firsts[self._index.find(keys)]
 
 
-def _embed(settings: EncoderSettings, origin: list[str], texts: Array) -> Array:
-    return reopen_encoder(settings, Origin(*origin)).embed(texts)
+def _embed(settings: EncoderSettings, origin: list[str], role: Role, texts: Array) -> Array:
+    return reopen_encoder(settings, Origin(*origin)).embed(texts, role)
 
 
 def _texts(documents: Analysed) -> Array:
     assert documents.texts is not None
     return documents.texts
-
-
-def _wordings(scheme: Scheme, language: str) -> Array:
-    return np.array([rubric.name(language) for rubric in scheme], object)
 
 
 def _about(vectors: Array, centre: Array | np.float32) -> Array:
@@ -251,11 +341,3 @@ def _about(vectors: Array, centre: Array | np.float32) -> Array:
     """
     moved = (vectors - centre) * vectors.any(1, keepdims=True)
     return (np.rint(unit(moved) * _GRID) / _GRID).astype(np.float32, copy=False)
-
-
-def _highest(scores: Array, count: int) -> Rows:
-    """Return each row's highest scores, as far as they are above 0."""
-    count = min(count, scores.shape[1])
-    columns = np.sort(np.argpartition(-scores, max(count - 1, 0), axis=1)[:, :count], axis=1)
-    values = np.take_along_axis(scores, columns, 1)
-    return Rows.from_cells(columns, values * (values > 1e-3), scores.shape[1])

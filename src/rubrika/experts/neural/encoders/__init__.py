@@ -1,0 +1,1 @@
+"""Pretrained networks that turn texts into vectors: in a folder, on the hub, or behind an address."""
