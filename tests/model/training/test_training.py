@@ -94,7 +94,8 @@ def test_one_rubric_and_mostly_empty_labels():
 
 
 def test_one_rubric_on_every_document():
-    assert train(relabelled(sample_corpus(40), lambda doc: ["all"])).classify(WHEAT)[0].assigned == ["all"]
+    model = train(relabelled(sample_corpus(40), lambda doc: ["all"]), Scheme([Rubric("all")]))
+    assert model.classify(WHEAT)[0].assigned == ["all"]
 
 
 def test_exactly_one_rubric_is_noticed_and_kept():
@@ -122,9 +123,9 @@ def test_two_letter_words_count():
     assert [result.assigned for result in train(documents).classify(words)] == [["r0"], ["r1"], ["r2"]]
 
 
-def test_unfiled_documents_and_unknown_labels_teach_nothing():
+def test_unknown_labels_teach_nothing():
     corpus = sample_corpus(100).documents
-    extra = [Document("unfiled", WHEAT), Document("unknown", WHEAT, ("no such rubric",))]
+    extra = [Document("unknown", WHEAT, ("no such rubric",))]
     assert train(corpus + extra, sample_scheme()).classify(WHEAT, 9) == train(
         corpus, sample_scheme()
     ).classify(WHEAT, 9)

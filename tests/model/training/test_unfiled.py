@@ -35,7 +35,7 @@ def test_names_that_every_text_has_give_way_to_the_subject(model):
     assert not set(best(rubrika.train([], SCHEME, language="en"))) & set(SUBJECTS)
     assert best(model) == SUBJECTS
     assert {result.status for result in model.classify(TEXTS)} == {"review"}
-    assert "how common the rubrics' names are: 200." in " ".join(model.summary.lines())
+    assert "which words are usual: 200." in " ".join(model.summary.lines())
 
 
 def test_a_file_and_more_threads_give_the_same_model_and_it_is_stored(model, tmp_path):
@@ -53,10 +53,3 @@ def test_a_common_subject_of_a_small_scheme_is_still_assigned():
     scheme = Scheme(Rubric(name, {"en": name}) for name in SUBJECTS[:3])
     texts = [law("wheat" if number % 10 else "steel", number) for number in range(200)]
     assert rubrika.train(texts, scheme, language="en").classify(texts[1:2])[0].assigned == ["wheat"]
-
-
-def test_unfiled_documents_change_nothing_once_enough_are_filed():
-    filed, texts = sample_corpus(10), [document.text for document in sample_corpus(20, seed=1)]
-    mixed = Corpus([*filed, *(Document(f"u{number}", text) for number, text in enumerate(texts))])
-    alone, both = (rubrika.train(corpus, sample_scheme(), language="en") for corpus in (filed, mixed))
-    assert both.classify(texts, top=5) == alone.classify(texts, top=5)

@@ -40,9 +40,9 @@ def _occurrences(
 @kernel
 def match(documents: tuple, asked: tuple, names: tuple, work: tuple, out: Array) -> None:
     """Measure how each asked (document, rubric) pair's names occur. `out` is cells by measures, zeroed."""
-    starts, terms, leads = documents
+    starts, terms, leads, languages = documents
     asked_starts, rubrics = asked
-    variant_starts, name_starts, name_terms, shares = names
+    variant_starts, name_starts, name_terms, shares, sought_in = names
     heads, following, counts = work
     for document in range(len(leads)):
         text = terms[starts[document] : starts[document + 1]]
@@ -55,6 +55,8 @@ def match(documents: tuple, asked: tuple, names: tuple, work: tuple, out: Array)
         for cell in range(asked_starts[document], asked_starts[document + 1]):
             best, first, last = 0.0, len(text), 0
             for variant in range(variant_starts[rubrics[cell]], variant_starts[rubrics[cell] + 1]):
+                if len(sought_in) and not sought_in[variant] >> languages[document] & 1:
+                    continue
                 coverage, in_lead, fewest, anchor = 0.0, 0.0, len(text) + 1, 0
                 for p in range(name_starts[variant], name_starts[variant + 1]):
                     head = heads[name_terms[p]]

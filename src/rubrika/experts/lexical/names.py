@@ -1,10 +1,10 @@
 """Lexical matching: a document that uses a rubric's name or synonym may belong under it."""
 
-from collections.abc import Sequence
 from copy import copy
 
 import numpy as np
 
+from rubrika.executor import Executor
 from rubrika.experts.expert import Expert
 from rubrika.experts.explanation import Contribution, Explanations, Pairs
 from rubrika.experts.lexical import _names
@@ -16,12 +16,12 @@ from rubrika.scheme.scheme import Scheme
 from rubrika.settings import Count, Settings, Share
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
-from rubrika.text.split import text_blocks
 
 _TERMS_PER_CANDIDATE = 10
 _CROWDED = 3.0
 """Trust halves where a rubric's mean score in unfiled texts, times the sum of all those means, is this."""
 _PRIOR_UNFILED = 20
+_OWN_LANGUAGE_ODDS = 1.0
 _NO_DISCOUNTS = np.empty(0, np.float32)
 
 
@@ -54,6 +54,9 @@ class Names(Expert):
     traits_: Array
     trust_: Array
     index_: Rows
+    sought_in_: Array = np.empty(0, np.int32)
+    """Empty where there is one language."""
+    language_signs_: Rows
     candidates_: int
     record_: Array
     """By rubric: the training documents that matched, those of them filed under it, and all filed there."""
@@ -69,13 +72,14 @@ class Names(Expert):
         self.candidates_ = int(np.clip(wanted, self.settings.candidates, most))
         self.record_, self.discounts_ = np.zeros((3, labels.width), np.float32), None
         if training.unfiled:
-            self.discounts_ = self._discounts(training)
+            self.discounts_ = self._discounts(training.unfiled, training.executor)
         matched = Rows.stack(training.executor.map(_matched_rubrics, documents.blocks(), self))
         right = matched.where(labels.locate_cells(matched.starts, matched.columns) >= 0)
         self._records_by_fold = np.zeros((training.folds.max(initial=0) + 2, 3, labels.width), np.float32)
+        worth = np.where(labels.lengths, labels.sums() / np.maximum(labels.lengths, 1), 1).astype(np.float32)
         for kind, pairs in enumerate([matched, right, labels]):
             folds = np.repeat(training.folds, pairs.lengths)
-            np.add.at(self._records_by_fold[:, kind], (folds, pairs.columns), np.float32(1))
+            np.add.at(self._records_by_fold[:, kind], (folds, pairs.columns), np.repeat(worth, pairs.lengths))
         self.record_ = self._records_by_fold.sum(0)
 
     def without_fold(self, training: TrainingSet, fold: int) -> Expert:
@@ -123,19 +127,28 @@ class Names(Expert):
         return Explanations(cues=cues)
 
     def _read(self, scheme: Scheme, analyser: Analyser) -> None:
-        self.variant_starts_, self.variants_, self.traits_, self.trust_, self.index_ = read_variants(
-            scheme, analyser
-        )
-        self.rubric_count_ = len(scheme)
+        variants = read_variants(scheme, analyser)
+        self.variant_starts_, self.variants_, self.traits_, self.trust_, self.index_ = variants[:5]
+        self.sought_in_, self.language_signs_, self.rubric_count_ = *variants[5:], len(scheme)
 
-    def _discounts(self, training: TrainingSet) -> Array:
+    def _languages(self, documents: Analysed) -> Array:
+        """Tell each document's language by whose names its words occur in. In doubt, it is the model's."""
+        if not len(self.sought_in_):
+            return self.sought_in_
+        counts, signs = documents.counts(), self.language_signs_
+        known = counts.where(counts.columns < len(signs))
+        every = np.tile(np.arange(signs.width, dtype=np.int32), (len(documents), 1))
+        odds = known.with_values(np.sqrt(known.values)).product_at(signs, every)
+        odds[:, 0] += _OWN_LANGUAGE_ODDS
+        return odds.argmax(1).astype(np.int32)
+
+    def _discounts(self, unfiled: Analysed, executor: Executor) -> Array:
         """Distrust a name that most texts have, as far as they have more names than they can be about.
 
         In a small scheme, a name that matches often is simply that of a common subject, and keeps its trust.
         """
-        blocks, analyser = list(text_blocks(training.unfiled)), training.documents.analyser
-        totals = training.executor.map(_total_scores, blocks, self, analyser, stage="Reading the unfiled")
-        usual = sum(totals, np.zeros(self.rubric_count_)) / (len(training.unfiled) + _PRIOR_UNFILED)
+        totals = executor.map(_total_scores, unfiled.blocks(), self, stage="Reading the unfiled")
+        usual = sum(totals, np.zeros(self.rubric_count_)) / (len(unfiled) + _PRIOR_UNFILED)
         return (1 / (1 + usual * usual.sum() / _CROWDED)).astype(np.float32)
 
     def _rate(self, measures: Array, rubrics: Array) -> Array:
@@ -154,15 +167,16 @@ class Names(Expert):
         variant_starts, terms, index = self.variant_starts_, self.variants_, self.index_
         longest = int(documents.lengths.max(initial=0))
         work = np.zeros(len(index), np.int32), np.empty(longest, np.int32), np.empty(longest, np.int32)
-        texts = documents.starts, documents.terms, documents.lead_lengths(self.settings.lead_words)
-        names = variant_starts, terms.starts, terms.columns.view(np.int32), terms.values
+        languages = documents.remember((self, "languages"), lambda: self._languages(documents))
+        texts = documents.starts, documents.terms, documents.lead_lengths(self.settings.lead_words), languages
+        names = variant_starts, terms.starts, terms.columns.view(np.int32), terms.values, self.sought_in_
         out = np.zeros((len(rubrics), _names.MEASURES), np.float32)
         _names.match(texts, (starts, rubrics), names, work, out)
         return out
 
 
-def _total_scores(expert: Names, analyser: Analyser, texts: Sequence[str]) -> Array:
-    scores = expert.propose(analyser.analyse(texts))
+def _total_scores(expert: Names, documents: Analysed) -> Array:
+    scores = expert.propose(documents)
     return np.bincount(scores.columns, scores.values, expert.rubric_count_)
 
 

@@ -28,8 +28,7 @@ from rubrika.scheme.scheme import Scheme
 from rubrika.text.near_copies import find_near_copies, group_near_copies
 
 _LEAST_FOR_PERIODS = 200
-_ENOUGH_WITHOUT_UNFILED = 10
-"""From this many filed documents on, unfiled ones add nothing."""
+_MODEL_LABEL_WORTH = 0.5
 
 
 class Trained(NamedTuple):
@@ -57,11 +56,15 @@ def fit_examples(examples: Examples, recipe: Recipe, executor: Executor) -> tupl
     folds = _folds(documents.groups, recipe.validation) if periods is None else periods
     if periods is not None:
         notes.append("The documents have dates, so whole periods were held out.")
-    reads_names = any(expert.reads_names for expert in experts.values())
-    unfiled = examples.unfiled if reads_names and len(labels) < _ENOUGH_WITHOUT_UNFILED else []
-    if unfiled:
-        notes.append(f"Unfiled documents that showed how common the rubrics' names are: {len(unfiled):,}.")
+    if unfiled := examples.unfiled_documents:
+        notes.append(f"Unfiled documents that showed which words are usual: {len(unfiled):,}.")
     learnt_labels = Hierarchy(recipe.hierarchy, scheme).training_labels(labels)
+    if (by_model := examples.model_labelled).any():
+        learnt_labels = learnt_labels.scaled(np.where(by_model, _MODEL_LABEL_WORTH, 1))
+        notes.append(
+            f"Documents labelled by a model: {by_model.sum():,}. They count less than people's, "
+            "and support no estimate and no promise."
+        )
     training = TrainingSet(
         documents,
         learnt_labels,
@@ -86,7 +89,18 @@ def fit_examples(examples: Examples, recipe: Recipe, executor: Executor) -> tupl
     )
     combined = pipeline.combiner.fit_held_out(evidence, scored)
     assigned = pipeline.cuts.fit(evidence.shortlist, combined, scored.labels, training.sizes)
-    held_out = HeldOut(rows, scored, evidence, pipeline.settle(evidence, combined, assigned), labels, copies)
+    decisions = pipeline.settle(evidence, combined, assigned)
+    if by_model[rows].any():
+        # Agreeing with a model is not being right, so only people's labels judge.
+        kept = np.flatnonzero(~by_model[rows])
+        rows, evidence, decisions, labels = (
+            rows[kept],
+            evidence.take(kept),
+            decisions.take(kept),
+            labels.take(kept),
+        )
+        scored = training.take(rows)
+    held_out = HeldOut(rows, scored, evidence, decisions, labels, copies)
     policy = Policy(recipe.policy)
     policy.fit(held_out)
     analyser.end_training()
