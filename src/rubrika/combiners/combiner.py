@@ -19,6 +19,8 @@ class Combined:
     probabilities: Array
     accepted: Array | None = None
     """The pairs to assign, from a combiner with a rule of its own. Otherwise the cuts decide."""
+    usual_cut: float | None = None
+    """Where the cut lies until enough labels say otherwise."""
 
 
 class Combiner(Learner, ABC):
