@@ -6,7 +6,7 @@ import pytest
 
 import rubrika
 from rubrika import Corpus, Document, Rubric, Scheme
-from tests.samples import sample_corpus, sample_scheme, write_jsonl
+from tests.samples import write_jsonl
 
 BOILERPLATE = "council regulation article commission treaty union annex member state journal force"
 SUBJECTS = ["wheat", "fishing", "steel", "railway", "tobacco", "pension", "nuclear", "sugar", "wine", "visa"]
