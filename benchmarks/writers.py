@@ -12,10 +12,10 @@ import tempfile
 import time
 from pathlib import Path
 
+import msgspec
 from pymarc import Field, Indicators, Record, Subfield
 
 from rubrika import Document, Result, Rubric, Scheme, write_results
-from rubrika.policy.results import Suggestion
 
 FORMATS = ("table", "annif", "jsonl", "csv", "parquet", "xlsx", "marc", "marcxml")
 TEXT = "A sentence of an abstract. " * 20
@@ -42,17 +42,19 @@ def prepare(folder, documents):
 def measure(folder, documents, clock):
     uris = [f"https://d-nb.info/gnd/{number}-1" for number in range(2000)]
     scheme = Scheme(Rubric(uri, {"de": f"Sachbegriff Nr. {n}"}, uri=uri) for n, uri in enumerate(uris))
-    results = [
-        Result(
-            document.id,
-            "filed",
-            [
-                Suggestion(rubric.id, rubric.name(), round(1 - (7 * n + rank) % 4999 / 1e4, 4), True)
-                for rank, rubric in enumerate(scheme.rubrics[n % 1997 : n % 1997 + 3])
-            ],
-        )
-        for n, document in enumerate(documents)
-    ]
+    results = []
+    for n, document in enumerate(documents):
+        rubrics = [
+            {
+                "id": each.id,
+                "name": each.name(),
+                "score": (9999 - (7 * n + rank) % 4999) / 1e4,
+                "assigned": True,
+                "filed": True,
+            }
+            for rank, each in enumerate(scheme.rubrics[n % 1997 : n % 1997 + 3])
+        ]
+        results.append(msgspec.convert({"id": document.id, "status": "filed", "rubrics": rubrics}, Result))
     runs = {
         name: (name, {"documents": documents} if "marc" in name or name == "annif" else {})
         for name in FORMATS

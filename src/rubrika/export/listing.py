@@ -1,16 +1,18 @@
 """Results as aligned columns, for a person to read."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import IO
 
 from rubrika._util.escaping import one_line
 from rubrika.export.job import Job, Results
 from rubrika.export.reasons import reason_lines
-from rubrika.policy.results import Broader, Result, Suggestion
+from rubrika.policy.results import Result
 
 _HEADER = ("document", "status", "confidence", "score", "filed", "assigned", "rubric", "name")
 _DOCUMENTS_ALIGNED = 500
+_WORDS = {True: "yes", False: "no"}
 _WIDEST = 60
 
 
@@ -20,11 +22,12 @@ def write_listing(job: Job, file: IO[bytes]) -> None:
     rows: list[tuple[str, ...]] = [(_HEADER[0], "model", *_HEADER[1:]) if job.has_several else _HEADER]
     widths = [0] * len(rows[0])
     while rows := rows + [row for document in islice(documents, _DOCUMENTS_ALIGNED) for row in document]:
-        for row in rows:
-            for column, cell in enumerate(row[:-1]):
-                if widths[column] < len(cell) <= _WIDEST:
-                    widths[column] = len(cell)
-        lines = ("  ".join(map(str.ljust, row, [*widths[: len(row) - 1], 0])).rstrip() + "\n" for row in rows)
+        shapes = {len(row) for row in rows}
+        for column in range(len(widths) - 1):
+            lengths = {len(row[column]) for row in rows if len(row) > column + 1}
+            widths[column] = max([widths[column], *(length for length in lengths if length <= _WIDEST)])
+        layouts = {size: "".join(f"%-{width}s  " for width in widths[: size - 1]) + "%s" for size in shapes}
+        lines = ((layouts[len(row)] % row).rstrip() + "\n" for row in rows)
         file.write("".join(lines).encode(errors="replace"))
         rows = []
 
@@ -42,13 +45,22 @@ def _rows(result: Result) -> Iterator[tuple[str, ...]]:
     if not result.rubrics and not result.broader:
         yield result.status, one_line(result.error or "")
     start: tuple[str, str] = result.status, f"{result.confidence:.2f}"
-    listed: list[Suggestion | Broader] = [*result.rubrics, *result.broader]
-    for each in listed:
-        name = one_line(each.name) if each.name != each.id else ""
-        if isinstance(each, Broader):
-            yield *start, f"{each.score:.3f}", "yes", "broader", one_line(each.id), name
-        else:
-            marks = ("yes" if mark else "no" for mark in (each.filed, each.assigned))
-            yield *start, f"{each.score:.3f}", *marks, one_line(each.id), name
-            yield from (("", "", f"  {one_line(line)}") for line in reason_lines(each.reason))
+    for each in result.rubrics:
+        yield (
+            *start,
+            f"{each.score:.3f}",
+            _WORDS[each.filed],
+            _WORDS[each.assigned],
+            *_called(each.id, each.name),
+        )
         start = "", ""
+        if each.reason:
+            yield from (("", "", f"  {one_line(line)}") for line in reason_lines(each.reason))
+    for above in result.broader:
+        yield *start, f"{above.score:.3f}", "yes", "broader", *_called(above.id, above.name)
+        start = "", ""
+
+
+@lru_cache(1 << 14)
+def _called(id_: str, name: str) -> tuple[str, str]:
+    return one_line(id_), one_line(name) if name != id_ else ""

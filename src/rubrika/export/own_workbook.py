@@ -82,23 +82,36 @@ def _with_columns(
         if line != wanted[0]:
             yield row[0]
             continue
-        cells, position = {}, -1
-        for cell in _CELL.finditer(content):
-            position = _position(letters[1]) if (letters := _LETTERS.search(cell[2])) else position + 1
-            cells[position] = cell[0]
-        # The new names look like the last of the old.
-        like = _STYLE.search(cells.get(len(table.header) - 1, b"")) if wanted[1] is names else None
-        for position, value in zip(positions, wanted[1], strict=True):
-            new = cells_xml([value], line, [column_letters(position)], like[0].decode() if like else "")
-            cells[position] = new.encode(errors="replace")
-            if prefix:
-                cells[position] = re.sub(rb"</?", rb"\g<0>" + prefix, cells[position])
-        content = b"".join([cells[position] for position in sorted(cells)])
+        content = _extended(
+            content, prefix, line, dict(zip(positions, wanted[1], strict=True)), wanted[1] is names
+        )
         yield b"<%srow%s>%s</%srow>" % (prefix, _SPANS.sub(b"", attributes), content, prefix)
         wanted = next(rows, (0, []))
     if wanted[0]:
         raise InputError(f"{table.name}: the sheet's rows are out of order. Save it again in Excel.")
     yield sheet[end:]
+
+
+def _extended(content: bytes, prefix: bytes, line: int, added: dict[int, Any], is_header: bool) -> bytes:
+    """Return a row's cells with those that are added, which are given by their positions."""
+
+    def xml(positions: list[int], style: str = "") -> bytes:
+        values, letters = map(added.__getitem__, positions), map(column_letters, positions)
+        cells = cells_xml(values, line, letters, style).encode(errors="replace")
+        return re.sub(rb"</?", rb"\g<0>" + prefix, cells) if prefix else cells
+
+    last = _CELL.match(content, max(content.rfind(b"<%sc " % prefix), 0))
+    letters = last and last.end() == len(content) and _LETTERS.search(last[2])
+    if letters and _position(letters[1]) < min(added) and not is_header:
+        return content + xml(sorted(added))
+    cells, position = {}, -1
+    for cell in _CELL.finditer(content):
+        position = _position(letters[1]) if (letters := _LETTERS.search(cell[2])) else position + 1
+        cells[position] = cell[0]
+    # The new names look like the one before them.
+    like = _STYLE.search(cells.get(min(added) - 1, b"")) if is_header else None
+    cells |= {position: xml([position], like[0].decode() if like else "") for position in added}
+    return b"".join([cells[position] for position in sorted(cells)])
 
 
 @cache

@@ -59,7 +59,7 @@ def column_letters(position: int) -> str:
     return (column_letters(position // 26 - 1) if position >= 26 else "") + chr(ord("A") + position % 26)
 
 
-def cells_xml(row: Sequence[Any], line: int, letters: Sequence[str], style: str = "") -> str:
+def cells_xml(row: Iterable[Any], line: int, letters: Iterable[str], style: str = "") -> str:
     """Return a row's cells. A text is always a text, and never a formula."""
     cells, number = [], str(line)
     for column, value in zip(letters, row, strict=False):
@@ -74,19 +74,16 @@ def cells_xml(row: Sequence[Any], line: int, letters: Sequence[str], style: str 
                 continue
             value = value.isoformat() if isinstance(value, date | time) else cell_text(value)
         if value:
-            if not value.isalnum():
-                value = _text(value, column, line)
-            elif len(value) > EXCEL_CHARACTERS:
+            if len(value) > EXCEL_CHARACTERS:
                 raise _too_long(value, column, line)
+            value = value if value.isalnum() else _SPECIAL.sub(_escaped, value)
             text = f'<is><t xml:space="preserve">{value}</t></is>'
             cells.append(f'<c r="{column}{number}"{style} t="inlineStr">{text}</c>')
     return "".join(cells)
 
 
-def _text(text: str, column: str, line: int) -> str:
-    if len(text) > EXCEL_CHARACTERS:
-        raise _too_long(text, column, line)
-    return _SPECIAL.sub(lambda found: _ESCAPES.get(found[0]) or f"_x{ord(found[0]):04X}_", text)
+def _escaped(special: re.Match[str]) -> str:
+    return _ESCAPES.get(special[0]) or f"_x{ord(special[0]):04X}_"
 
 
 def _too_long(text: str, column: str, line: int) -> InputError:

@@ -56,8 +56,8 @@ def write_lines(
 
 def csv_cell(value: Any) -> Any:
     if isinstance(value, str):
-        return guard(value)
-    return str(value).lower() if isinstance(value, bool) else value
+        return value if value[:1].isalnum() else guard(value)
+    return "true" if value is True else "false" if value is False else value
 
 
 def write_parquet(file: IO[bytes], columns: Columns, rows: Rows) -> None:

@@ -1,13 +1,13 @@
 """From the labels that people typed to the rubrics of a scheme."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from functools import cached_property
 from typing import NamedTuple
 
+from rubrika._util.unicode import normalise
 from rubrika._util.wording import counted, some
 from rubrika.errors import SchemeError
 from rubrika.scheme.scheme import Rubric, Scheme, base_language
@@ -74,7 +74,7 @@ def resolve_labels(
 def fold(label: str) -> str:
     """Reduce a label to what tells it from others: not case, Unicode form, spacing, `<>` or `https`."""
     if not label.isascii():
-        label = unicodedata.normalize("NFKC", label).replace("’", "'")
+        label = normalise("NFKC", label).replace("’", "'")
     label = " ".join(label.casefold().split())
     if label.startswith("<") and label.endswith(">"):
         label = label[1:-1].strip()
@@ -227,7 +227,7 @@ class Finder:
 
     def _narrow(self, found: list[str], kind: _Terms, key: str, label: str) -> list[str]:
         """Prefer a rubric in use, the very spelling, the id `us` to `US` for `Us`, then the language."""
-        typed = unicodedata.normalize("NFC", label.strip())
+        typed = normalise("NFC", label.strip())
         preferences: tuple[Callable[[Rubric], bool], ...] = (
             lambda rubric: not rubric.retired,
             lambda rubric: typed in kind(rubric),

@@ -1,15 +1,15 @@
 """Joining what several rows, statements or files say about one rubric."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from rubrika._util.unicode import normalise
 from rubrika.scheme.scheme import Rubric, base_language
 
 
 def tidy(text: str) -> str:
     """Give a name one spelling, however its accents and spaces were saved."""
-    return unicodedata.normalize("NFC", " ".join(text.replace("\0", " ").split()))
+    return normalise("NFC", " ".join(text.replace("\0", " ").split()))
 
 
 def in_order(items: Iterable[str]) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """A scheme as a table: with a parent column, a path column or a column for each level, or Annif's."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from itertools import repeat
 from pathlib import Path
@@ -11,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from rubrika._util.files import StrPath
+from rubrika._util.unicode import normalise
 from rubrika._util.wording import some
 from rubrika.errors import SchemeError
 from rubrika.inputs import limits
@@ -131,7 +131,7 @@ class _Rows:
         cells = (row[column.position].strip() for row in self.table.rows)
         if self.table.delimiter:
             cells = (unguard(cell) for cell in cells)
-        return [unicodedata.normalize("NFC", cell) for cell in cells]
+        return [normalise("NFC", cell) for cell in cells]
 
     def _first(self, role: str) -> list[str]:
         return next(map(self._cells, self._with_role(role)), [])

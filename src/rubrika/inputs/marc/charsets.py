@@ -1,9 +1,9 @@
 """The character sets of binary records: UTF-8, MARC-8, UNIMARC's ISO 5426, or a code page."""
 
 import re
-import unicodedata
 from codecs import charmap_decode
 
+from rubrika._util.unicode import normalise
 from rubrika.inputs.decoding import detect_encoding
 from rubrika.inputs.marc.record import MARK, MarcRecord
 from rubrika.inputs.opening import Input
@@ -59,7 +59,7 @@ class Charsets:
             return body.decode()
         if self.encoding == _ISO_5426:
             text = charmap_decode(body, "strict", _TABLE_5426)[0]
-            return unicodedata.normalize("NFC", _ACCENTS_FIRST.sub(r"\2\1", text))
+            return normalise("NFC", _ACCENTS_FIRST.sub(r"\2\1", text))
         if self.encoding == _MARC8:
             return _from_marc8(body)
         try:

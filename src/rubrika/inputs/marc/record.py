@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 MARK = "\x1f"
@@ -57,9 +58,10 @@ class MarcRecord:
     @property
     def is_unimarc(self) -> bool:
         """Its title is in 200, which MARC 21 does not define, and it has no 008."""
+        for tag, _ in self.fields:
+            if tag == "008" or tag == "245":
+                return False
         tags = {tag for tag, _ in self.fields}
-        if "245" in tags or "008" in tags:
-            return False
         return "200" in tags or (self.leader[20:] == "450 " and not tags.isdisjoint(("101", "152", "801")))
 
     @property
@@ -83,18 +85,16 @@ class MarcRecord:
 
     def as_marc(self) -> bytes:
         """Return ISO 2709 in UTF-8. Raise `OverflowError` if a length does not fit its digits."""
-        directory, body, start = [], [], 0
-        for tag, content in self.fields:
-            body.append(data := content.encode())
-            if (length := len(data) + 1) > 9_999:
-                raise OverflowError
-            directory.append(f"{tag}{length:04}{start:05}")
-            start += length
-        base = LEADER_LENGTH + 12 * len(directory) + 1
-        if (size := base + start + 1) > 99_999:
+        body = [content.encode() for _, content in self.fields]
+        lengths = [len(data) + 1 for data in body]
+        starts = list(accumulate(lengths, initial=0))
+        base = LEADER_LENGTH + 12 * len(body) + 1
+        if (size := base + starts.pop() + 1) > 99_999 or (size > 9_999 and max(lengths) > 9_999):
             raise OverflowError
-        leader = self.leader
-        head = f"{size:05}{leader[5:10]}22{base:05}{leader[17:20]}45{leader[22:]}{''.join(directory)}"
+        entries: list[Any] = [None] * (3 * len(body))
+        entries[::3], entries[1::3], entries[2::3] = [tag for tag, _ in self.fields], lengths, starts
+        leader, directory = self.leader, ("%s%04d%05d" * len(body)) % tuple(entries)
+        head = f"{size:05}{leader[5:10]}22{base:05}{leader[17:20]}45{leader[22:]}{directory}"
         return b"\x1e".join([head.encode("ascii", "replace"), *body, b"\x1d"])
 
     def as_dict(self) -> dict[str, Any]:

@@ -1,11 +1,11 @@
 """The subject headings and class numbers in a record, each with the vocabulary that it says it is from."""
 
 import re
-import unicodedata
 from collections.abc import Container, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from rubrika._util.unicode import normalise
 from rubrika.inputs.marc.record import MarcRecord, Subfields, indicators, subfields, values
 from rubrika.scheme.labels import fold
 from rubrika.scheme.marc import unimarc
@@ -28,7 +28,7 @@ _MARC21_TAGS = frozenset([*SUBJECT_TAGS, GENRE_TAG, *_CLASS_TAGS, *map(str, rang
 _UNIMARC_TAGS = frozenset([*unimarc.TAGS.keys() - {"610"}, *map(str, range(690, 700))])
 # What $D says that a heading is, in the chains of German catalogues.
 _CHAIN_KINDS = {"p": "600", "n": "600", "b": "610", "f": "611", "u": "630", "g": "651"}
-_NON_SORTING = re.compile("[\x88\x89\x98\x9c]|<<(?=[^<>]{1,12}>>)|(?<=[^<>])>>|¬(?=\\S)|(?<=\\S)¬")
+_NON_SORTING = re.compile("[\x88\x89\x98\x9c]|<<([^<>]{1,30})>>|¬([^¬]{1,12})¬")
 # The punctuation that cataloguing rules put between subfields, but not the stop of an abbreviation.
 _TRAILER = re.compile(
     r"(?:\s?[/:;,=]|(?<=[\w)\]]{2})(?<!\.\w)(?<!\b(?:etc|Inc|Ltd))(?<!\b(?:Co|Jr|Sr|Jh))\.|(?<=\w\))\.)$"
@@ -107,12 +107,8 @@ class Heading(NamedTuple):
 def plain(text: str) -> str:
     """Take out the marks around an article that does not sort, and compose the accents."""
     if not text.isascii() or "<<" in text:
-        text = unicodedata.normalize("NFC", _NON_SORTING.sub("", text) if _has_marks(text) else text)
+        text = normalise("NFC", _NON_SORTING.sub(lambda marked: marked[1] or marked[2] or "", text))
     return text.strip()
-
-
-def _has_marks(text: str) -> bool:
-    return "<<" in text or text.count("¬") > 1 or any(mark in text for mark in "\x88\x89\x98\x9c")
 
 
 def trimmed(text: str) -> str:
