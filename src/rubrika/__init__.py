@@ -43,6 +43,9 @@ if TYPE_CHECKING:
     from rubrika.studies.selection import select as select
     from rubrika.studies.selection import usefulness as usefulness
     from rubrika.studies.summaries.extractive import summarise as summarise
+    from rubrika.studies.teaching.labelling import ask_teacher as ask_teacher
+    from rubrika.studies.teaching.labelling import prepare_questions as prepare_questions
+    from rubrika.studies.teaching.teacher import Teacher as Teacher
     from rubrika.studies.tuning import tune as tune
 
     __version__: str
@@ -58,6 +61,8 @@ _HOMES = {
     "Rubric": "scheme.scheme",
     "RubrikaError": "errors",
     "Scheme": "scheme.scheme",
+    "Teacher": "studies.teaching.teacher",
+    "ask_teacher": "studies.teaching.labelling",
     "audit": "studies.audit",
     "classify_files": "model.backlog",
     "compare": "studies.measuring.comparison",
@@ -69,6 +74,7 @@ _HOMES = {
     "load": "model.model",
     "mine_itemsets": "studies.rules.mining",
     "mine_rules": "studies.rules.mining",
+    "prepare_questions": "studies.teaching.labelling",
     "propose_rubrics": "studies.clusters.clustering",
     "read_corpus": "corpus.reading",
     "read_documents": "corpus.reading",

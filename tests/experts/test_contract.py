@@ -13,14 +13,15 @@ ALLOWANCES = {
     "rules": {"settings": {"rules": RULES}, "least_auc": 0.8, "least_f1": 0.45},
     # It weighs a word by how many of the scheme's names have it.
     "names": {"least_auc": 0.65, "least_f1": 0.45, "growth_tolerance": 0.01},
+    "definitions": {"least_auc": 0.65, "least_f1": 0.45, "growth_tolerance": 0.01},
     "neighbours": {"holds_out_groups": True},
     # Its folds share one solver, so a fold's labels may change where the others stop.
     "svm": {"settings": {"tolerance": 1e-3}, "leak_tolerance": 0.001},
 }
 
 
-# The embedding expert is tested with its extra.
-@pytest.fixture(scope="module", params=[name for name in EXPERTS if name != "embedding"])
+# The embedding expert is tested with its extra, and the themes with unfiled documents.
+@pytest.fixture(scope="module", params=[name for name in EXPERTS if name not in ("embedding", "themes")])
 def trial(request):
     return Trial(request.param, **ALLOWANCES.get(request.param, {}))
 

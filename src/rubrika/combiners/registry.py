@@ -10,6 +10,7 @@ COMBINERS = Registry[Combiner](
         "all": "fixed_rules:AllExperts",
         "any": "fixed_rules:AnyExpert",
         "best": "best:Best",
+        "gradual": "gradual:Gradual",
         "logistic": "logistic:Logistic",
         "lone": "lone:Lone",
         "majority": "fixed_rules:Majority",

@@ -65,6 +65,7 @@ def command(
     from rubrika.cli.allocator import return_freed_memory
     from rubrika.corpus.corpus import Corpus
     from rubrika.model.training import fit, train
+    from rubrika.model.training.advice import few_labels_advice
 
     return_freed_memory()
     if not corpus_paths and not scheme_paths:
@@ -110,6 +111,7 @@ def command(
 
         write_training_report(trained, report)
     say(*(f"Saved {path}." for path in (output, tuned_path, report) if path))
+    say(*few_labels_advice(model))
     summary = model.summary
     if as_json:
         say(*summary.lines())

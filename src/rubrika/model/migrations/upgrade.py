@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from rubrika.model.migrations import analyser, ranking
+from rubrika.model.migrations import analyser, few_labels, ranking
 
-_PARTS = (analyser, ranking)
+_PARTS = (analyser, few_labels, ranking)
 
 
 def upgrade(tables: dict[str, Any], state: dict[str, Any], format_: int) -> None:

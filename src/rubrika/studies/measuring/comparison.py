@@ -18,7 +18,7 @@ from rubrika.corpus.arguments import as_corpus
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import InputError, RecipeError, RubrikaError
 from rubrika.executor import Executor
-from rubrika.experts.neural.encoder import forget_vectors
+from rubrika.experts.neural.encoders.encoder import forget_vectors
 from rubrika.model.recipes.files import read_recipe
 from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.training.fitting import fit
