@@ -5,11 +5,12 @@ from urllib.parse import urljoin
 import lxml.html
 from starlette.testclient import TestClient
 
-from rubrika import Document
-from rubrika.desk.store import documents
+from rubrika import Document, load
+from rubrika.desk.store import documents, versions
 from rubrika.desk.store.documents import Classified
 from rubrika.desk.store.intake import Intake
 from rubrika.desk.store.project import Project
+from rubrika.desk.store.terms import Terms
 from rubrika.policy.results import Broader, Result, Suggestion
 
 
@@ -88,5 +89,8 @@ def plant(
 
 def add_scheme(project, path):
     """Give an empty collection a second scheme: the project of another model file."""
-    Project.create(project.database, path.stem, beside=project)
-    return Project.for_file(project.database, path, "editor", [])
+    other, model = Project.create(project.database, path.stem, beside=project), load(path)
+    other.use(
+        versions.add(project.database, other.key, model, "file", "editor"), model, Terms(model.scheme, {})
+    )
+    return other

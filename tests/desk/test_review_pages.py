@@ -132,7 +132,7 @@ def test_model_labels_are_shown_as_such_and_not_ticked(client, ann):
 def test_several_schemes_are_decided_and_undone_together(client, ann, bob, model, tmp_path):
     model.save(tmp_path / "subjects.rubrika")
     other = add_scheme(client.project, tmp_path / "subjects.rubrika")
-    client.desk._serve(other)
+    client.desk.catch_up()
     plant(client.project, "a", assigned=["oil"])
     plant(other, "a", assigned=["wheat"])
     plant(client.project, "b", filed=["gas"], status="filed")

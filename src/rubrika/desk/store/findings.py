@@ -60,11 +60,26 @@ def open_findings(project: Project) -> list[Finding]:
     return by_keys(project, open_keys(project))
 
 
-def open_keys(project: Project) -> list[int]:
-    """Return the numbers of the findings that wait, most suspect document first."""
+def unsettled(project: Project) -> int:
+    """Return quickly how many findings wait at most. Some may have become idle."""
+    sql = "SELECT count(*) FROM findings WHERE project = ? AND settled IS NULL"
+    return project.database.value(sql, project.key)
+
+
+def open_keys(project: Project, among: int | None = None) -> list[int]:
+    """Return the numbers of the findings that wait, most suspect document first.
+
+    With `among`, only the documents of so many of the strongest are looked at.
+    """
+    strongest = (
+        "document IN (SELECT document FROM findings WHERE project = ?1 AND settled IS NULL "
+        "ORDER BY score DESC LIMIT ?)"
+    )
     worst: dict[int, float] = {}
     found: dict[tuple[int, str, str], int] = {}
-    for key, document, rubric, kind, score in _open(project, "1"):
+    for key, document, rubric, kind, score in (
+        _open(project, strongest, among) if among else _open(project, "1")
+    ):
         worst[document] = max(score, worst.get(document, score))
         found.setdefault((document, kind, rubric), key)
     # A wrong rubric and the one that is missing in its place come together.

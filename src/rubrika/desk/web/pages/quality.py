@@ -1,22 +1,24 @@
 """The Quality page, on which an editor sets the promise, and the audit's findings."""
 
-from typing import Any
+from collections.abc import Sequence
 
 from fastapi import APIRouter, Response
 
 from rubrika.desk.errors import DeskError
 from rubrika.desk.quality import measure, sufficient_sample
 from rubrika.desk.store import actions, documents, findings, jobs, versions
+from rubrika.desk.store.documents import Stored
+from rubrika.desk.store.findings import Finding
+from rubrika.desk.store.project import Project
 from rubrika.desk.web.pages.paging import PageNumber, Paging
-from rubrika.desk.web.pages.reading import OPENING_CHARACTERS
 from rubrika.desk.web.pages.undoing import banner
-from rubrika.desk.web.pages.visit import ThisVisit, Visit
+from rubrika.desk.web.pages.visit import ThisVisit
 from rubrika.desk.web.requests import Offset
 from rubrika.studies.reports.trade_off import trade_off_svg
 
 router = APIRouter(prefix="/p/{project}")
 
-_FIRST_FINDINGS, _FINDINGS_ON_A_PAGE = 3, 20
+_FIRST_FINDINGS, _FINDINGS_ON_A_PAGE, _FINDINGS_COUNTED = 3, 20, 1000
 
 
 @router.get("/quality")
@@ -27,6 +29,7 @@ def quality(visit: ThisVisit, undone: Offset = 0) -> Response:
     too_small = measured.verdict == "sample_too_small"
     estimated = (each for each in versions.listing(project.database, project.key) if each.report.weakest)
     in_reach = (precision for precision, filing in model.trade_off.points.items() if filing.headings)
+    doubts = findings.open_keys(project, _FINDINGS_COUNTED)
     return visit.page(
         "quality",
         quality=measured,
@@ -39,13 +42,16 @@ def quality(visit: ThisVisit, undone: Offset = 0) -> Response:
         estimated=next(estimated, None),
         classifying=any(job.is_open for job in jobs.listing(project, "requeue", most=1)),
         banner=banner(visit, "quality", undone),
-        **_findings(visit, 1, _FIRST_FINDINGS),
+        findings=_shown(project, doubts[:_FIRST_FINDINGS]),
+        more_findings=findings.unsettled(project) > _FINDINGS_COUNTED,
+        finding_count=len(doubts),
     )
 
 
 @router.get("/findings")
 def all_findings(visit: ThisVisit, page: PageNumber = 1, undone: Offset = 0) -> Response:
-    shown = _findings(visit, page, _FINDINGS_ON_A_PAGE)
+    paging = Paging.of(findings.open_keys(visit.project), page, _FINDINGS_ON_A_PAGE)
+    shown = {"paging": paging, "findings": _shown(visit.project, paging.items)}
     return visit.page("findings", banner=banner(visit, "findings", undone, page=page), **shown)
 
 
@@ -89,14 +95,12 @@ def _share(percent: str, what: str) -> float:
     raise DeskError(f"{what} must be a percentage from 1 to 100, such as 90.")
 
 
-def _findings(visit: Visit, page: int, size: int) -> dict[str, Any]:
-    project = visit.project
-    paging = Paging.of(findings.open_keys(project), page, size)
-    shown = [
-        (finding, stored, findings.remedies(project.rubrics, finding.rubric))
-        for finding in findings.by_keys(project, paging.items)
-        for stored in documents.by_keys(
-            project, [documents.key_of(project, finding.document) or 0], OPENING_CHARACTERS
+def _shown(project: Project, keys: Sequence[int]) -> list[tuple[Finding, Stored, list[str]]]:
+    return [
+        (
+            finding,
+            documents.find(project, finding.document),
+            findings.remedies(project.rubrics, finding.rubric),
         )
+        for finding in findings.by_keys(project, keys)
     ]
-    return {"findings": shown, "paging": paging}

@@ -18,7 +18,7 @@ from rubrika.policy.results import Reason, Result, Suggestion
 from rubrika.studies.summaries.extractive import summarise
 
 SHOWN_CHARACTERS = 100_000
-OPENING_CHARACTERS = 400
+_OPENING_CHARACTERS = 400
 _LONG_CHARACTERS = 2500
 _MOST_LIKE = 3
 _FAINT = 0.3
@@ -142,7 +142,7 @@ def _stored_examples(project: Project, rubric: str, reason: Reason | None, own_i
     """A model from a file may have known other documents by the same ids, so the rubric must agree."""
     ids = [each.id for each in reason.similar if each.id != own_id] if reason else []
     keys = [key for id_ in ids[:_MOST_LIKE] if (key := documents.key_of(project, id_))]
-    found = documents.by_keys(project, keys, OPENING_CHARACTERS) if keys else []
+    found = documents.by_keys(project, keys, _OPENING_CHARACTERS) if keys else []
     return [each for each in found if each.decision and rubric in project.rubrics.current(each.rubrics)]
 
 
