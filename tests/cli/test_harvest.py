@@ -101,6 +101,15 @@ def test_whatever_breaks_off_the_next_whole_harvest_mends(cli, repository, model
         assert (in_file() if output else in_desk()) == held(repository)
 
 
+def test_an_unreadable_record_stops_nothing_but_an_unreadable_format_does(cli, repository, model_path):
+    Project.started_with(Path("rubrika.sqlite"), model_path, "test")
+    refusal = cli("harvest", repository.address, "--metadata-prefix", "odd").err
+    assert ("can be read. oai:test:r0: " in refusal, in_desk()) == (True, {})
+    repository.put("r6", "")
+    assert "1  unreadable" in cli("harvest", repository.address).out
+    assert in_desk() == held(repository)
+
+
 def test_an_interrupted_harvest_keeps_its_pages_and_goes_on(cli, repository):
     repository.faults[2] = cut_off
     broken = cli("harvest", repository.address, "-o", "feed.xml")

@@ -18,7 +18,7 @@ MARC = (
     '<datafield tag="245" ind1="0" ind2="0"><subfield code="a">{title}</subfield></datafield>'
     '<datafield tag="520" ind1=" " ind2=" "><subfield code="a">{text}</subfield></datafield></record>'
 )
-FORMATS = {"oai_dc": DUBLIN_CORE, "marc21": MARC}
+FORMATS = {"oai_dc": DUBLIN_CORE, "marc21": MARC, "odd": '<odd xmlns="urn:odd"/>'}
 
 
 class Repository:
@@ -88,7 +88,7 @@ class Repository:
         header = f"<identifier>oai:test:{name}</identifier><datestamp>{date}</datestamp></header>"
         if text is None:
             return f'<record><header status="deleted">{header}</record>'
-        metadata = FORMATS[prefix].format(title=name, text=escape(text))
+        metadata = FORMATS[prefix].format(title=name, text=escape(text)) if text else ""
         return f"<record><header>{header}<metadata>{metadata}</metadata></record>"
 
 

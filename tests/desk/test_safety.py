@@ -194,7 +194,12 @@ def test_a_proxy_without_groups_leaves_the_role_to_the_accounts(open_desk, token
         client = TestClient(create_app(desk), "http://127.0.0.1", follow_redirects=False, client=(peer, 1))
         return client.get("/p/news/review", headers=[("remote-user", user) for user in users]).status_code
 
-    assert [status("192.0.2.7", user) for user in ("EDITOR", "newcomer", "")] == [200, 403, 303]
+    assert [status("192.0.2.7", user) for user in ("EDITOR", "newcomer", "", "(null)")] == [
+        200,
+        403,
+        303,
+        303,
+    ]
     assert status("192.0.2.7", "editor", "newcomer") == status("127.0.0.1", "editor") == 303
 
 

@@ -14,10 +14,10 @@ def chain():
     return Scheme(Rubric(id_, {"en": id_.upper() * 3}, above) for id_, above in parents.items())
 
 
-def test_a_renamed_rubric_is_still_found_by_its_old_name_and_loses_its_old_heading():
-    scheme = Scheme([Rubric("1", {"en": "Fowl", "cs": "Ptáci"}, heading="650 # $aFowl")])
+def test_a_renamed_rubric_is_still_found_by_its_old_name():
+    scheme = Scheme([Rubric("1", {"en": "Fowl", "cs": "Ptáci"})])
     renamed = editing.rename(scheme, "1", "  Birds ", "en")
-    assert (renamed["1"].names, renamed["1"].heading) == ({"en": "Birds", "cs": "Ptáci"}, "650")
+    assert renamed["1"].names == {"en": "Birds", "cs": "Ptáci"}
     assert Finder(renamed, "en").find("fowl") == ["1"]
     assert editing.rename(renamed, "1", "Fowl", "en")["1"].synonyms == {"en": ("Birds",)}
 

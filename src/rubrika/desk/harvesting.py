@@ -1,7 +1,6 @@
 """Keeping a collection up to date with an OAI-PMH feed."""
 
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,6 +15,7 @@ from rubrika.desk.store import documents
 from rubrika.desk.store.database import as_json
 from rubrika.desk.store.intake import Intake
 from rubrika.desk.store.project import Project
+from rubrika.errors import InputError
 
 
 class DeskHarvest:
@@ -34,21 +34,32 @@ class DeskHarvest:
     def store(self, page: Page) -> None:
         """Store a page together with how far the harvest has come."""
         database = self.project.database
-        prepared = self.intake.prepare(list(self._documents(page)))
+        with TemporaryDirectory(dir=database.folder) as folder:
+            path = Path(folder, "record.xml")
+            read = [self._read(id_, record, path) for id_, record in page.records.items() if record]
+        # At the start, that tells of the wrong format. Later it must not keep the rest from coming.
+        if read and all(each.error for each in read) and self.progress == Progress():
+            raise InputError(f"None of the first records can be read. {read[0].error}")
+        prepared = self.intake.prepare(read)
         with database.writing():
             self.counts.update(receipt.outcome for receipt in self.intake.store(prepared))
             gone = [id_ for id_, record in page.records.items() if record is None]
             self.counts["deleted"] += documents.remove_many(self.project, gone)
             database.run("REPLACE INTO harvests VALUES (?, ?, ?)", *self._key, as_json(page.progress))
+        self.progress = page.progress
 
     def close(self) -> None:
         self.project.database.purge()
 
-    def _documents(self, page: Page) -> Iterator[Document]:
-        with TemporaryDirectory(dir=self.project.database.folder) as folder:
-            for id_, record in page.records.items():
-                if record is not None:
-                    with (path := Path(folder, "record.xml")).open("wb") as file:
-                        write_records(file, [record])
-                    for document in list(read_documents(path, keep_records=True, **self._read_options))[:1]:
-                        yield replace(document, id=id_, origin=None)
+    def _read(self, id_: str, record: bytes, path: Path) -> Document:
+        """Each record is read alone, since a reader may give it another id, or pass it over."""
+        with path.open("wb") as file:
+            write_records(file, [record])
+        try:
+            found = list(read_documents(path, keep_records=True, **self._read_options))
+        except InputError as error:
+            found = [Document(id_, "", error=str(error))]
+        document = found[0] if found else Document(id_, "", error=f"{path}: the record is empty.")
+        return replace(
+            document, id=id_, origin=None, error=document.error and document.error.replace(str(path), id_)
+        )

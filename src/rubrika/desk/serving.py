@@ -16,16 +16,20 @@ from rubrika.desk.options import Options
 from rubrika.desk.service.server import Server, Worker, listen
 
 _MEMORY_FOLDER = "/dev/shm"
+_INDEXED_AT_ONCE = 5000
 _UNENCRYPTED = "Passwords and tokens travel unencrypted unless a proxy in front adds HTTPS."
 
 
 def serve(models: Sequence[StrPath], database: StrPath, options: Options, tell: Callable[..., None]) -> None:
     from rubrika.desk.desk import Desk
+    from rubrika.desk.library import indexing
     from rubrika.desk.web.app import create_app
 
     desk = Desk(models, database, options)
     with listen(options) as listener:
         for served in desk.projects.values():
+            if (due := indexing.due(served.project)) > _INDEXED_AT_ONCE:
+                tell(f"{served.project.id}: indexing {due:,} documents for search. This is done only once.")
             served.warm()
         server = Server(create_app(desk))
         # The models never become garbage, so no collection need pause to look through them.

@@ -37,8 +37,7 @@ def rename(scheme: Scheme, id_: str, name: str, language: str) -> Scheme:
     if name == rubric.name(language):
         return scheme
     tag = "" if "" in rubric.names and language not in rubric.names else language
-    # Of a MARC heading only the tag stays, since its subfields spell the old name.
-    renamed = replace(rubric, names=rubric.names | {tag: name}, heading=rubric.heading[:3])
+    renamed = replace(rubric, names=rubric.names | {tag: name})
     return _with(scheme, [_with_synonyms(renamed, {tag: rubric.names.get(tag, "")})])
 
 

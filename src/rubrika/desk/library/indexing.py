@@ -20,30 +20,32 @@ def terms_of(project: Project) -> Terms:
     return Terms(first.language, analyser if analyser and analyser.splits_compounds else None)
 
 
-def catch_up(project: Project) -> None:
-    """Index the collection's new and changed documents, or all of them if their analysis has changed."""
+def due(project: Project) -> int:
+    """Count the documents to index: the new and changed ones, or all if their analysis has changed."""
     if not project.language:
-        return
-    database, collection, terms = project.database, project.collection, terms_of(project)
-    if (
-        database.value("SELECT analysis FROM search_analyses WHERE collection = ?", collection)
-        != terms.analysis
-    ):
+        return 0
+    database, collection, analysis = project.database, project.collection, terms_of(project).analysis
+    if database.value("SELECT analysis FROM search_analyses WHERE collection = ?", collection) != analysis:
         with database.writing():
             stored = "SELECT key FROM items WHERE collection = ? AND id IS NOT NULL"
             database.run(f"INSERT OR IGNORE INTO unindexed {stored}", collection)
-            database.run("REPLACE INTO search_analyses VALUES (?, ?)", collection, terms.analysis)
-    while database.row(f"SELECT 1 {_DUE} LIMIT 1", collection):
+            database.run("REPLACE INTO search_analyses VALUES (?, ?)", collection, analysis)
+    return database.value(f"SELECT count(*) {_DUE}", collection)
+
+
+def catch_up(project: Project) -> None:
+    left = due(project)
+    while left > 0:
         # The texts are read under the lock, so that the words of one being erased cannot come back.
-        with database.writing():
-            _index_some(project, terms)
+        with project.database.writing():
+            left -= _index_some(project, terms_of(project)) or left
 
 
-def _index_some(project: Project, terms: Terms) -> None:
+def _index_some(project: Project, terms: Terms) -> int:
     database, keys, texts, size = project.database, [], [], 0
     sql = f"SELECT key, title, text, id, metadata {_DUE} ORDER BY key LIMIT {_BATCH_DOCUMENTS}"
-    with closing(database.run(sql, project.collection)) as due:
-        for key, title, text, id_, metadata in due:
+    with closing(database.run(sql, project.collection)) as rows:
+        for key, title, text, id_, metadata in rows:
             keys.append(key)
             texts += title, text, "\n".join([id_, *msgspec.json.decode(metadata).values()])
             if (size := size + len(text)) > _BATCH_CHARACTERS:
@@ -62,3 +64,4 @@ def _index_some(project: Project, terms: Terms) -> None:
         "INSERT INTO search (rowid, title, text, about, spellings) VALUES (?, ?, ?, ?, ?)",
         [(key, *row(place)) for place, key in enumerate(keys)],
     )
+    return len(keys)

@@ -15,7 +15,6 @@ from rubrika.desk.options import Options
 from rubrika.desk.service.offers import Credentials, Offer
 from rubrika.desk.store.accounts import Account, token_digest
 from rubrika.desk.store.database import timestamp
-from rubrika.errors import RubrikaError
 from rubrika.executor import Executor
 from rubrika.model.model import load
 
@@ -45,7 +44,7 @@ class Watched(Generic[T]):
         try:
             self.value, self.stale = self._read(self.path), False
             _log.info("%s has changed, and is now in use.", self.path)
-        except (RubrikaError, OSError) as error:
+        except Exception as error:  # whatever is wrong with the file, the service goes on
             self.stale = True
             _log.error("%s has changed and cannot be used, so the earlier one stays. %s", self.path, error)
         return True

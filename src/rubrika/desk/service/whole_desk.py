@@ -55,7 +55,10 @@ class WholeDesk:
         observed = gauge("observed_precision", "The precision in the checked sample.")
         interval = gauge("observed_precision_bound", "The ends of its 95% interval.", "bound")
         for id_, served in self.desk.projects.items():
-            tallies, figures = documents.tallies(served.project), quality.measure(served.project)
+            tallies, figures = (
+                documents.tallies(served.project),
+                quality.measure(served.project, served.queue.sample),
+            )
             for status in documents.STATUSES:
                 stored.add_metric([id_, status], tallies[status])
             for reason, count in zip(("doubtful", "sampled"), served.queue.waiting(), strict=True):

@@ -9,7 +9,11 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 from rubrika.desk.options import Options, is_address
 
 _LOOPBACK = "127.0.0.1", "::1"
-_FORWARDING = frozenset((b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip"))
+_NOBODY = "(null)"
+"""What Apache writes into a header for a variable that is not set."""
+_FORWARDING = frozenset(
+    (b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-forwarded-proto", b"x-real-ip")
+)
 _NAMING_A_DOCUMENT = re.compile(r"/api/projects/[^/]+/documents/.")
 
 
@@ -29,6 +33,8 @@ class Proxying:
         if scope["type"] == "http":
             self._place(scope)
             scope["proxied"] = any(name in _FORWARDING for name, _ in scope["headers"])
+            if scope["proxied"] and "https" in _values(scope, "x-forwarded-proto"):
+                scope["scheme"] = "https"  # from anyone, since it only makes cookies stricter
             if self._networks and self._is_trusted(scope):
                 self._believe(scope)
         await self._forwarded(scope, receive, send)  # type: ignore[arg-type]
@@ -52,7 +58,7 @@ class Proxying:
             scope["headers"] = [*(each for each in scope["headers"] if each[0] != b"host"), (b"host", host)]
         users, groups = _values(scope, self.options.user_header), _values(scope, self.options.role_header)
         # Of two such headers, one is the sender's own: the proxy has added to them instead of replacing them.
-        if len(users) == 1 and len(groups) <= 1 and users[0].isprintable():
+        if len(users) == 1 and len(groups) <= 1 and users[0].isprintable() and users[0] != _NOBODY:
             scope["vouched"] = users[0], tuple(map(str.strip, re.split("[,;]", "".join(groups))))
 
 
