@@ -53,6 +53,9 @@ class Cuts(Learner):
             tally = _Tally(shortlist, combined.probabilities, truth, seen, labels)
             weight = self.settings.macro_weight
             _, self.cut_, self.lean_ = max((*tally.best_cut(lean, weight), lean) for lean in _LEANS)
+        if self.settings.threshold is None and combined.usual_cut is not None:
+            say = float(1 - _LEAST_LABELS / max(truth.sum(), _LEAST_LABELS))
+            self.cut_, self.lean_ = say * self.cut_ + (1 - say) * combined.usual_cut, say * self.lean_
         return self._assign(combined, seen)
 
     def assign(self, shortlist: Array, combined: Combined) -> Array:
