@@ -17,12 +17,13 @@ from rubrika.model.recipes.recipe import Recipe
 from rubrika.policy.cuts import Cuts
 from rubrika.policy.decisions import Decisions
 from rubrika.policy.hierarchy import Hierarchy
+from rubrika.policy.successors import pass_to_successors, successors_of
 from rubrika.quality.calibration import sigmoid
 from rubrika.scheme.scheme import Scheme
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 
-_LEAST, _MOST = np.float32(1e-9), np.float32(1 - 1e-6)
+_LEAST = np.float32(1e-9)
 _MOST_BY_NAME = 0.4
 
 
@@ -66,7 +67,7 @@ class Pipeline:
                 probabilities = np.where(orders == 0, probabilities, orders > 0).astype(np.float32)
                 assigned = np.where(orders == 0, assigned, orders > 0)
         decisions = Decisions.ordered(evidence.shortlist, probabilities, assigned)
-        return self.hierarchy.apply(self._pass_to_successors(decisions))
+        return self.hierarchy.apply(pass_to_successors(decisions, self.successors))
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
@@ -74,24 +75,7 @@ class Pipeline:
 
     @cached_property
     def successors(self) -> Rows | None:
-        scheme = self.scheme
-        if not any(rubric.retired for rubric in scheme):
-            return None
-        return Rows.from_lists(
-            [[scheme.positions[id_] for id_ in scheme.successors(old)] for old in scheme.ids], len(scheme)
-        )
-
-    def _pass_to_successors(self, decisions: Decisions) -> Decisions:
-        """A merged rubric applies unless none of those merged into it does."""
-        if self.successors is None:
-            return decisions
-        count, room = len(self.scheme), 2 * decisions.rubrics.shape[1]
-        rows = decisions.probability_rows(count)
-        surprise = rows.with_values(-np.log1p(-np.minimum(rows.values, _MOST))).top_product(
-            self.successors, room
-        )
-        assigned = decisions.assigned_rows(count).top_product(self.successors, room)
-        return Decisions.from_rows(surprise.with_values(-np.expm1(-surprise.values)), assigned)
+        return successors_of(self.scheme)
 
     def with_scheme(self, scheme: Scheme) -> "Pipeline":
         analyser = self.analyser.copy()
