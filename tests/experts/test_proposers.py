@@ -69,7 +69,7 @@ def test_synonyms_qualifiers_and_shared_names():
         Rubric("2", {"en": "Java <language>"}),
         Rubric("3", {"en": "Fuel", "de": "Java"}, synonyms={"en": ("petrol",)}),
     )
-    assert island["coverage"] == language["coverage"] == fuel["coverage"] == 1
+    assert [one["coverage"] for one in (island, language, fuel)] == pytest.approx([1, 1, 1])
     assert (island["ambiguity"], fuel["ambiguity"]) == (pytest.approx(np.log(2)), 0)
     assert (island["is_synonym"], fuel["is_synonym"]) == (0, 1)
 
