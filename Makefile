@@ -10,6 +10,7 @@ demo: .venv/.product
 
 test: check
 	$(BIN)/python tests/find_browser.py
+	$(BIN)/python tests/find_nginx.py
 	$(BIN)/rubrika train examples/catalogue.csv --scheme examples/scheme.csv -o .venv/warm-up.rubrika
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
@@ -31,5 +32,5 @@ clean:
 	touch $@
 
 .venv/.tests: .venv/pyvenv.cfg pyproject.toml constraints.txt
-	$(INSTALL) '.[test,cluster,embedding]'
+	$(INSTALL) '.[test,cluster,embedding,parquet,plots]'
 	touch $@ .venv/.product

@@ -44,7 +44,8 @@ def test_every_imported_library_is_a_dependency(project):
             elif isinstance(node, ast.ImportFrom):
                 modules.add(node.module)
     # Those of the extras are imported by `import_extra`, and named elsewhere only as types.
-    exempt = {"rubrika", "distributed", "onnxruntime", "tokenizers", *sys.stdlib_module_names}
+    extras = "distributed matplotlib onnxruntime openai sentence_transformers tokenizers torch transformers"
+    exempt = {"rubrika", "IPython", *extras.split(), *sys.stdlib_module_names}
     libraries = {module.partition(".")[0] for module in modules} - exempt
     declared, providers = names_of(project["dependencies"]), packages_distributions()
     assert {name for name in libraries if not names_of(providers[name]) & declared} == set()
