@@ -6,7 +6,8 @@ import numpy as np
 from rubrika._util.wording import counted, some
 from rubrika.experts.explanation import Contribution
 from rubrika.model.pipeline import Pipeline
-from rubrika.policy.policy import RUBRIC_SETTINGS, Policy
+from rubrika.policy.options import RUBRIC_SETTINGS
+from rubrika.policy.policy import Policy
 from rubrika.policy.results import Cue
 from rubrika.policy.validation_record import ValidationRecord
 from rubrika.quality.confusions import confusions

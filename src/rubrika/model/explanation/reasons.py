@@ -18,6 +18,7 @@ from rubrika.model.explanation.word_table import WordTable
 from rubrika.model.pipeline import Pipeline
 from rubrika.policy.results import Reason, Similar
 from rubrika.text.analysed import Analysed
+from rubrika.text.function_words import function_terms
 
 CORRECTED = "accepted in a correction of this document"
 _MOST_RULES = 5
@@ -58,7 +59,7 @@ def _explain(
     said = {name: _ask(expert, documents, pairs) for name, expert in pipeline.experts.items()}
     weighed = {name: each for name, each in said.items() if each.cues or each.words is not None}
     slopes = influences(pipeline.combiner, evidence, list(weighed), *pairs)
-    words, others = WordTable(len(pairs.rows)), []
+    words, others = WordTable(len(pairs.rows), function_terms(documents.analyser)), []
     for name, explanations in weighed.items():
         words.add(documents, explanations, slopes[name])
         slope = slopes[name].tolist()

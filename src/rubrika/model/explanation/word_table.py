@@ -28,8 +28,8 @@ _SECOND = 1 << 32
 class WordTable:
     """What each word and phrase adds to each pair, over all the experts."""
 
-    def __init__(self, pairs: int) -> None:
-        self._pairs = pairs
+    def __init__(self, pairs: int, function_terms: Array) -> None:
+        self._pairs, self._function_terms = pairs, function_terms
         self._parts = [(np.zeros(pairs + 1, np.int64), np.empty(0, np.uint64), np.empty(0, np.float32))]
         self._irregular: dict[Contribution, int] = {}
         """Contributions that are neither a term nor two adjacent ones. Their keys count down from the top."""
@@ -54,7 +54,8 @@ class WordTable:
         edges = np.cumsum([len(part_keys) for _, part_keys, _ in self._parts])
         parts = zip(self._parts, np.split(numbers.view(np.uint32), edges), strict=False)
         table = Rows.join([Rows(starts, columns, values, 0) for (starts, _, values), columns in parts])
-        table = replace(table, width=len(firsts))
+        telling = self._has_content(keys[firsts].view(np.int64))[table.columns]
+        table = replace(table, values=table.values * telling, width=len(firsts))
         sides = strongest(table, 1.0, _MOST_SUPPORTING), strongest(table, -1.0, _MOST_OPPOSING)
         best, weights = (np.hstack(arrays) for arrays in zip(*sides, strict=True))
         sizes = np.abs(weights)
@@ -70,6 +71,12 @@ class WordTable:
         if quoter.repeats_words:
             lists = [side for both in zip(lists[::2], lists[1::2], strict=True) for side in _merged(*both)]
         return [lists[::2], lists[1::2]]
+
+    def _has_content(self, keys: Array) -> Array:
+        """A function word, or a pair of them, is no reason, whatever weight chance has given it."""
+        firsts, seconds = np.divmod(keys, _SECOND)
+        is_empty = np.isin([firsts - 1, seconds], np.append(self._function_terms, -1)).all(0)
+        return (keys < 0) | ~is_empty
 
     def _key(self, contribution: Contribution) -> int:
         terms = contribution.terms

@@ -17,7 +17,7 @@ from rubrika.experts.registry import EXPERTS
 from rubrika.experts.shortlist import ShortlistSettings
 from rubrika.policy.cuts import CutSettings
 from rubrika.policy.hierarchy import HierarchySettings
-from rubrika.policy.policy import PolicySettings
+from rubrika.policy.settings import PolicySettings
 from rubrika.settings import Count, Settings, Share, parse_settings
 from rubrika.text.analyser import Analyser
 from rubrika.text.stems import AnalyserSettings
