@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import tee
 from math import prod, sqrt
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from rubrika.corpus.arguments import as_documents
 from rubrika.corpus.corpus import Document, blocks_of
 from rubrika.errors import InputError
 from rubrika.executor import Executor
@@ -46,10 +47,11 @@ def usefulness(result: Result) -> float:
 
 def select(
     model: "Model",
-    documents: Iterable[Document | str],
+    documents: Iterable[Document | str] | Any,
     count: int,
     executor: Executor | None = None,
     notes: list[str] | None = None,
+    **read_options: Any,
 ) -> list[Choice]:
     """Return up to `count` documents that the model is unsure of and that differ from each other, best first.
 
@@ -58,7 +60,7 @@ def select(
     if count < 1:
         raise InputError(f"The number of documents to select must be at least 1, not {count}.")
     executor, passed_over = executor or Executor(), Counter[str]()
-    backlog = track(blocks_of(documents), "Scoring the backlog")
+    backlog = track(blocks_of(as_documents(documents, notes, **read_options)), "Scoring the backlog")
     scored = _scored(model, (document for block in backlog for document in block), executor, passed_over)
     candidates = _most_doubtful(scored, _CANDIDATES_FOR_A_CHOICE * count)
     choices = _diverse(model, candidates, count, executor) if candidates else []

@@ -1,5 +1,0 @@
-"""Moved to `encoders/`."""
-
-from rubrika.experts.neural.encoders.encoder import forget_vectors
-
-__all__ = ["forget_vectors"]
