@@ -1,16 +1,18 @@
 """How well a model, or any set of results, files documents whose labels are known."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import numpy as np
+from scipy.sparse import csr_array, hstack
 
 from rubrika._util.wording import counted
 from rubrika.corpus.arguments import as_corpus, split_options
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import RecipeError
 from rubrika.executor import Executor
+from rubrika.kernels.rows import Rows
 from rubrika.policy.results import Result, Status
 from rubrika.progress import track
 from rubrika.quality import metrics, ranked_metrics
@@ -18,6 +20,7 @@ from rubrika.quality.intervals import Interval, f_intervals
 from rubrika.quality.metrics import Quality
 from rubrika.scheme.reading import as_scheme
 from rubrika.scheme.scheme import Scheme
+from rubrika.studies.measuring.groups import GroupQuality, field_values, quality_by_value
 from rubrika.studies.measuring.outcomes import Outcomes, match_results
 
 if TYPE_CHECKING:
@@ -42,7 +45,7 @@ class RubricQuality(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation:
-    """Every measure, from 0 to 1. Each `f` uses `beta`; docs/guide/evaluation.md has the definitions."""
+    """Every measure, from 0 to 1. Each `f` uses `beta`; docs/reference/measures.md has the definitions."""
 
     documents: int
     rubrics: int
@@ -68,6 +71,13 @@ class Evaluation:
     statuses: dict[str, float]
     within_filed: Quality | None
     """Pooled over the documents whose status is `filed`; None if there are none."""
+    filed_headings: Quality | None
+    """Pooled over the headings that need no person. Its recall is the share of all labels that are filed."""
+    broader_precision: float | None
+    """The share of the broader rubrics that are, or stand above, a true one."""
+    by: str | None
+    groups: list[GroupQuality]
+    """The figures for each value of the field `by`."""
     by_rubric: list[RubricQuality]
     """Each rubric that is true or assigned somewhere, commonest first."""
     notes: list[str]
@@ -91,23 +101,34 @@ class Evaluation:
     def to_dict(self, by_rubric: bool = False) -> dict[str, Any]:
         """Return what `evaluate --json` prints."""
         left_out = {"outcomes"} if by_rubric else {"outcomes", "by_rubric"}
+        left_out |= set() if self.by else {"by", "groups"}
         return {
             item.name: _plain(getattr(self, item.name)) for item in fields(self) if item.name not in left_out
         }
 
 
 def evaluate(
-    model: "Model", corpus: Corpus | Any, beta: float = 1.0, executor: Executor | None = None, **options: Any
+    model: "Model",
+    corpus: Corpus | Any,
+    beta: float = 1.0,
+    executor: Executor | None = None,
+    by: str | None = None,
+    **options: Any,
 ) -> Evaluation:
-    """Classify the corpus and compare the results with the labels of its filed documents."""
+    """Classify the corpus and compare the results with the labels that people gave its documents.
+
+    `by` names a field of the metadata to split the figures by. `options` are those of `Model.with_options`,
+    and for a file or frame those of `read_corpus`.
+    """
+    _check_beta(beta)
     reading, options = split_options(options)
-    given = as_corpus(corpus, model.scheme, **reading)
+    model, given = model.with_options(**options), as_corpus(corpus, model.scheme, **reading)
     corpus = given.with_text()
-    results = track(model.stream(corpus, top=RANKED, executor=executor, **options), "Evaluating", len(corpus))
-    evaluation = score_results(results, corpus, model.scheme, beta, model.language)
+    results = track(model.stream(corpus, top=RANKED, executor=executor), "Evaluating", len(corpus))
+    outcomes = match_results(results, corpus, model.scheme, model.language)
     if blank := len(given.filed()) - len(corpus.filed()):
-        evaluation.notes.append(f"Left out {counted(blank, 'document')} with labels but no text.")
-    return evaluation
+        outcomes.notes.append(f"Left out {counted(blank, 'document')} with labels but no text.")
+    return _measure(_within_scope(outcomes, model), beta, model.language, by)
 
 
 def score_results(
@@ -116,16 +137,40 @@ def score_results(
     scheme: Scheme | Any,
     beta: float = 1.0,
     language: str | None = None,
+    by: str | None = None,
     **read_options: Any,
 ) -> Evaluation:
-    """Compare results, whoever made them, with the labels of the corpus's filed documents."""
+    """Compare results, whoever made them, with the labels that people gave the corpus's documents."""
+    _check_beta(beta)
+    scheme = as_scheme(scheme)
+    outcomes = match_results(results, as_corpus(corpus, scheme, **read_options), scheme, language)
+    return _measure(outcomes, beta, language, by)
+
+
+def _check_beta(beta: float) -> None:
     if not 1 / _WIDEST_BETA <= beta <= _WIDEST_BETA:
         raise RecipeError(
             f"Beta must be from {1 / _WIDEST_BETA} to {_WIDEST_BETA}, not {beta:g}. "
             "Use 2 to favour recall, or 0.5 to favour precision."
         )
-    scheme = as_scheme(scheme)
-    outcomes = match_results(results, as_corpus(corpus, scheme, **read_options), scheme, language)
+
+
+def _within_scope(outcomes: Outcomes, model: "Model") -> Outcomes:
+    """Ask of the results only what the policy lets them have: its level, and the rubrics that it allows."""
+    settings, known = model.recipe.policy, len(model.scheme)
+    if not (settings.level or settings.within or settings.never_suggest):
+        return outcomes
+    truth = model.policy.scope.labels(Rows.from_scipy(outcomes.truth[:, :known])).scipy().astype(bool)
+    unknown = outcomes.truth[:, known:] * (not settings.within)
+    truth = csr_array(hstack([truth, unknown]), dtype=bool)
+    truth.eliminate_zeros()
+    note = "The labels were cut to the level and the rubrics that the model may suggest."
+    return replace(outcomes, truth=truth, notes=[*outcomes.notes, note])
+
+
+def _measure(outcomes: Outcomes, beta: float, language: str | None, by: str | None) -> Evaluation:
+    scheme, notes = outcomes.scheme, outcomes.notes
+    groups = [] if by is None else quality_by_value(outcomes, field_values(outcomes.corpus, by, notes), beta)
     truth, assigned, rankings = outcomes.truth, outcomes.assigned, outcomes.rankings
     intervals = f_intervals(truth, assigned, beta)
     filed = np.flatnonzero(outcomes.statuses == "filed")
@@ -153,10 +198,20 @@ def score_results(
         unassigned=metrics.unassigned_share(assigned),
         statuses={status: float(np.mean(outcomes.statuses == status)) for status in get_args(Status)},
         within_filed=metrics.micro(truth[filed], assigned[filed], beta) if len(filed) else None,
+        filed_headings=metrics.micro(truth, outcomes.filed, beta) if outcomes.filed.nnz else None,
+        broader_precision=_broader_precision(outcomes),
+        by=by,
+        groups=groups,
         by_rubric=quality_by_rubric(outcomes, beta, language),
         notes=outcomes.notes,
         outcomes=outcomes,
     )
+
+
+def _broader_precision(outcomes: Outcomes) -> float | None:
+    if not outcomes.broader.nnz:
+        return None
+    return metrics.micro(csr_array(outcomes.truth @ outcomes.lineage()), outcomes.broader).precision
 
 
 def quality_by_rubric(outcomes: Outcomes, beta: float, language: str | None) -> list[RubricQuality]:

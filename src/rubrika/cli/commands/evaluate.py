@@ -7,10 +7,13 @@ import typer
 from rubrika.cli.common import AsJson, CorpusPaths, ModelPath, Scheduler, Threads, open_executor
 from rubrika.cli.corpus_options import load_corpus, with_read_options
 from rubrika.cli.outputs import ReportPath, check_outputs
+from rubrika.cli.run_options import Level, Limit, MaxRubrics, NeverSuggest, Threshold, Within, run_options
 from rubrika.cli.terminal import progress_shown, say, show, show_json, show_table
 
 if TYPE_CHECKING:
     from rubrika.studies.evaluation import Evaluation
+
+_MOST_GROUPS = 40
 
 
 @with_read_options
@@ -23,6 +26,19 @@ def command(
         float, typer.Option(metavar="B", help="In F, recall weighs B times as much as precision.")
     ] = 1.0,
     by_rubric: Annotated[bool, typer.Option("--by-rubric", help="Add a row for each rubric.")] = False,
+    by: Annotated[
+        str | None,
+        typer.Option("--by", metavar="FIELD", help="Add a row for each language, type or other value."),
+    ] = None,
+    precision: Annotated[
+        float | None, typer.Option(metavar="P", help="Promise this precision for this run.")
+    ] = None,
+    max_rubrics: MaxRubrics = None,
+    within: Within = None,
+    never_suggest: NeverSuggest = None,
+    level: Level = None,
+    threshold: Threshold = None,
+    limit: Limit = None,
     report: ReportPath = None,
     threads: Threads = None,
     scheduler: Scheduler = None,
@@ -33,6 +49,7 @@ def command(
     Examples:
       rubrika evaluate news.rubrika test.jsonl
       rubrika evaluate news.rubrika test.csv --beta 2 --by-rubric
+      rubrika evaluate news.rubrika test.csv --precision 0.9 --by language
       rubrika evaluate news.rubrika test.jsonl --json > quality.json
       rubrika evaluate news.rubrika test.jsonl --report quality.html
     """
@@ -40,10 +57,11 @@ def command(
     from rubrika.studies.evaluation import evaluate
 
     check_outputs([report], [model_path, *corpus_paths])
-    model = load(model_path)
-    corpus = load_corpus(corpus_paths, read_options)
+    options, model = run_options(locals()), load(model_path)
+    model = (model if precision is None else model.with_promise(precision)).with_options(**options)
+    corpus = load_corpus(corpus_paths, read_options, model.scheme)
     with open_executor(threads, scheduler) as executor, progress_shown():
-        evaluation = evaluate(model, corpus, beta, executor)
+        evaluation = evaluate(model, corpus, beta, executor, by)
     say(*evaluation.notes)
     if report:
         from rubrika.studies.reports.evaluation import write_evaluation_report
@@ -55,6 +73,8 @@ def command(
         return
     show_averages(evaluation)
     _show_details(evaluation)
+    if by is not None:
+        _show_groups(evaluation)
     if by_rubric:
         _show_rubrics(evaluation)
 
@@ -69,6 +89,7 @@ def show_averages(evaluation: "Evaluation") -> None:
         ("per document", evaluation.per_document, None),
         ("hierarchical", evaluation.hierarchical, None),
         ("within filed", evaluation.within_filed, None),
+        ("filed headings", evaluation.filed_headings, None),
     ]
     show(
         f"Scored {counted(evaluation.documents, 'document')} with {counted(evaluation.rubrics, 'rubric')}.",
@@ -101,10 +122,30 @@ def _show_details(evaluation: "Evaluation") -> None:
         ("fall-out", f"{evaluation.fallout:.3%}"),
         ("error rate", f"{evaluation.error_rate:.3%}"),
     ]
+    if evaluation.broader_precision is not None:
+        figures.append(("precision of broader rubrics", _percent(evaluation.broader_precision)))
     if evaluation.calibration_error is not None:
         figures.append(("calibration error", _percent(evaluation.calibration_error)))
     show("")
     show_table(["measure", "figure"], figures)
+
+
+def _show_groups(evaluation: "Evaluation") -> None:
+    show("")
+    measures = ["precision", "recall", f"F{evaluation.beta:g}", "headings filed", "their precision"]
+    show_table(
+        [evaluation.by or "", "documents", *measures],
+        [
+            [
+                row.value or "(none)",
+                row.documents,
+                *("" if share is None else _percent(share) for share in row[2:]),
+            ]
+            for row in evaluation.groups[:_MOST_GROUPS]
+        ],
+    )
+    if rest := evaluation.groups[_MOST_GROUPS:]:
+        show(f"Rarer values, which --json lists: {len(rest):,}.")
 
 
 def _show_rubrics(evaluation: "Evaluation") -> None:

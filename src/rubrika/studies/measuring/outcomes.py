@@ -4,18 +4,20 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from rubrika._util.wording import counted, some
-from rubrika.corpus.corpus import Corpus
+from rubrika.corpus.corpus import Corpus, Document
 from rubrika.errors import InputError
 from rubrika.policy.results import Result
 from rubrika.quality.metrics import indicator
 from rubrika.quality.ranked_metrics import Rankings
-from rubrika.scheme.labels import resolve_labels
+from rubrika.scheme.labels import Finder, resolve_labels
 from rubrika.scheme.scheme import Scheme
 
 
@@ -32,6 +34,9 @@ class Outcomes:
     rankings: Rankings
     statuses: NDArray[np.str_]
     notes: list[str]
+    filed: csr_array
+    """The headings that need no person."""
+    broader: csr_array
 
     def rubrics_in_use(self) -> int:
         return len(self.rubric_ids) - sum(rubric.retired for rubric in self.scheme)
@@ -50,7 +55,12 @@ def match_results(
     results: Iterable[Result], corpus: Corpus, scheme: Scheme, language: str | None = None
 ) -> Outcomes:
     """Pair results with documents by id; where an id is repeated, in order. Results are read once."""
-    filed = corpus.filed()
+    filed = Corpus([one for one in corpus if _is_truth(one)], corpus.scheme, corpus.notes, corpus.source)
+    model_labelled = sum(document.model_labelled for document in corpus)
+    if model_labelled and not len(filed):
+        raise InputError(
+            "All the labels are a model's, which cannot measure another. Evaluate on people's labels."
+        )
     if not len(filed):
         raise InputError(
             "No document has labels, so there is nothing to compare with. "
@@ -62,6 +72,8 @@ def match_results(
     statuses = [""] * len(filed)
     rows, rubrics, scores, chosen = array("q"), array("q"), array("d"), array("b")
     strays = []
+    sure: list[list[int]] = [[] for _ in filed]
+    broader: list[list[int]] = [[] for _ in filed]
     for result in results:
         if not waiting.get(result.id):
             strays.append(result.id)
@@ -72,12 +84,18 @@ def match_results(
                 rubrics.append(columns.setdefault(suggestion.id, len(columns)))
                 scores.append(suggestion.score)
                 chosen.append(suggestion.assigned)
+                # Results of an earlier release say only whether the whole document is filed.
+                if suggestion.filed or (suggestion.assigned and result.status == "filed"):
+                    sure[row].append(rubrics[-1])
+            broader[row] = [columns.setdefault(above.id, len(columns)) for above in result.broader]
     if missing := [repr(document.id) for document, status in zip(filed, statuses, strict=True) if not status]:
         raise InputError(
             f"There is no result for {counted(len(missing), 'filed document')}: {some(missing)}. "
             "Classify the same documents, under the same ids."
         )
-    if unfiled := len(corpus) - len(filed):
+    if model_labelled:
+        notes.append(f"Left out {counted(model_labelled, 'document')} that a model labelled.")
+    if unfiled := len(corpus) - len(filed) - model_labelled:
         notes.append(f"Left out {counted(unfiled, 'document')} with no labels.")
     if strays:
         notes.append(
@@ -89,14 +107,23 @@ def match_results(
     assigned.eliminate_zeros()
     truth = indicator(true_rubrics, len(columns))
     rankings = Rankings.from_pairs(rows, rubrics, scores, shape)
-    return Outcomes(filed, scheme, list(columns), truth, assigned, rankings, np.array(statuses), notes)
+    unattended = (indicator(lists, len(columns)) for lists in (sure, broader))
+    return Outcomes(
+        filed, scheme, list(columns), truth, assigned, rankings, np.array(statuses), notes, *unattended
+    )
+
+
+def _is_truth(document: Document) -> bool:
+    return document.labels is not None and not document.model_labelled
 
 
 def _resolve_truth(
     filed: Corpus, scheme: Scheme, language: str | None, columns: dict[str, int]
 ) -> tuple[list[list[int]], list[str]]:
     """Return each document's true columns, and notes. An unknown label gets a column of its own."""
-    resolution = resolve_labels(scheme, filed.labels(), language)
+    rejoined = cache(Finder(scheme, language).rejoined)
+    filings = [rejoined(tuple(document.labels or ())) for document in filed]
+    resolution = resolve_labels(scheme, chain.from_iterable(filings), language)
     places = {label: [columns[id_] for id_ in ids] for label, ids in resolution.rubrics.items()}
     places |= {label: [columns.setdefault(label, len(columns))] for label in sorted(resolution.unknown)}
     notes = list(resolution.notes)
@@ -105,14 +132,14 @@ def _resolve_truth(
         notes[-1:] = [
             f"Counted as missed {counted(len(unknown), 'label')} not in the scheme: {some(unknown)}."
         ]
-    return [[column for label in doc.labels or () for column in places[label]] for doc in filed], notes
+    return [[column for label in labels for column in places[label]] for labels in filings], notes
 
 
 def _rows_by_id(corpus: Corpus) -> dict[str, list[int | None]]:
     """Return, for each id, its documents' rows among the filed ones, last first; None if unfiled."""
     rows: dict[str, list[int | None]] = defaultdict(list)
-    row = sum(document.labels is not None for document in corpus)
+    row = sum(map(_is_truth, corpus))
     for document in reversed(corpus.documents):
-        row -= document.labels is not None
-        rows[document.id].append(None if document.labels is None else row)
+        row -= _is_truth(document)
+        rows[document.id].append(row if _is_truth(document) else None)
     return rows

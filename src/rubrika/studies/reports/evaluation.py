@@ -14,10 +14,13 @@ from rubrika.policy.settings import PolicySettings
 from rubrika.policy.trade_off import TradeOff
 from rubrika.policy.trial import Trial
 from rubrika.policy.validation_record import ValidationRecord
+from rubrika.quality.metrics import Quality
 from rubrika.studies.evaluation import Evaluation
 from rubrika.studies.measuring.outcomes import Outcomes
 from rubrika.studies.reports.page import Figure, interval, write_page
 from rubrika.studies.reports.quality import describe_quality
+
+_MOST_GROUPS = 200
 
 
 def write_evaluation_report(evaluation: Evaluation, path: StrPath, model: Model | None = None) -> None:
@@ -25,16 +28,15 @@ def write_evaluation_report(evaluation: Evaluation, path: StrPath, model: Model 
 
     The model adds its promise and the rubrics' sizes in training.
     """
-    measure, within = f"F{evaluation.beta:g}", evaluation.within_filed
+    measure, sure = f"F{evaluation.beta:g}", evaluation.filed_headings
     figures = [
         Figure(f"Micro-{measure}", f"{evaluation.micro.f:.1%}", interval(*evaluation.micro_interval)),
         Figure(f"Macro-{measure}", f"{evaluation.macro.f:.1%}", interval(*evaluation.macro_interval)),
         Figure("Precision", f"{evaluation.micro.precision:.1%}", "assignments that are right"),
         Figure("Recall", f"{evaluation.micro.recall:.1%}", "labels that are found"),
+        Figure("Headings filed", f"{sure.recall if sure else 0:.1%}", _with_precision(sure)),
         Figure(
-            "Filed",
-            f"{evaluation.statuses['filed']:.1%}",
-            f"with precision {within.precision:.1%}" if within else "",
+            "Documents filed", f"{evaluation.statuses['filed']:.1%}", _with_precision(evaluation.within_filed)
         ),
     ]
     subtitle = f"{counted(evaluation.documents, 'document')} with {counted(evaluation.rubrics, 'rubric')}."
@@ -50,6 +52,7 @@ def write_evaluation_report(evaluation: Evaluation, path: StrPath, model: Model 
         model.rubric_sizes if model else None,
         model.language if model else None,
     )
+    quality |= {"by": evaluation.by, "groups": evaluation.groups[:_MOST_GROUPS]}
     write_page(
         "page.html",
         path,
@@ -59,6 +62,10 @@ def write_evaluation_report(evaluation: Evaluation, path: StrPath, model: Model 
         notes=notes,
         quality=quality,
     )
+
+
+def _with_precision(quality: Quality | None) -> str:
+    return f"with precision {quality.precision:.1%}" if quality else ""
 
 
 def _trade_off(outcomes: Outcomes, model: Model | None) -> TradeOff | None:

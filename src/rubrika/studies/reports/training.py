@@ -79,4 +79,6 @@ def _held_out_outcomes(trained: Trained) -> Outcomes:
         rankings=Rankings(listed[0], decisions.rubrics[listed].astype(np.int64), scores, shape),
         statuses=np.full(len(decisions), ""),
         notes=[],
+        filed=csr_array(shape, dtype=bool),
+        broader=csr_array(shape, dtype=bool),
     )
