@@ -12,6 +12,7 @@ import pytest
 
 from rubrika import Scheme
 from tests.samples import sample_corpus, write_jsonl
+from tests.scheme.catalogues import lines_in, save
 
 WHEAT = "The market report said wheat flour and the durum harvest were higher this year."
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -97,7 +98,14 @@ def test_marc_in_marc_out(cli, model_path, tmp_path):
     (tmp_path / "in.mrc").write_bytes(record.as_marc())
     assert (
         cli(
-            "classify", model_path, tmp_path / "in.mrc", "-o", tmp_path / "o.mrc", "--marc-source", "x"
+            "classify",
+            model_path,
+            tmp_path / "in.mrc",
+            "-o",
+            tmp_path / "o.mrc",
+            "--marc-source",
+            "x",
+            "--suggestions",
         ).status
         == 0
     )
@@ -168,3 +176,51 @@ def test_an_interrupted_backlog_resumes(cli, model_path, long_backlog, tmp_path)
     assert finished.status == 0 and "Resuming after" in finished.err and "20,000 documents" in finished.err
     assert output.read_text() == cli("classify", model_path, long_backlog, "--format", "jsonl").out
     assert list(tmp_path.iterdir()) == [output]
+
+
+def test_the_options_of_one_run(cli, model, model_path, backlog):
+    options = ["--max-rubrics", 1, "--never-suggest", "wheat", "--limit", 2]
+    narrowed = model.with_options(max_rubrics=1, never_suggest=["wheat"], limit=2)
+    expected = msgspec.to_builtins(narrowed.classify(sample_corpus(30, seed=1).documents))
+    assert lines_of(cli("classify", model_path, backlog, "--format", "jsonl", *options).out) == expected
+    assert expected != msgspec.to_builtins(model.classify(sample_corpus(30, seed=1).documents))
+
+
+def test_a_record_gets_its_class_and_its_headings_in_one_pass(cli, tmp_path):
+    subjects = [
+        ("herons nests feathers eggs", "598.2/9", "650 _0 $aBirds$xNests."),
+        ("paris bastille revolution guillotine", "944/.04", "651 _0 $aFrance$xHistory."),
+    ]
+    filed = (
+        [f"001 {number}-{n}", f"082 00 $a{number}{n}$222", f"245 00 $a{words} vol{n}.", heading]
+        for words, number, heading in subjects
+        for n in range(1, 31)
+    )
+    catalogue, classes, headings = (
+        save(tmp_path / "filed.mrc", *filed),
+        tmp_path / "ddc.rubrika",
+        tmp_path / "lcsh.rubrika",
+    )
+    quick = ["--recipe", "fast", "--language", "en"]
+    assert cli("train", catalogue, "--vocabulary", "ddc", "--depth", 3, "-o", classes, *quick).status == 0
+    assert cli("train", catalogue, "-o", headings, *quick).status == 0
+    assert "100" in cli("evaluate", classes, catalogue).out
+    new = save(tmp_path / "new.xml", ["001 n", "245 00 $aParis, the bastille, revolution and guillotine."])
+    assert cli("classify", classes, headings, new, "-o", tmp_path / "out.mrc").status == 0
+    assert [line for line in lines_in(tmp_path / "out.mrc")[0] if line[:3] not in ("001", "245", "883")] == [
+        "082 04 $81\\p$a944$222",
+        "651 _0 $82\\p$aFrance$xHistory.",
+    ]
+    out = cli("classify", classes, headings, new, "--keep-columns", "--within", "500").out
+    [row] = csv.DictReader(io.StringIO(out))
+    assert (row["rubrika_ddc_rubrics"], row["rubrika_lcsh_rubrics"]) == ("", "France--History")
+    assert "None of the models" in cli("classify", classes, headings, new, "--within", "nowhere").err
+    assert "same name" in cli("classify", classes, classes, new).err
+
+
+def test_a_model_is_given_its_place_in_the_record(cli, model_path, tmp_path):
+    assert (
+        cli("scheme", "apply", model_path, "--vocabulary", "lcsh", "-o", tmp_path / "m.rubrika").status == 0
+    )
+    out = cli("classify", tmp_path / "m.rubrika", "--text", WHEAT, "--format", "marcxml", "--suggestions").out
+    assert '<datafield tag="650" ind1=" " ind2="0">' in out

@@ -119,3 +119,12 @@ def test_paths_from_elsewhere_are_read_by_their_end_only_where_that_is_the_rule(
         and "2 labels" in note
     )
     assert resolve_labels(SCHEME, ["Order/Law", "farm", "007"]).unknown == {"Order/Law": 1}
+
+
+def test_for_training_a_split_rubric_stays_itself():
+    scheme = Scheme(
+        [Rubric("birds", retired=True, replaced_by=("gulls", "owls")), Rubric("gulls"), Rubric("owls")]
+    )
+    assert resolve_labels(scheme, ["birds"]).rubrics == {"birds": ["gulls", "owls"]}
+    resolution = resolve_labels(scheme, ["Birds", "Birds"], keep_split=True)
+    assert resolution.rubrics == {"Birds": ["birds"]} and "(2 times; now gulls, owls)" in resolution.notes[0]

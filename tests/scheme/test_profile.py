@@ -3,7 +3,7 @@ import pytest
 
 from rubrika import Rubric, Scheme, read_corpus, read_scheme
 from rubrika.errors import RubrikaError
-from rubrika.scheme.deriving import classes_of, derive_scheme
+from rubrika.scheme.deriving import classes_of, derive_scheme, grown
 from rubrika.scheme.labels import Finder, resolve_labels
 from rubrika.scheme.profile import find_profile
 from rubrika.scheme.scheme import Collection
@@ -67,6 +67,13 @@ def test_a_broken_profile(tmp_path, content, cause):
     (tmp_path / "p.toml").write_text(content)
     with pytest.raises(RubrikaError, match=f"p.toml: .*{cause}"):
         find_profile(tmp_path / "p.toml")
+
+
+def test_a_scheme_grows_by_a_class_or_a_heading():
+    ddc = grown(read_scheme([{"id": "x", "notation": "590"}], vocabulary="ddc"), ["598/.2"])
+    assert (ddc.ids[0], ddc.ancestors("598.2")[:2]) == ("x", ["598", "x"])
+    local = grown(Scheme([Rubric("z")]), ["Owls [http://x.org/1]", "Bats", "Bats", "bats."])
+    assert [rubric.name() for rubric in local] == ["z", "Bats", "Owls"]
 
 
 def test_a_scheme_is_stored_and_written_whole(tmp_path):

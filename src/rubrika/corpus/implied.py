@@ -9,7 +9,7 @@ from rubrika.corpus.corpus import Corpus
 from rubrika.corpus.options import ReadContext, ReadOptions
 from rubrika.errors import InputError
 from rubrika.scheme.deriving import classes_of, informed
-from rubrika.scheme.profile import Profile, find_profile
+from rubrika.scheme.profile import Profile, find_profile, shipped_profiles
 from rubrika.scheme.scheme import Rubric, Scheme
 
 
@@ -32,6 +32,11 @@ def settle_labels(corpus: Corpus, reading: ReadContext) -> Scheme | None:
     if profile is None and (options.vocabulary or options.depth):
         if (profile := asked_profile(options)) is None:
             raise InputError("--depth needs to know the vocabulary. Add one, such as --vocabulary ddc.")
+        if profile.name not in shipped_profiles() and profile.code == options.vocabulary:
+            reading.note(
+                f"No profile is called {profile.code!r}, so MARC will have these labels in 650 with that "
+                f"code in $2. The profiles are {', '.join(shipped_profiles())}."
+            )
         if options.scheme is None or not profile.is_classification:
             _respell(corpus, profile, reading)
     if profile is None and not described:

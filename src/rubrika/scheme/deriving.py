@@ -81,6 +81,24 @@ def derive_scheme(labels: Iterable[str]) -> Scheme:
     return scheme
 
 
+def grown(scheme: Scheme, labels: Iterable[str]) -> Scheme:
+    """Add rubrics for labels that the scheme does not have. A class number hangs in its hierarchy."""
+    profile = scheme.profile
+    if profile is None or not profile.is_classification:
+        return scheme.with_rubrics(
+            [*scheme, *(each for each in derive_scheme(labels) if each.id not in scheme)]
+        )
+    known = {rubric.notation or rubric.id: rubric.id for rubric in scheme}
+    classes = classes_of(sorted({profile.class_number(label) or label for label in labels}), profile)
+    new = (each for each in classes if each.id not in known and each.id not in scheme)
+    return scheme.with_rubrics(
+        [
+            *scheme,
+            *(replace(each, parents=tuple(known.get(id_, id_) for id_ in each.parents)) for each in new),
+        ]
+    )
+
+
 def classes_of(numbers: Iterable[str], profile: Profile) -> list[Rubric]:
     """Return these classes and all above them, each under the one that its number implies."""
     parents: dict[str, tuple[str, ...]] = {}

@@ -31,18 +31,25 @@ class Resolution(NamedTuple):
 
 
 def resolve_labels(
-    scheme: Scheme, labels: Iterable[str], language: str | None = None, *, strict: bool = True
+    scheme: Scheme,
+    labels: Iterable[str],
+    language: str | None = None,
+    *,
+    strict: bool = True,
+    keep_split: bool = False,
 ) -> Resolution:
     """Resolve every occurrence of a label against the scheme.
 
     A name in `language` wins over the same word in another. A label that fits several rubrics is an
-    error; so are labels of which none is known, unless `strict` is off.
+    error; so are labels of which none is known, unless `strict` is off. With `keep_split`, the label of a
+    rubric that was split stands for that retired rubric, since it does not say which of the parts applies.
     """
     counts = Counter(labels)
     finder = Finder(scheme, language)
     rubrics: dict[str, list[str]] = {}
     unknown: Counter[str] = Counter()
     retired: Counter[str] = Counter()
+    split: Counter[str] = Counter()
     shared: dict[str, list[str]] = {}
     fits = {label: finder.find(label) for label in counts}
     notes = _read_by_nearest_class(finder, fits) + _read_by_last_part(finder, fits)
@@ -53,6 +60,8 @@ def resolve_labels(
             unknown[label] = count
         elif len(found) > 1:
             shared[label] = found
+        elif keep_split and len(rubrics[label]) > 1:
+            rubrics[label], split[label] = found, count
         elif scheme[found[0]].retired:
             retired[label] = count
     if shared:
@@ -63,6 +72,12 @@ def resolve_labels(
             "rubric's id, URI, notation, name or synonym. Check the scheme, label column and separator."
         )
     notes += _describe_retired(retired, rubrics)
+    if split:
+        listed = some(
+            f"{_quoted(label)} ({counted(count, 'time')}; now {some(scheme.successors(rubrics[label][0]))})"
+            for label, count in split.most_common()
+        )
+        notes.append(f"The parts of a split rubric go to review until its documents are refiled: {listed}.")
     if unknown:
         notes.append(
             f"Left out {counted(len(unknown), 'label')} that the scheme does not have, "

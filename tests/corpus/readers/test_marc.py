@@ -206,7 +206,11 @@ def test_unimarc_in_iso_5426_comes_back_declared_as_unicode(file, tmp_path):
     data = record(*lines, leader=UNIMARC).as_marc().replace(b"~" * 16, b"\x88Le \x89h\xc2eron, \xfauf")
     path = file("a.mrc", data[:9] + b" " + data[10:])
     expected = Document(
-        "1", "Un texte", ("Oiseaux",), "Le héron, œuf guide", {"date": "1999", "language": "fre"}
+        "1",
+        "Un texte",
+        ("Oiseaux",),
+        "Le héron, œuf guide",
+        {"date": "1999", "language": "fre", "type": "book"},
     )
     assert read_corpus(path).documents == [expected]
     write_results([Result("1", "review", [])], output := tmp_path / "out.mrc", sources=path)

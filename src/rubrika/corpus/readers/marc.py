@@ -52,6 +52,20 @@ _UNIMARC = _Layout(
     ("214d", "210d"),
     "101a",
 )
+# By position 6 of the leader, and for printed text by position 7.
+_MATERIALS = {
+    **dict.fromkeys("cd", "score"),
+    **dict.fromkeys("ef", "map"),
+    **dict.fromkeys("ij", "sound recording"),
+    **dict.fromkeys("op", "mixed materials"),
+    "g": "video",
+    "k": "picture",
+    "m": "computer file",
+    "r": "object",
+    "t": "manuscript",
+}
+_UNIMARC_MATERIALS = {"b": "manuscript", "l": "computer file", "m": "mixed materials"}
+_TEXTS = {"m": "book", "a": "article", "b": "article", "s": "serial", "i": "serial", "c": "collection"}
 _SPECIFIER = re.compile(r"(\d{3})\$?([a-z\d]*)")
 _BLOCK_RECORDS = 1000
 
@@ -71,7 +85,9 @@ def read_marc(file: Input, reading: ReadContext) -> Iterator[Document]:
     left_out: Counter[str] = Counter()
     layout, count = _MARC21, 0
     for block in _blocks(numbered):
-        labels = iter(labeller.labels([each for _, each in block if each and each.is_document], file.name))
+        labels = iter(labeller.labels([each for _, each in block if each and each.is_document]))
+        if labeller.is_mixed and not reading.backlog:
+            continue  # only to count the rest
         for number, record in block:
             if record and not record.is_document:
                 left_out["deleted" if record.is_bibliographic else "authority or holdings"] += 1
@@ -83,6 +99,8 @@ def read_marc(file: Input, reading: ReadContext) -> Iterator[Document]:
             else:
                 layout = _UNIMARC if record.is_unimarc else _MARC21
                 yield _document(record, layout, next(labels), row_id, reading)
+    if labeller.is_mixed and not reading.backlog:
+        raise InputError(f"{file.name}: {labeller.describe()}.")
     if left_out:
         kinds = " and ".join(counted(number, f"{kind} record") for kind, number in left_out.items())
         if not count and not reading.several and not reading.name:
@@ -141,7 +159,7 @@ def _document(
         "\n".join(texts),
         labels or reading.no_labels,
         title,
-        _metadata(fields, layout),
+        _metadata(fields, layout, record.leader),
         record=record if options.keep_records else None,
     )
 
@@ -158,11 +176,13 @@ def _values(fields: _Fields, specifiers: Iterable[str]) -> list[str]:
     return found
 
 
-def _metadata(fields: _Fields, layout: _Layout) -> dict[str, str]:
+def _metadata(fields: _Fields, layout: _Layout, leader: str) -> dict[str, str]:
     metadata = {key: "; ".join(map(trimmed, _values(fields, tags))) for key, tags in layout.metadata.items()}
     fixed = fields.get("008", [""])[0]
     coded = fixed[7:11] if layout is _MARC21 else "".join(values(fields.get("100", [""])[0], "a"))[9:13]
     year = re.search(r"\d{4}", " ".join([coded, *_values(fields, layout.dates)]))
     metadata["date"] = year[0] if year else ""
     metadata["language"] = fixed[35:38].strip(" |#-") or "".join(_values(fields, [layout.language]))[:3]
+    kinds = _MATERIALS if layout is _MARC21 else _MATERIALS | _UNIMARC_MATERIALS
+    metadata["type"] = _TEXTS.get(leader[7], "") if leader[6] == "a" else kinds.get(leader[6], "")
     return {key: value for key, value in metadata.items() if value}

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from rubrika._util.wording import counted, some
 from rubrika.corpus.implied import asked_profile
 from rubrika.corpus.options import ReadContext
-from rubrika.errors import InputError
 from rubrika.inputs.marc.record import MarcRecord
 from rubrika.scheme.marc.headings import (
     GENRE_TAG,
@@ -41,6 +40,8 @@ class Labeller:
         self.profile: Profile | None = None
         self.counts: Counter[str] = Counter()
         """The headings so far, by vocabulary."""
+        self.is_mixed = False
+        """Whether the records have several vocabularies, and nothing says which is wanted."""
         self._subjects: set[str] = set()
         self._was_alone = False
         self._matcher: Matcher | None = None
@@ -49,21 +50,29 @@ class Labeller:
         self._shortened: list[str] = []
         self._odd: list[str] = []
 
-    def labels(self, records: Sequence[MarcRecord], file_name: str) -> list[tuple[str, ...]]:
+    def labels(self, records: Sequence[MarcRecord]) -> list[tuple[str, ...]]:
         """Return the labels of each record of a block. The first that has headings settles the vocabulary."""
         found = [list(self._headings(record)) for record in records]
         usual = [each for headings in found for each in headings if self.columns or _is_usual(each)]
         self.counts.update(heading.vocabulary for heading in usual)
         self._subjects.update(heading.vocabulary for heading in usual if not heading.is_class)
-        if self.profile is None:
-            self._settle(usual, [each for headings in found for each in headings], file_name)
-        elif self._was_alone and len(self._rivals()) > 1:
-            self._refuse(file_name)
+        if self.profile is None and not self.is_mixed:
+            self._settle(usual, [each for headings in found for each in headings])
+        elif self._was_alone and not self.reading.backlog:
+            self.is_mixed = len(self._rivals()) > 1
         if self.profile is None:
             return [()] * len(records)
         return [tuple(dict.fromkeys(filter(None, map(self._label, headings)))) for headings in found]
 
     def describe(self) -> str:
+        if self.is_mixed:
+            rivals = self._rivals()
+            others = {name: count for name, count in self.counts.items() if name not in rivals}
+            return (
+                f"the records mix vocabularies: {self._listed(rivals)}"
+                f"{f'; and also {self._listed(others)}' if others else ''}. "
+                f"Choose one for the labels, as with --vocabulary {max(rivals, key=rivals.__getitem__)}"
+            )
         if self.profile is None:
             return f"no labels from {self._listed(self.counts)}" if self.counts else "no headings"
         others = {name: count for name, count in self.counts.items() if name != self.profile.name}
@@ -94,18 +103,13 @@ class Labeller:
 
     def _rivals(self) -> dict[str, int]:
         """Class numbers are the labels only where there are no subject headings."""
-        names = self._subjects if self.profile is None or not self.profile.is_classification else None
-        rivals = {
-            name: count
-            for name, count in self.counts.items()
-            if (name in names if names else name not in self._subjects)
-        }
+        by_class = not self._subjects or (self.profile is not None and self.profile.is_classification)
+        rivals = {name: n for name, n in self.counts.items() if (name not in self._subjects) == by_class}
         # A field that the user named, and that says nothing of its source, is read beside any other.
-        return {name: n for name, n in rivals.items() if name not in self.columns} or dict(
-            list(rivals.items())[:1]
-        )
+        sourced = {name: n for name, n in rivals.items() if name not in self.columns}
+        return sourced or dict(list(rivals.items())[:1])
 
-    def _settle(self, usual: list[Heading], all_: list[Heading], file_name: str) -> None:
+    def _settle(self, usual: list[Heading], all_: list[Heading]) -> None:
         if self.asked is not None:
             own = [each for each in all_ if belongs(each, self.asked) or each.vocabulary == self.asked.name]
             own = own or [each for each in usual if each.vocabulary in self.columns]
@@ -116,7 +120,7 @@ class Labeller:
             return
         name = self._like_the_scheme(usual)
         if name is None and len(rivals := self._rivals()) > 1:
-            self._refuse(file_name)
+            self.is_mixed = True
         elif name := name or next(iter(rivals), None):
             self._was_alone = self.options.scheme is None
             plain = replace(find_profile(name), depth=self.options.depth)
@@ -142,19 +146,6 @@ class Labeller:
         self.profile = self.reading.catalogue["profile"] = profile
         if self.options.scheme is not None:
             self._matcher = Matcher(self.options.scheme, profile)
-
-    def _refuse(self, file_name: str) -> None:
-        rivals = self._rivals()
-        others = {name: count for name, count in self.counts.items() if name not in rivals}
-        sentence = (
-            f"{file_name}: the records mix vocabularies: {self._listed(rivals)}"
-            f"{f'; and also {self._listed(others)}' if others else ''}. "
-            f"Choose one, as with --vocabulary {max(rivals, key=rivals.__getitem__)}."
-        )
-        if not self.reading.backlog:
-            raise InputError(sentence)
-        if self.options.keep_records and self.profile is None:
-            self.reading.note(f"{sentence} No heading was taken for a label.")
 
     def _listed(self, counts: dict[str, int]) -> str:
         commonest = sorted(counts, key=lambda name: (-counts[name], name))
