@@ -15,8 +15,9 @@ from rubrika.model.pipeline import Pipeline
 from rubrika.policy.corrections import Ruling, digests_of
 from rubrika.policy.domain import LEAST_DOCUMENTS
 from rubrika.quality.folds import NEVER_HELD_OUT
-from rubrika.scheme.labels import fold, resolve_labels
-from rubrika.scheme.scheme import Rubric, Scheme
+from rubrika.scheme.deriving import grown
+from rubrika.scheme.labels import resolve_labels
+from rubrika.scheme.scheme import Scheme
 from rubrika.text.analysed import Analysed
 
 _STAND_INS, _LONGEST_STAND_IN = 100, 300
@@ -54,8 +55,7 @@ def with_new_rubrics(scheme: Scheme, corrections: list[Correction], language: st
     """Add a rubric for each accepted label that the scheme does not have."""
     labels = (label for document, _ in corrections for label in document.labels or ())
     unknown = resolve_labels(scheme, labels, language, strict=False).unknown
-    spellings = {fold(label): label for label, _ in reversed(unknown.most_common())}
-    return scheme.with_rubrics([*scheme, *map(Rubric, sorted(spellings.values()))]) if unknown else scheme
+    return grown(scheme, unknown.elements()) if unknown else scheme
 
 
 def rulings_of(pipeline: Pipeline, corrections: list[Correction]) -> dict[int, tuple[Document, Ruling]]:
