@@ -52,6 +52,8 @@ class Document(msgspec.Struct, omit_defaults=True, gc=False):
     @property
     def is_blank(self) -> bool:
         """Whether it has no word, and so can be no example, whatever its labels."""
+        if self.text[:1].isalnum():
+            return False
         return not (_WORD(self.text) or _WORD(self.title) or _WORD(self.metadata.get("keywords", "")))
 
     @property

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from rubrika.corpus.columns import base_key
@@ -10,10 +11,12 @@ from rubrika.corpus.label_objects import as_flag, items_of
 from rubrika.corpus.nested import Fields
 from rubrika.corpus.options import ReadContext
 from rubrika.corpus.outcome import Joined
-from rubrika.corpus.values import as_labels, as_text, spelt_value
+from rubrika.corpus.values import as_labels, as_text, spelt_value, tidy_label
 from rubrika.scheme.labels import Finder
 
 _BRACKETED = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}")
+_CELLS_REMEMBERED = 4096
+_TEXT = {str}
 _ANSWERS = {"accept", "reject", "ignore"}
 
 
@@ -31,6 +34,7 @@ class LabelColumns:
     def __init__(self, columns: Sequence[str], sample: list[Fields], name: str, reading: ReadContext) -> None:
         self.columns, self.name, self.reading = columns, name, reading
         self.no_labels, self.checked = reading.no_labels, not reading.backlog
+        self._in_cell = lru_cache(_CELLS_REMEMBERED)(self._read_cell)
         self.styles = {
             column: self._style(column, [fields.get(column) for fields in sample]) for column in columns
         }
@@ -54,13 +58,20 @@ class LabelColumns:
             return ticked if any(cells.values()) else self.no_labels
         if self.answered and fields.get("answer") != "accept":
             return () if self.rejected(fields) else None
-        found: list[str] | None = None
+        found: tuple[str, ...] | None = None
         for column, style in self.styles.items():
-            if (labels := self._in_column(fields.get(column), style)) is not None:
-                found = labels if found is None else found + labels
+            value = fields.get(column)
+            if type(value) is str:
+                labels = self._in_cell(value, style)
+            elif type(value) is list and value and not style.flags and _TEXT.issuperset(map(type, value)):
+                labels = tuple(dict.fromkeys(filter(None, map(tidy_label, value)))) or None
+            else:
+                labels = self._in_value(value, style)
+            if labels is not None:
+                found = labels if found is None else tuple(dict.fromkeys(found + labels))
                 if self.answered:
                     break
-        return self.no_labels if found is None else tuple(dict.fromkeys(found))
+        return self.no_labels if found is None else found
 
     def rejected(self, fields: Fields) -> str:
         """Return the label to which Prodigy's annotator said no. A rejected choice says nothing."""
@@ -68,19 +79,22 @@ class LabelColumns:
             return ""
         return "|".join(label for column in self.columns for label in as_labels(fields.get(column)) or ())
 
-    def _in_column(self, value: Any, style: _Style) -> list[str] | None:
+    def _read_cell(self, text: str, style: _Style) -> tuple[str, ...] | None:
+        cell = text.strip()
+        if style.bracketed and _BRACKETED.fullmatch(cell) and spelt_value(cell) is None:
+            return self._in_value(cell[1:-1].replace('"', "").split(style.separator or ","), style)
+        labels = self._in_value(cell, style)
+        if labels and self.checked and cell[0] not in "[{":
+            self.reading.cell_labels.update(labels)
+        return labels
+
+    def _in_value(self, value: Any, style: _Style) -> tuple[str, ...] | None:
         if style.flags and (flags := _flags_in(value)):
-            return [str(place) for place, flag in enumerate(flags) if flag]
-        if type(value) is str and (cell := value.strip()):
-            if style.bracketed and _BRACKETED.fullmatch(cell) and spelt_value(cell) is None:
-                value = cell[1:-1].replace('"', "").split(style.separator or ",")
-            elif cell[0] not in "[{":
-                labels = as_labels(cell, style.separator)
-                if labels and self.checked:
-                    self.reading.cell_labels.update(labels)
-                return labels
+            return tuple(str(place) for place, flag in enumerate(flags) if flag)
         labels = as_labels(value, style.separator)
-        return labels or None if style.needs_any and not len(items_of(value) or ()) else labels
+        if labels is None or (style.needs_any and not labels and not items_of(value)):
+            return None
+        return tuple(dict.fromkeys(labels))
 
     def _style(self, column: str, values: list[Any]) -> _Style:
         lists = [flags for value in values if (flags := _flags_in(value))]

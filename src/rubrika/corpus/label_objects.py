@@ -49,7 +49,7 @@ def names_in(value: Any, depth: int = 0) -> list[Any] | None:
     """Return the labels in a list or an object. An empty list says that none applies; None says nothing."""
     if depth > limits.NESTING:
         raise RecursionError
-    if isinstance(value, Mapping):
+    if type(value) is not list and isinstance(value, Mapping):
         is_flags = value.keys() - _NAMES and all(
             _applies(one) is not None or one is None for one in value.values()
         )
@@ -57,6 +57,8 @@ def names_in(value: Any, depth: int = 0) -> list[Any] | None:
     if (listed := items_of(value)) is None:
         return [value]
     items = list(listed)
+    if {str}.issuperset(map(type, items)):
+        return items
     if items and all(isinstance(item, Mapping) and "result" in item for item in items):
         return _agreed(items, depth)
     found = [

@@ -134,9 +134,11 @@ def read_source(source: Any, reading: ReadContext, sources: Sequence[Any]) -> It
             format_ = format_of(file, reading.options)
             if reading.options.split and format_ != "reuters":
                 raise InputError(f"{file.name}: only Reuters-21578 has splits. Leave out --split.")
+            if FORMATS[format_].holds_labels:
+                yield from read_as(format_, file, reading)
+                return
             for document in read_as(format_, file, reading):
-                if not FORMATS[format_].holds_labels:
-                    document.labels = reading.no_labels
+                document.labels = reading.no_labels
                 yield document
 
 

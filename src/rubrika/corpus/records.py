@@ -20,6 +20,7 @@ Record = tuple[int, Fields | Document]
 """A record's place in its source, and its fields; or a finished document, such as an unreadable one."""
 
 SAMPLE_RECORDS = 100
+_LONGEST_PLACEHOLDER = 30
 _HTML_START = re.compile(r"\s*<(?:p|div|html|h\d|blockquote|pre|[ou]l|!-- wp:)[\s>a-z]", re.IGNORECASE)
 
 
@@ -79,8 +80,10 @@ def _joined(fields: Fields, keys: list[str]) -> str | None:
     text = None
     for key in keys:
         if key in fields:
-            more = as_text(fields[key])
-            if len(more) < 30 and is_placeholder(more):
+            more = fields[key]
+            if type(more) is not str or not more.isascii():  # Most cells are spared a call.
+                more = as_text(more)
+            if len(more) < _LONGEST_PLACEHOLDER and is_placeholder(more):
                 more = ""
             text = f"{text}\n{more}" if text and more and more != text else text or more
     return text
@@ -103,6 +106,7 @@ class _Source:
 
     def begin(self, header: Sequence[str] | None) -> None:
         self.seen = dict.fromkeys(header or [key for fields in self.sample for key in fields])
+        self.may_widen = header is None
         try:
             self.settle()
             unread = [column for column in self.unused if prose.holds_prose(self.cells(column))]
@@ -198,14 +202,15 @@ class _Source:
                 self.reading.note(f"{self.name}: found no labels. Name them with --label-column{offer}.")
 
     def document(self, fields: Fields, line: int) -> Document:
-        if not fields.keys() <= self.seen.keys():
+        if self.may_widen and not fields.keys() <= self.seen.keys():
             used = self.columns.used
             self.widen([key for key in fields if key not in self.seen])
             if self.columns.used != used:
                 self.describe()
         columns = self.columns
         text, title = _joined(fields, columns.texts), _joined(fields, columns.titles)
-        id_ = as_text(fields.get(columns.ids[0])).strip() if columns.ids else ""
+        id_ = fields.get(columns.ids[0]) if columns.ids else ""
+        id_ = (id_ if type(id_) is str and id_.isascii() else as_text(id_)).strip()
         if text is None and title is None:
             return Document(id_, "", error=f"{self.place(line)}: it has no text. {self.text_remedy}")
         if not text:

@@ -8,9 +8,9 @@ from rubrika.corpus.corpus import Corpus
 
 
 def summarise_reading(corpus: Corpus) -> list[str]:
-    unfiled = sum(document.labels is None for document in corpus)
-    without = sum(document.labels == () for document in corpus)
-    repeated = [id_ for id_, count in Counter(document.id for document in corpus).items() if count > 1]
+    filings, ids = [document.labels for document in corpus], [document.id for document in corpus]
+    unfiled, without = filings.count(None), filings.count(())
+    repeated = [id_ for id_, count in Counter(ids).items() if count > 1] if len(set(ids)) < len(ids) else []
     notes = [f"Read {counted(len(corpus), 'document')}."]
     if 0 < unfiled < len(corpus):
         notes.append(

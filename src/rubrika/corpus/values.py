@@ -44,7 +44,7 @@ def as_text(value: Any, between: str = "\n", depth: int = 0) -> str:
         if (items := value.values() if isinstance(value, Mapping) else items_of(value)) is not None:
             return between.join(filter(None, (as_text(item, between, depth + 1) for item in items)))
         value = cell_text(value)
-    return normalise("NFC", value)
+    return value if value.isascii() else normalise("NFC", value)
 
 
 def is_placeholder(text: str) -> bool:
@@ -57,13 +57,12 @@ def as_labels(value: Any, separator: str | None = None) -> list[str] | None:
     if type(value) is str:
         cell = value.strip()
         if cell[-1:] not in "])}" or (value := spelt_value(cell)) is None:
-            return list(filter(None, map(_tidy, _split(cell, separator)))) or None
+            return list(filter(None, map(tidy_label, _split(cell, separator)))) or None
     elif type(value) is not list and not isinstance(value, Mapping) and items_of(value) is None:
         return as_labels(cell_text(value), separator)
-    is_plain = type(value) is list and all(type(item) is str for item in value)
-    if (names := value if is_plain else names_in(value)) is None:
+    if (names := names_in(value)) is None:
         return None
-    tidy = [_tidy(name if type(name) is str else as_text(name)) for name in names]
+    tidy = [tidy_label(name if type(name) is str else as_text(name)) for name in names]
     return list(filter(None, tidy)) or (None if tidy else [])
 
 
@@ -71,8 +70,13 @@ def spelt_value(cell: str) -> Any:
     """Read a list or an object that was saved into a cell: as JSON, or as Python, NumPy or R print it."""
     if not _CONTAINER.fullmatch(cell):
         return None
-    with suppress(msgspec.DecodeError):
+    try:
         return decode_json(cell)
+    except msgspec.DecodeError:
+        return _printed_value(cell)
+
+
+def _printed_value(cell: str) -> Any:
     if _NUMBERS.fullmatch(cell):
         return cell[1:-1].replace(",", " ").split()
     if len(cell) > _LONGEST_LITERAL:
@@ -89,13 +93,13 @@ def _split(cell: str, separator: str | None) -> list[str]:
         return cell.split() if separator == " " else cell.replace("\n", separator).split(separator)
     if cell[:1] == "<" and _ANGLED.fullmatch(cell) and not is_placeholder(cell):
         return re.findall(r"<([^<>]+)>", cell)
-    if _URIS.fullmatch(cell):
+    if ":" in cell and _URIS.fullmatch(cell):
         return cell.split()
     return cell.replace("\n", "|").split("|") if "|" in cell else cell.replace("\n", ";").split(";")
 
 
 @lru_cache(1 << 15)
-def _tidy(label: str) -> str:
+def tidy_label(label: str) -> str:
     """Drop what cannot be seen, a URI's brackets, an authority's key, and what only fills an empty cell."""
     label = " ".join(normalise("NFC", label).translate(_INVISIBLE).split())
     if label[:1] == "<" and _URIS.fullmatch(label):
@@ -105,6 +109,7 @@ def _tidy(label: str) -> str:
     return "" if label in _PLACEHOLDERS else label
 
 
+@lru_cache(1 << 12)
 def as_date(text: str) -> str:
     """Return a date in ISO 8601, or as it was typed if it is ambiguous, like 01/02/2024."""
     try:

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, repeat
 
 from rubrika.errors import InputError
 from rubrika.inputs import limits
@@ -60,6 +61,12 @@ def utf8_lines(file: Input, encoding: str | None = None, *, any_length: bool = F
 
     A line may be as long as a document, or of `any_length` if it holds many documents.
     """
+    lines = chain.from_iterable(map(io.BytesIO, _utf8_blocks(file, encoding, any_length)))
+    # Files that were joined have a byte-order mark at the start of each part.
+    return map(bytes.removeprefix, lines, repeat(codecs.BOM_UTF8))
+
+
+def _utf8_blocks(file: Input, encoding: str | None, any_length: bool) -> Iterator[bytes]:
     chunks: Iterator[bytes] = iter(partial(file.stream.read, limits.MEGABYTE), b"")
     # A name such as utf-16 leaves the order of bytes open.
     if (encoding and codecs.lookup(encoding).name in ("utf-16", "utf-32")) or (
@@ -75,9 +82,7 @@ def utf8_lines(file: Input, encoding: str | None = None, *, any_length: bool = F
                 file.notes.append(f"{file.name}: read as {encoding}. If letters look wrong, give --encoding.")
         if encoding not in (None, "utf-8"):
             block = block.decode(encoding, "surrogateescape").encode(errors="surrogateescape")
-        for line in io.BytesIO(block):
-            # Files that were joined have a byte-order mark at the start of each part.
-            yield line.removeprefix(codecs.BOM_UTF8)
+        yield block
 
 
 def text_lines(file: Input, encoding: str | None = None) -> Iterator[str]:

@@ -24,6 +24,7 @@ class Cell(NamedTuple):
 
 
 _REFERENCE = re.compile(rb' r=["\']([A-Z]*)(\d+)')
+_FAR_REFERENCE = re.compile(rb'=["\'](?:[G-Z][A-Z]\d|[A-Z]{3}\d|[A-Z]{0,2}\d{6})')
 _XLSX_CELL = re.compile(rb"<((?:\w+:)?c)( [^<>]*+)(?<!/)>.*?</\1>", re.DOTALL)
 _STYLE = re.compile(rb' s=["\'](\d+)')
 _ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)( [^<>]*+|/)?>")
@@ -32,8 +33,13 @@ _ODS_NUMBER = re.compile(rb"\s*<text:p>(\d+)(?:[.,](\d+))?</text:p>")
 _XLSB_ROW, _XLSB_BLANK, _XLSB_LAST_VALUE = 0, 1, 11
 
 
+def xlsx_may_be_large(part: bytes) -> bool:
+    """Tell, in one quick pass, whether a sheet may reach column GA or row 100,000."""
+    return bool(_FAR_REFERENCE.search(part))
+
+
 def xlsx_extent(part: bytes) -> tuple[int, int, int]:
-    """Return bounds on the last row, the last column and the number of cells, quickly."""
+    """Return bounds on the last row, the last column and the number of cells."""
     references = _REFERENCE.findall(part)
     last_row = max(map(int, {row for _, row in references}), default=0)
     return last_row, max(map(column_number, {column for column, _ in references}), default=0), len(references)

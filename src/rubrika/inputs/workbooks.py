@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _FAR_ROWS, _FAR_COLUMNS = 1000, 200
 _MOST_STRAYS = 20
+_NO_SHEET = re.compile("sharedStrings|media/|Pictures/")
 _ODS_CONTENT = "content.xml"
 
 
@@ -74,7 +75,7 @@ class Workbook:
                 margin: list[Any] = [""] * sheet.start[1]
                 for line, values in enumerate(sheet.iter_rows(), 1):
                     if values.count("") < len(values):
-                        yield line, margin + values
+                        yield line, margin + values if margin else values
 
     @cached_property
     def _parts(self) -> dict[str, str]:
@@ -93,26 +94,32 @@ class Workbook:
         return defaultdict(str, {name: target.rpartition("/")[2] for name, target in named.items()})
 
     def _made_safe(self, data: bytes) -> bytes:
-        """Return the workbook without its stray cells, and unpacked so that this is done only once."""
+        """Return the workbook without its stray cells."""
         from zipfile import ZipFile
 
-        with open_zip(data, self.file.name) as packed, ZipFile(unpacked := io.BytesIO(), "w") as copy:
-            parts = [part for part in packed.infolist() if not re.search("media/|Pictures/", part.filename)]
-            for part in parts:
-                if (name := part.filename.rpartition("/")[2]).startswith(("workbook.xml", "styles.xml")):
-                    self.index[name] = _unpack(data, part)
-            styles = sheet_cells.xlsx_paddings(self.index.get("styles.xml", b""))
-            for part in {part.filename: part for part in parts}.values():
-                copy.writestr(part.filename, self._without_strays(part.filename, _unpack(data, part), styles))
-        return unpacked.getvalue()
+        with open_zip(data, self.file.name) as packed:
+            parts = {part.filename: part for part in packed.infolist()}
+        for path, part in parts.items():
+            if (name := path.rpartition("/")[2]).startswith(("workbook.xml", "styles.xml")):
+                self.index[name] = _unpack(data, part)
+        styles = sheet_cells.xlsx_paddings(self.index.get("styles.xml", b""))
+        sheets = (path for path in parts if not _NO_SHEET.search(path))
+        mended = {path: self._without_strays(path, _unpack(data, parts[path]), styles) for path in sheets}
+        if not any(mended.values()):
+            return data
+        with ZipFile(copy := io.BytesIO(), "w") as archive:
+            for path, part in parts.items():
+                archive.writestr(path, mended.get(path) or _unpack(data, part))
+        return copy.getvalue()
 
-    def _without_strays(self, name: str, part: bytes, styles: dict[bytes, Padding]) -> bytes:
+    def _without_strays(self, name: str, part: bytes, styles: dict[bytes, Padding]) -> bytes | None:
+        """Return None if there are none."""
         cells: Iterable[Cell] = ()
         if name == _ODS_CONTENT:
             cells = sheet_cells.ods_cells(part)
         elif name.endswith(".bin") and "sheets/" in name:
             cells = sheet_cells.xlsb_cells(part)
-        elif "sharedStrings" not in name and b"sheetData" in part:
+        elif b"sheetData" in part and (styles or sheet_cells.xlsx_may_be_large(part)):
             rows, columns, count = sheet_cells.xlsx_extent(part)
             if styles or columns > _FAR_COLUMNS or _is_too_sparse(rows * columns, count):
                 cells = sheet_cells.xlsx_cells(part, styles)
@@ -137,7 +144,7 @@ class Workbook:
                 name == _ODS_CONTENT
             )
             part = part[:start] + blank + part[end:]
-        return part
+        return part if strays else None
 
     def _strays(self, cells: list[Cell]) -> list[Cell]:
         """Return the few cells far to the right of the table, and if need be those far below it."""
@@ -183,7 +190,7 @@ class Workbook:
 
 
 def _unpack(archive: bytes, part: "ZipInfo") -> bytes:
-    """ISA-L inflates several times as fast as zipfile, which pays for the look at every cell."""
+    """ISA-L inflates several times as fast as zipfile."""
     from isal.isal_zlib import crc32, decompressobj, error
 
     start = part.header_offset + 30 + sum(struct.unpack_from("<HH", archive, part.header_offset + 26))
@@ -209,6 +216,8 @@ def _is_too_sparse(area: int, cells: int) -> bool:
 
 
 def _row(line: int, values: list[Any], paddings: Any) -> Row:
+    if {str}.issuperset(map(type, values)):
+        return Row(line, values[:], None, values)
     return Row(
         line,
         [

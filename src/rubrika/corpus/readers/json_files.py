@@ -103,7 +103,9 @@ def flat_record(
 ) -> Fields | Document:
     if type(value) is dict:
         try:
-            return flatten(ninjs_fields(value, flatten.paths) if is_ninjs(value) else value)
+            return flatten(
+                ninjs_fields(value, flatten.paths) if "uri" in value and is_ninjs(value) else value
+            )
         except RecursionError:
             return Document("", "", error=str(limits.too_deep(place(number))))
     if type(value) is str:

@@ -32,9 +32,10 @@ def read_fasttext(file: Input, reading: ReadContext) -> Iterator[Document]:
         parts = _LABEL.split(document.text)
         document.text = "".join(parts[::2]).strip()
         # One word may hold several, as in __label__a,__label__b.
-        labels = [label for word in parts[1::2] for label in word.split("__label__")]
-        labels = [name for label in labels for name in label.rstrip(",;|").split(separator) if name]
+        words = "__label__".join(parts[1::2]).split("__label__")
+        labels = [label.rstrip(",;|") for label in words]
+        labels = separator.join(labels).split(separator) if separator else labels
         if not reading.backlog:
             reading.cell_labels.update(labels)
-        document.labels = tuple(dict.fromkeys(labels)) or reading.no_labels
+        document.labels = tuple(dict.fromkeys(filter(None, labels))) or reading.no_labels
         yield document

@@ -241,7 +241,7 @@ def fields_at(paths: Paths, select: Callable[[str], list[Any]]) -> Fields:
 
 
 def is_ninjs(record: Mapping[str, Any]) -> bool:
-    if "uri" not in record and "guid" not in record:
+    if "uri" not in record:
         return False
     return not _NINJS_SIGNS.isdisjoint(record) or ("headline" in record and "body_text" in record)
 

@@ -1,9 +1,8 @@
 """Tables, and Annif's TSV, which has no header and no quoting."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from rubrika._util.files import StrPath
@@ -72,16 +71,22 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
 
+def _unguarded(row: Row) -> Row:
+    """Rubrika's own CSV guards a cell such as "-x" against being taken for a formula."""
+    for position, cell in enumerate(row.cells):
+        if cell and cell[0] == "'":
+            row.cells[position] = unguard(cell)
+    return row
+
+
 def _documents(table: Table, rows: Iterator[Row], reading: ReadContext) -> Iterator[Document]:
     header = distinct_names(table.header)
-    # Rubrika's own CSV guards a cell such as "-x" against being taken for a formula.
-    cells_of: Callable[[list[str]], Iterable[str]] = partial(map, unguard) if table.delimiter else iter
+    if table.delimiter:
+        rows = map(_unguarded, rows)
     records: Iterator[Record] = (
         (
             line,
-            unreadable(table.place_of_line(line), fault)
-            if fault
-            else dict(zip(header, cells_of(cells), strict=False)),
+            unreadable(table.place_of_line(line), fault) if fault else dict(zip(header, cells, strict=False)),
         )
         for line, cells, fault, _ in rows
     )
