@@ -117,5 +117,7 @@ class FrameKind(NamedTuple):
 
         frame = narwhals.from_dict(columns, backend=library).to_native()  # type: ignore[arg-type]
         if library == "pandas" and self.index is not None and rows is not None:
+            # To pandas, a name that both the index and a column have is ambiguous.
+            frame = frame.drop(columns="id", errors="ignore") if "id" in self.index.names else frame
             frame.index = self.index.take(list(rows))
         return frame

@@ -51,7 +51,8 @@ def highlighted(document: Document, result: Result) -> Markup:
         if at < end and start < stop:
             pieces += text[at:start], marked(text[max(at, start) : end], title=title)
             at = end
-    return Markup().join([*pieces, text[at:stop], "…" * (max(at, stop) < len(text))])
+    pieces += text[at:stop], "…" * (max(at, stop) < len(text))
+    return Markup('<div style="white-space:pre-line;max-width:44em">{}</div>').format(Markup().join(pieces))
 
 
 def _standing(rubric: Suggestion) -> str:
@@ -71,7 +72,8 @@ def _evidence(rubric: Suggestion) -> Markup:
 
 def _cues(rubric: Suggestion) -> Iterator[str]:
     if reason := rubric.reason:
-        for cue in (*reason.names, *reason.supporting, *reason.rules, *reason.opposing):
+        cues = (*reason.names, *reason.supporting, *reason.rules, *reason.opposing)
+        for cue in {cue.text: cue for cue in cues}.values():
             yield marked(cue.text, against=cue in reason.opposing, title=f"{cue.weight:+.2f}")
         if reason.similar:
             yield f"Like: {', '.join(other.id for other in reason.similar)}."

@@ -64,7 +64,9 @@ def label_rows(filed: Corpus, scheme: Scheme, language: str | None) -> tuple[Arr
     finder = Finder(scheme, language)
     filings = [tuple(document.labels or ()) for document in filed]
     whole = {labels: finder.rejoined(labels) for labels in set(filings)}
-    resolution = resolve_labels(scheme, (label for labels in filings for label in whole[labels]), language)
+    resolution = resolve_labels(
+        scheme, (label for labels in filings for label in whole[labels]), language, keep_split=True
+    )
     positions = {label: [scheme.positions[id_] for id_ in ids] for label, ids in resolution.rubrics.items()}
     lists = {
         labels: sorted({position for label in names for position in positions[label]})
