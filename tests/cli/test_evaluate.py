@@ -54,3 +54,47 @@ def test_a_backlog_is_refused(cli, model_path, tmp_path):
     outcome = cli("evaluate", model_path, backlog)
     assert (outcome.status, outcome.out) == (2, "")
     assert "label" in outcome.err
+
+
+@pytest.fixture
+def typed(tmp_path):
+    """Both books are filed as the model files them, one of two maps is, and the last row is a model's."""
+    wheat, oil = "wheat flour harvest bushel durum", "crude oil barrel refinery opec"
+    rows = [
+        f"{wheat},wheat,book,",
+        f"{oil},oil,book,",
+        f"{wheat} milling,wheat,<map>,",
+        f"{oil} opec,maize,<map>,",
+    ]
+    rows += [f"{oil} barrel,oil,,", f"{oil} crude,gas,book,teacher"]
+    (tmp_path / "typed.csv").write_text("\n".join(["text,labels,Record type,labelled_by_model", *rows]))
+    return tmp_path / "typed.csv"
+
+
+def test_figures_are_split_by_any_column(cli, model_path, typed, tmp_path):
+    outcome = cli(
+        "evaluate", model_path, typed, "--by", "record_type", "--json", "--report", tmp_path / "r.html"
+    )
+    rows = [
+        (row["value"], row["documents"], row["f"], row["filed_precision"])
+        for row in json.loads(outcome.out)["groups"]
+    ]
+    assert rows == [("<map>", 2, 0.5, 0.5), ("book", 2, 1, 1), ("", 1, 1, 1)]
+    assert "Left out 1 document that a model labelled" in outcome.err
+    assert "<td>&lt;map&gt;</td><td>2</td><td>50.0%</td>" in (tmp_path / "r.html").read_text()
+    assert "(none)" in cli("evaluate", model_path, typed, "--by", "Record type").out
+
+
+def test_an_unknown_field_is_named_and_a_language_is_detected(cli, model_path, typed, test_side):
+    outcome = cli("evaluate", model_path, typed, "--by", "record typ e x")
+    assert (outcome.status, "Record type" in outcome.err) == (2, True)
+    outcome = cli("evaluate", model_path, test_side, "--by", "language", "--json")
+    assert json.loads(outcome.out)["groups"][0]["value"] == "en"
+
+
+def test_a_level_cuts_the_labels_too(cli, model_path, typed):
+    printed = json.loads(cli("evaluate", model_path, typed, "--level", 1, "--by-rubric", "--json").out)
+    assert [(row["id"], row["true"], row["right"]) for row in printed["by_rubric"]] == [
+        ("grain", 3, 2),
+        ("energy", 2, 2),
+    ]

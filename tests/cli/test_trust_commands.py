@@ -104,3 +104,20 @@ def test_info_shows_a_rubric(cli, model_path):
     assert "refinery +" in out
     assert json.loads(cli("info", model_path, "--rubric", "oil", "--json").out)["parents"] == ["Energy"]
     assert cli("info", model_path, "--rubric", "zinc").status == 2
+
+
+def test_policy_sets_and_lifts_limits_and_shows_the_trade_off(cli, path):
+    out = cli("policy", path, "--within", "grain", "--within", "energy", "--max-rubrics", 1).out
+    assert "Suggested only within: energy, grain.\nLimits: max_rubrics 1." in out
+    assert "Headings filed" in out
+    assert [len(ids) for ids in assigned(path, BOTH, "mortgage interest rate lending")] == [1, 0]
+    told = json.loads(cli("policy", path, "--no-limits", "--json").out)
+    assert assigned(path, BOTH) == [["oil", "wheat"]]
+    assert {row["promised"]: row["headings"] for row in told["trade_off"]}[0.9] > 0.9
+
+
+def test_a_part_of_a_forbidden_branch_cannot_be_allowed_in_silence(cli, path):
+    cli("policy", path, "--never-suggest", "grain")
+    assert assigned(path, BOTH) == [["oil"]]
+    outcome = cli("policy", path, "--allow", "wheat")
+    assert (outcome.status, "lies within 'grain'" in outcome.err) == (2, True)

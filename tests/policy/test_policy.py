@@ -10,6 +10,7 @@ import rubrika
 from rubrika import Corpus, Document, Rubric, Scheme
 from rubrika.errors import RecipeError, SchemeError
 from rubrika.scheme.revision import revise
+from tests.model.test_formats import FIXTURES
 from tests.samples import TOPICS, sample_corpus, sample_scheme
 
 WHEAT = "The wheat harvest and flour milling rose in the week, officials said."
@@ -133,3 +134,17 @@ def test_an_unknown_rubric_is_named(model):
         model.with_policy(never_suggest=["weat"])
     trained = rubrika.train(sample_corpus(30), language="en", settings={"policy.always_review": ["weat"]})
     assert any("'weat'" in line for line in trained.summary.lines())
+
+
+@pytest.mark.parametrize("stored", ["format-1.rubrika", "format-2.rubrika"])
+def test_a_model_of_an_earlier_format_gets_the_new_fields(stored):
+    model, backlog = rubrika.load(FIXTURES / stored), sample_corpus(200, 1)
+    results = model.classify(backlog)
+    assert all(result.filed == result.assigned for result in results if result.status == "filed")
+    assert np.mean([result.confidence for result in results]) > 0.8
+    assert rubrika.evaluate(model, backlog).filed_headings.precision > 0.95
+    assert model.trade_off.points[0.8].headings > 0.8
+    assert {id_ for result in model.classify(backlog, within="grain") for id_ in result.assigned} >= {
+        "wheat",
+        "maize",
+    }

@@ -84,6 +84,16 @@ def test_in_a_browser_nothing_is_fetched_or_spills_over(pages):
     assert events == [report.as_uri() for report in pages[1]]
 
 
+def test_the_report_has_the_trade_off_as_a_picture_and_a_table(tmp_path):
+    trained = train(sample_corpus(300), **{"policy.precision": 0.95})
+    write_training_report(trained, tmp_path / "page.html")
+    figure, filing = parse(tmp_path / "page.html").css_first("#filing"), trained.model.filing
+    shares = [f"{share:.1%}" for share in (filing.headings, filing.documents)]
+    assert [cell.text() for cell in figure.css(".promised td")] == ["95%", *shares]
+    assert f"At 95%, {shares[0]} of headings are filed" in [tip.text() for tip in figure.css("title")]
+    assert "style" not in figure.css_first("svg").html
+
+
 def test_a_worked_example(tmp_path):
     """Of ten documents on a, six get a at 0.95, and four get b at 0.55."""
     corpus = Corpus([Document(str(row), f"text {row}", ("a",)) for row in range(10)])
@@ -102,8 +112,6 @@ def test_a_worked_example(tmp_path):
 
     assert points("calibration") == [(0.55, 0), (0.95, 1)]
     assert [y for _, y in points("sizes")] == [0.75]
-    # Six right of six support a promise of 60%, and no round one.
-    assert {cell.text() for cell in page.css("#filing td:nth-child(2)")} <= {"0.0%"}
     assert "6 of 10 found; confused with b" in page.css_first("#weakest summary").text()
     assert [quote.text() for quote in page.css("#weakest .quote")[:2]] == ["6 text 6", "7 text 7"]
 

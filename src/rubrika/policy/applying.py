@@ -43,7 +43,7 @@ def apply_policy(
     settings, scope, rule = policy.settings, policy.scope, policy.rule
     suspicion, worded = Suspicion.none(len(block)), documents.lengths > 0
     if settings.other_subjects:
-        suspicion = policy.other_subjects.judge(documents, decisions)
+        suspicion = policy.other_subjects.judge(documents, decisions, policy.coverage_["split"])
     check = DomainCheck(worded, ~worded, ~worded)
     if settings.out_of_domain:
         check = policy.domain.judge(block, documents, decisions, suspicion.odds)

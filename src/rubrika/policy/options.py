@@ -51,7 +51,7 @@ RUBRIC_SETTINGS = {
 def plain_value(key: str, value: Any) -> Any:
     """Return a setting's value in the types that a recipe has."""
     if key in RUBRIC_SETTINGS:
-        return [value] if isinstance(value, str) else list(value)
+        return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     return value.item() if hasattr(value, "item") else value
 
 

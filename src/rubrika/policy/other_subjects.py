@@ -62,11 +62,15 @@ class OtherSubjects(Learner):
         values, self.typicality_ = typicality.fit(held_out), typicality.state()
         return self._suspect(best, values, typicality.allowance(held_out.training.documents))
 
-    def judge(self, documents: Analysed, decisions: Decisions) -> Suspicion:
+    def judge(self, documents: Analysed, decisions: Decisions, split: Array) -> Suspicion:
+        """`split` marks the parts of split rubrics. Doubt between those is no doubt about the subject."""
         if self.typicality_ is None:
             return Suspicion.none(len(documents))
         values = self._typicality.judge(documents, decisions.rubrics[:, 0])
-        return self._suspect(decisions.probabilities[:, 0], values, self._typicality.allowance(documents))
+        best = decisions.probabilities[:, 0]
+        if split.any():
+            best = np.maximum(best, (decisions.probabilities * split[decisions.rubrics]).sum(1).clip(max=1))
+        return self._suspect(best, values, self._typicality.allowance(documents))
 
     def _suspect(self, best: Array, typicality: Array, allowance: Array) -> Suspicion:
         def unrelated(typicality: Array) -> Array:
