@@ -12,11 +12,12 @@ from rubrika.experts.expert import Expert
 from rubrika.experts.explanation import Contribution, Explanation
 from rubrika.experts.neural.encoders.backend import EncoderSettings, Role
 from rubrika.experts.neural.encoders.choice import default_encoder
-from rubrika.experts.neural.encoders.encoder import Encoder, Origin, open_encoder, reopen_encoder, unit
+from rubrika.experts.neural.encoders.encoder import Encoder, Origin, open_encoder, reopen_encoder
+from rubrika.experts.neural.meanings import CELLS_AT_ONCE, Meanings, Places, about
 from rubrika.experts.training_set import TrainingSet
-from rubrika.experts.unfiled import highest, pulls_of
+from rubrika.experts.unfiled import highest
 from rubrika.kernels.arrays import Array
-from rubrika.kernels.hashing import KeyIndex, number_keys
+from rubrika.kernels.hashing import number_keys
 from rubrika.kernels.rows import Rows
 from rubrika.scheme.describing import describe_rubric
 from rubrika.scheme.scheme import Scheme
@@ -27,13 +28,10 @@ from rubrika.text.analyser import Analyser
 CLOSE_TO_NAME = "close in meaning to the rubric's name"
 
 _BLOCK_TEXTS = 512
-_CELLS_AT_ONCE = 8_000_000
 _PROPOSED = 64
-_GRID = 2048
 _PRIOR_DOCUMENTS = 5
 """A few documents' centre would be mostly their own meaning, so the names' centre counts as this many."""
 _LEAST_SCORE = 0.15
-_MOVES, _RUBRICS_DRAWN, _SHARPNESS = 4, 8, 20
 _VOTES, _VOTERS = 0.4, 1000
 """What the votes count at most, and the filed documents at which they count half that."""
 
@@ -41,7 +39,7 @@ _VOTES, _VOTERS = 0.4, 1000
 class EmbeddingSettings(EncoderSettings, frozen=True):
     describe: bool = True
     """Whether a rubric is encoded with the rubrics above it and its definition, or by its bare name."""
-    unfiled: NonNegative = 2.0
+    unfiled: NonNegative = 1.0
     """How far unfiled documents move a rubric towards themselves."""
     name_examples: NonNegative = 3.0
     """How many examples a rubric's wording is worth. With 0, the score is a plain mean of the likenesses."""
@@ -73,11 +71,8 @@ class Embedding(Expert):
     """The rubrics' names, as the encoder gave them."""
     name_keys_: Array
     name_centre_: Array
-    moves_: Array | None = None
-    """How the unfiled documents moved each rubric."""
-    pulls_: Rows
-    """Unfiled documents by rubrics, with each one's part in that move."""
-    unfiled_keys_: Array
+    unfiled_: dict[str, Any] | None = None
+    """What `Meanings` keeps of the unfiled documents."""
     _hidden: Array | None = None
 
     def _fit(self, training: TrainingSet) -> None:
@@ -91,12 +86,17 @@ class Embedding(Expert):
         self.name_centre_ = self.names_.sum(0) / np.float32(len(self.names_) + 1)
         total = vectors.sum(0, np.float64) + _PRIOR_DOCUMENTS * self.name_centre_
         self.centre_ = (total / (len(vectors) + _PRIOR_DOCUMENTS)).astype(np.float32)
-        vectors = _about(vectors, self.centre_)
+        vectors = about(vectors, self.centre_)
         self.keys_, self.vectors_ = keys[:filed], vectors[:filed]
         self.labels_, self.ids_ = training.labels, training.ids.tolist()
         if len(keys) > filed and self.settings.unfiled:
             distinct = filed + number_keys(keys[filed:])[1]
-            self._move_towards(vectors[distinct], keys[distinct])
+            moved = Meanings.moved(self._written, vectors[distinct], keys[distinct], self.settings.unfiled)
+            self.unfiled_ = {
+                "unfiled": moved.unfiled,
+                "unfiled_keys": moved.unfiled_keys,
+                "pulls": moved.pulls,
+            }
 
     def without_fold(self, training: TrainingSet, fold: int) -> Expert:
         return self._with(
@@ -115,18 +115,11 @@ class Embedding(Expert):
     def with_scheme(self, scheme: Scheme, analyser: Analyser) -> Expert:
         encoder, wordings = self._encoder(), self._wordings(scheme, analyser.language)
         keys = encoder.keys(wordings)
-        known = _Places(self.name_keys_).find(keys)
+        known = Places(self.name_keys_).find(keys)
         names = self.names_[known]
         names[known < 0] = encoder.embed(wordings[known < 0], "query")
-        moves = (
-            None
-            if self.moves_ is None
-            else np.pad(self.moves_, ((0, len(scheme) - len(self.moves_)), (0, 0)))
-        )
         labels = self.labels_.resized(len(self.labels_), len(scheme))
-        return self._with(
-            names_=names, name_keys_=keys, moves_=moves, labels_=labels, rubric_count_=len(scheme)
-        )
+        return self._with(names_=names, name_keys_=keys, labels_=labels, rubric_count_=len(scheme))
 
     def threshold(self, scores: Array, shortlist: Array) -> Array:
         return np.maximum(self.settings.threshold * scores.max(1, keepdims=True), _LEAST_SCORE)
@@ -145,9 +138,8 @@ class Embedding(Expert):
 
     def _score(self, documents: Analysed, shortlist: Array) -> Array:
         scores = np.empty((*shortlist.shape, len(self.columns)), np.float32)
-        for span, vectors in self._blocks(
-            documents, max(self.rubric_count_, shortlist.shape[1] * len(self.centre_))
-        ):
+        width = max(self.rubric_count_, shortlist.shape[1] * len(self.centre_))
+        for span, vectors in self._blocks(documents, width):
             names = self._name_cosines(documents, span)
             scores[span, :, 1] = np.take_along_axis(names, shortlist[span], 1)
             scores[span, :, 2] = scores[span, :, 1] - names.max(1, keepdims=True)
@@ -183,25 +175,15 @@ class Embedding(Expert):
     def _votes(near: Rows) -> Rows:
         return near.with_values(near.values**4).normalised("l1")
 
-    @cached_property
-    def _names(self) -> Array:
-        return _about(self._moved, np.float32(0)) if self.moves_ is not None else self._written
-
     @property
     def _written(self) -> Array:
-        return _about(self.names_, self.name_centre_)
-
-    @property
-    def _moved(self) -> Array:
-        return self._written + self.moves_
+        return about(self.names_, self.name_centre_)
 
     @cached_property
-    def _moved_lengths(self) -> Array:
-        return np.linalg.norm(self._moved, axis=1)
-
-    @cached_property
-    def _unfiled_index(self) -> "_Places":
-        return _Places(self.unfiled_keys_)
+    def _meanings(self) -> Meanings:
+        if self.unfiled_ is None:
+            return Meanings.moved(self._written, self.vectors_[:0], self.keys_[:0], 0)
+        return Meanings(self._written, **self.unfiled_)
 
     @cached_property
     def _weights(self) -> Array:
@@ -210,24 +192,24 @@ class Embedding(Expert):
             share = 0.2 + 0.8 / (1 + self.labels_.column_counts())
             return np.array([share, 0.4 * (1 - share), 0.6 * (1 - share)], np.float32)
         sums, filed = self._sums(), np.count_nonzero(self.labels_.lengths)
-        whole = np.maximum(np.linalg.norm(worth * self._names + sums, axis=1), 1e-6)
+        whole = np.maximum(np.linalg.norm(worth * self._meanings.rubrics + sums, axis=1), 1e-6)
         votes = np.full(len(sums), _VOTES * filed / (filed + _VOTERS))
         return np.array([worth / whole, np.linalg.norm(sums, axis=1) / whole, votes], np.float32)
 
     @cached_property
     def _centroids(self) -> Array:
-        return _about(self._sums(), np.float32(0))
+        return about(self._sums())
 
     def _sums(self) -> Array:
         return self.labels_.transposed().scipy() @ self.vectors_
 
     @cached_property
-    def _key_index(self) -> "_Places":
-        return _Places(self.keys_)
+    def _key_index(self) -> Places:
+        return Places(self.keys_)
 
     def _with(self, **changes: object) -> "Embedding":
         expert = copy(self)
-        for derived in ("_names", "_moved_lengths", "_weights", "_centroids", "_key_index"):
+        for derived in ("_meanings", "_weights", "_centroids", "_key_index"):
             vars(expert).pop(derived, None)
         vars(expert).update(changes)
         return expert
@@ -256,52 +238,30 @@ class Embedding(Expert):
         parts = executor.map(_embed, blocks, self.settings, self.origin_, role, stage=stage)
         return keys, np.concatenate(list(parts))[np.argsort(order)[numbers]]
 
-    def _move_towards(self, unfiled: Array, keys: Array) -> None:
-        """Move each rubric towards the unfiled documents nearest to it, and look again which those are."""
-        names = written = self._written
-        blocks = spans(len(unfiled), max(1, _CELLS_AT_ONCE // len(names)))
-        for _ in range(_MOVES):
-            near = Rows.stack(highest(unfiled[span] @ names.T, _RUBRICS_DRAWN) for span in blocks)
-            pulls = pulls_of(near.with_values(np.exp(_SHARPNESS * near.values)))
-            pulls = pulls.with_values(self.settings.unfiled * pulls.values).rounded()
-            self.moves_ = (pulls.scipy() @ unfiled).astype(np.float16).astype(np.float32)
-            names = _about(written + self.moves_, np.float32(0))
-        self.pulls_, self.unfiled_keys_ = pulls.transposed(), keys
-
     def _name_cosines(self, documents: Analysed, span: slice) -> Array:
-        """A document that helped to move a rubric is compared with the rubric as the others left it."""
-        cosines = self._vectors(documents)[span] @ self._names.T
-        if self.moves_ is not None:
-            places = self._unfiled_index.find(self._keys(documents)[span])
-            rows = np.flatnonzero(places >= 0)
-            own = self.pulls_.take(places[rows])
-            cells, lengths = (rows[own.row_of_each_cell()], own.columns), self._moved_lengths[own.columns]
-            products = cosines[cells] * lengths
-            rest = np.sqrt(np.maximum(lengths**2 - 2 * own.values * products + own.values**2, 1e-6))
-            cosines[cells] = (products - own.values) / rest
-        return cosines
+        return self._meanings.cosines(self._vectors(documents)[span], self._keys(documents)[span])
 
     def _keys(self, documents: Analysed) -> Array:
         return documents.remember((self, "keys"), lambda: self._encoder().keys(_texts(documents)))
 
     def _vectors(self, documents: Analysed) -> Array:
-        """A filed document's vector is at hand, so scoring it held out costs no second pass."""
+        """A training document's vector is at hand, filed or not, so scoring it costs no second pass."""
 
         def embed() -> Array:
-            encoder, texts = self._encoder(), _texts(documents)
-            known = self._key_index.find(self._keys(documents))
-            vectors = np.empty((len(texts), len(self.centre_)), np.float32)
-            vectors[known >= 0] = self.vectors_[known[known >= 0]]
-            vectors[known < 0] = _about(encoder.embed(texts[known < 0]), self.centre_)
+            keys, meanings = self._keys(documents), self._meanings
+            vectors, is_new = np.empty((len(keys), len(self.centre_)), np.float32), np.ones(len(keys), bool)
+            for places, kept in (self._key_index, self.vectors_), (meanings.places, meanings.unfiled):
+                known = places.find(keys)
+                vectors[known >= 0] = kept[known[known >= 0]]
+                is_new &= known < 0
+            vectors[is_new] = about(self._encoder().embed(_texts(documents)[is_new]), self.centre_)
             return vectors * (documents.lengths > 0)[:, None]
 
         return documents.remember((self, "vectors"), embed)
 
     def _blocks(self, documents: Analysed, width: int) -> list[tuple[slice, Array]]:
-        vectors = self._vectors(documents)
-        return [
-            (span, vectors[span]) for span in spans(len(vectors), max(1, _CELLS_AT_ONCE // max(width, 1)))
-        ]
+        vectors, width = self._vectors(documents), max(width, len(self._meanings.unfiled), 1)
+        return [(span, vectors[span]) for span in spans(len(vectors), CELLS_AT_ONCE // width + 1)]
 
     def _nearest(self, documents: Analysed) -> Rows:
         def search(vectors: Array) -> Rows:
@@ -314,17 +274,6 @@ class Embedding(Expert):
         return documents.remember(self, lambda: Rows.stack(search(vectors) for _, vectors in blocks))
 
 
-class _Places:
-    """Finds the first place of a key among keys that may repeat, or -1."""
-
-    def __init__(self, keys: Array) -> None:
-        firsts = number_keys(keys)[1]
-        self._index, self._firsts = KeyIndex(keys[firsts]), np.append(firsts, -1)
-
-    def find(self, keys: Array) -> Array:
-        return self._firsts[self._index.find(keys)]
-
-
 def _embed(settings: EncoderSettings, origin: list[str], role: Role, texts: Array) -> Array:
     return reopen_encoder(settings, Origin(*origin)).embed(texts, role)
 
@@ -332,12 +281,3 @@ def _embed(settings: EncoderSettings, origin: list[str], role: Role, texts: Arra
 def _texts(documents: Analysed) -> Array:
     assert documents.texts is not None
     return documents.texts
-
-
-def _about(vectors: Array, centre: Array | np.float32) -> Array:
-    """Return unit vectors from the centre, on a grid; zeros stay zeros.
-
-    On the grid, float32 sums their products exactly, so no result depends on BLAS's threads or on the block.
-    """
-    moved = (vectors - centre) * vectors.any(1, keepdims=True)
-    return (np.rint(unit(moved) * _GRID) / _GRID).astype(np.float32, copy=False)

@@ -60,7 +60,8 @@ class Encoder:
             elif start:
                 rows_of_new.setdefault(start, []).append(row)
         if rows_of_new:
-            made = unit(np.nan_to_num(self.backend.vectors(list(rows_of_new), role))).astype(np.float16)
+            made = np.nan_to_num(self.backend.vectors(list(rows_of_new), role))
+            made = (made / np.maximum(np.linalg.norm(made, axis=1, keepdims=True), 1e-6)).astype(np.float16)
             if len(_recent) >= _REMEMBERED:
                 forget_vectors()
             for (start, rows), vector in zip(rows_of_new.items(), made, strict=True):
@@ -115,10 +116,6 @@ def reopen_encoder(settings: EncoderSettings, origin: Origin) -> Encoder:
 def forget_vectors() -> None:
     """Drop the recent texts' vectors, which spare reasons, tuning and retraining a second pass."""
     _recent.clear()
-
-
-def unit(vectors: Array) -> Array:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-6))
 
 
 def _key(own: str, start: str) -> bytes:

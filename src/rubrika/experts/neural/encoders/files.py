@@ -2,7 +2,8 @@
 
 import hashlib
 from collections.abc import Sequence
-from functools import lru_cache
+from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,8 +58,13 @@ def checksum(files: Sequence[Path]) -> str:
 
 def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
     hub = import_extra("huggingface_hub", "embedding")
+    fetch = partial(hub.snapshot_download, name, revision=revision, allow_patterns=patterns)
+    # Files at hand need no call and no progress bar.
+    with suppress(OSError, ValueError):
+        if revision and any((folder := Path(fetch(local_files_only=True))).rglob(patterns[-1])):
+            return folder
     try:
-        return Path(hub.snapshot_download(name, revision=revision, allow_patterns=patterns))
+        return Path(fetch())
     except Exception as error:  # The hub passes on the errors of whichever HTTP client it uses.
         # It reports a refusal as a file missing from its cache, with the real cause behind that.
         cause = (str(error.__cause__ or error) or type(error).__name__).partition("\n")[0].rstrip(".")
