@@ -17,6 +17,7 @@ from rubrika.settings import Count, NonNegative, Settings, Share
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 from rubrika.text.features import Features, Frequencies, weigh
+from rubrika.text.function_words import function_terms
 
 _STEMS = Features()
 _SCHEME_AS_DOCUMENTS = 300
@@ -132,6 +133,7 @@ class Definitions(Expert):
             counts.with_values(np.sqrt(counts.values) * rarities[counts.columns]).normalised()
             for counts in (one.counts().resized(len(one), width) for one in texts)
         )
+        descriptions = descriptions.where(~np.isin(descriptions.columns, function_terms(texts[1].analyser)))
         lists = [[scheme.positions[id_] for id_ in dict.fromkeys(rubric.parents)] for rubric in scheme]
         parents = Rows.from_lists(lists, len(scheme)).normalised("l1")
         above = parents.top_product(_sum(names, parents.top_product(names, 8), _PARENT), 12)
