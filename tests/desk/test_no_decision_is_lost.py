@@ -17,6 +17,7 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
+    initialize,
     invariant,
     precondition,
     rule,
@@ -37,7 +38,7 @@ REVISIONS = {"maize": ("wheat",), "shares": ("stocks", "dividends"), "rates": ()
 """A merge, a split and a retirement."""
 people = st.sampled_from(["Ann", "Bob"])
 some_rubrics = st.lists(st.sampled_from(sorted(TOPICS)), min_size=1, max_size=2, unique=True)
-picks = st.integers(0, 99)
+picks = st.integers(0, 11)
 rows = st.lists(
     st.tuples(st.sampled_from(["same", "amended", "other"]), st.none() | some_rubrics), min_size=2, max_size=4
 )
@@ -79,10 +80,19 @@ class Days(RuleBasedStateMachine):
         self.last_import, self.promise = None, None
         self.people = {name: Person(None) for name in ("Ann", "Bob")}
         self.start([model_path], Path(self.folder.name, "desk.sqlite"))
+        # Most of each text's words are its own, which would put it out of domain and leave nothing in doubt.
+        self.client.project.set_policy(out_of_domain=False)
         filed = [("other", [topic]) for topic in TOPICS for _ in range(2)]
         self.import_file("filed.csv", filed, False)
         for name in ("jan.csv", "ids-1.csv"):
             self.import_file(name, [("other", None)] * 4, False)
+
+    @initialize(decided=st.lists(st.tuples(people, st.integers(0, 7), some_rubrics), min_size=3, max_size=5))
+    def begin_the_day(self, decided):
+        self.rule_on_a_heading("Ann", 0, True)
+        self.rule_on_a_heading("Bob", 1, False)
+        for each in decided:
+            self.decide(*each)
 
     def start(self, models, path):
         self.models, self.client = models, Client(Desk(models, path, Options(sample=0.5)))
@@ -105,7 +115,7 @@ class Days(RuleBasedStateMachine):
     def new_text(self):
         number = next(self.numbers)
         own = [f"story{number}", *(f"word{number}x{place}" for place in range(10))]
-        return " ".join(own + random.Random(number).sample(WORDS, 5))
+        return " ".join(own + random.Random(number).sample(WORDS, 4) + ["crude", "pipeline"])
 
     @rule(
         name=st.sampled_from(["ids-1.csv", "ids-2.csv", "jan.csv", "feb.csv"]),
@@ -124,6 +134,13 @@ class Days(RuleBasedStateMachine):
             table.append((f"id{row}", before[row], labels and self.in_use(labels)))
         self.last_import = name, table
         self.upload(name, table, overwrite)
+
+    @rule(name=st.sampled_from(["ids-1.csv", "jan.csv"]), rows=rows)
+    def import_and_then_overwrite(self, name, rows):
+        """As the import's own message advises."""
+        self.import_file(name, rows, False)
+        self.every_word_stands()
+        self.import_again_with_overwrite()
 
     @rule()
     def import_again_with_overwrite(self):
@@ -208,8 +225,9 @@ class Days(RuleBasedStateMachine):
             assert tab.press("Undo").status == 200
             max(own, key=lambda record: record.last.number).words.pop()
 
-    @rule(name=people, rubric=st.sampled_from(["oil", "gas"]), applies=st.booleans())
-    def rule_on_a_heading(self, name, rubric, applies):
+    @rule(name=people, pick=picks, applies=st.booleans())
+    def rule_on_a_heading(self, name, pick, applies):
+        rubric = ("oil", "gas")[pick % 2]
         tab = self.people[name].open("by-rubric", rubric=rubric)
         for box in tab.html.xpath("//*[@name='document']/@value")[:1]:
             assert tab.press("Accept" if applies else "Reject", document=box).status == 200
