@@ -1,5 +1,8 @@
 """Documents to which no rubric applies, and models that have too few labels to file anything."""
 
+import random
+from itertools import combinations
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -30,7 +33,8 @@ def test_an_unseen_subject_scores_low_and_is_not_filed(narrow):
     assert filed[strange].mean() < 0.05 < 0.9 < filed[~strange].mean()
     closed = model.with_policy(other_subjects=0).classify(backlog)
     assert [result.assigned for result in closed] == [result.assigned for result in results]
-    assert np.array([result.rubrics[0].score for result in closed])[strange].mean() > 0.3
+    before, after = (np.array([one.rubrics[0].score for one in some])[strange] for some in (closed, results))
+    assert after.mean() < before.mean() / 2
 
 
 @pytest.mark.parametrize("size", [0, 10, 300])
@@ -87,6 +91,15 @@ def test_labels_from_one_corner_of_the_scheme_leave_the_rest_in_domain():
     quake, oil = model.classify(["Earthquake hits Chile", TOPICS["oil"][2]], top=1)
     assert (quake.status, quake.rubrics[0].id, quake.filed) == ("review", "earthquake", [])
     assert oil.status == "filed"
+
+
+def test_a_corpus_that_has_shown_few_of_its_words_calls_nothing_strange_for_its_words():
+    rng, words = random.Random(0), sorted({word for topic in TOPICS.values() for word in topic[2].split()})
+    pairs = ["".join(pair) for pair in rng.sample(list(combinations(words, 2)), 800)]
+    texts = [f"The {' and the '.join(rng.sample(pairs, 3))} of it" for _ in range(140)]
+    corpus = [Document(str(n), text, ("ab"[n % 2],)) for n, text in enumerate(texts[:40])]
+    results = rubrika.train(corpus, language="en").classify(texts[40:])
+    assert sum(result.status == "out_of_domain" for result in results) <= 2
 
 
 def test_a_persons_rule_files_without_labels():

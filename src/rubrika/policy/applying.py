@@ -79,7 +79,7 @@ def apply_policy(
     shown = scope.listed(view.shown)
     whole &= shown.assigned.any(1) | ~view.shown.assigned.any(1)
     statuses = np.where(whole, FILED, np.where(check.outside & ~forced & ~corrected, OUT_OF_DOMAIN, REVIEW))
-    confidences = expected_f1(view.shown.assigning(shown.assigned), view.applies, policy.others_weight_)
+    confidences = expected_f1(view.shown.assigning(shown.assigned), view.applies, policy.omitted_weight_)
     confidences[corrected & whole] = 1
     view = view._replace(shown=shown)
     return Outcome(view, filed & shown.assigned, broader, statuses, confidences, corrected, signs)

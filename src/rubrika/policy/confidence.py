@@ -8,30 +8,31 @@ from rubrika.kernels.arrays import Array
 from rubrika.policy.decisions import NOTICEABLE, Decisions
 from rubrika.policy.validation_record import ValidationRecord
 
-_WEIGHTS = np.linspace(0, 2, 41).tolist()
+_WEIGHTS = np.linspace(0.25, 3, 56).tolist()
 _LEAST_DOCUMENTS, _MOST_DOCUMENTS = 50, 2000
 
 
-def expected_f1(shown: Decisions, applies: Array, others_weight: float) -> Array:
+def expected_f1(shown: Decisions, applies: Array, omitted_weight: float | None) -> Array:
     """An assigned rubric adds 2 / (assigned + true) if it is right.
 
     The true rubrics are then itself and the others, whose number follows from their probabilities.
     `applies` is the chance that any rubric applies, which the scores already allow for.
     """
     rows, places = np.nonzero(shown.assigned)
-    scores, made = shown.probabilities[rows, places], np.bincount(rows, minlength=len(shown))
-    others = np.maximum(expected_counts(shown)[1][rows] - scores, 0) / applies[rows]
-    parts = 2 * scores / (made[rows] + 1 + others_weight * others)
-    return np.bincount(rows, parts, len(shown)).clip(max=1)
+    scores, counts = shown.probabilities[rows, places], np.bincount(rows, minlength=len(shown))[rows] + 1.0
+    if omitted_weight is not None:
+        found, likely = expected_counts(shown)
+        counts += ((found + omitted_weight * (likely - found))[rows] - scores) / applies[rows]
+    return np.bincount(rows, 2 * scores / counts, len(shown)).clip(max=1)
 
 
-def fit_others_weight(record: ValidationRecord) -> float:
-    """Return how many other true rubrics a unit of probability stands for, so that the mean F1 comes out.
+def fit_omitted_weight(record: ValidationRecord) -> float | None:
+    """Return how many omitted rubrics a unit of unassigned probability stands for, by the mean F1.
 
-    It is 0 where a document has one rubric, and above 1 where many true ones are not even candidates.
+    It is above 1 where many true rubrics are not even candidates, and None where a document has just one.
     """
     if len(record) and (record.labels.lengths == 1).all():
-        return 0.0
+        return None
     if len(record) < _LEAST_DOCUMENTS:
         return 1.0
     record = record.sample(_MOST_DOCUMENTS)

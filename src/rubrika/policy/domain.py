@@ -10,7 +10,6 @@ from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import starts_of
 from rubrika.policy import _domain
 from rubrika.policy.decisions import Decisions
-from rubrika.scheme.scheme import Scheme
 from rubrika.text.analysed import Analysed
 from rubrika.text.function_words import count_content_terms, function_terms, has_content_word
 
@@ -19,8 +18,9 @@ if TYPE_CHECKING:
 
 LEAST_DOCUMENTS = 20
 """Fewer documents do not show what is usual, so only the language is judged."""
-_ENOUGH_DOCUMENTS, _LEAST_COVERED = 1000, 2 / 3
-"""Nor do fewer than this, if they leave much of the scheme unused or an encoder reads other words."""
+_ENOUGH_DOCUMENTS, _LEAST_COVERED, _MOST_UNCONNECTED = 1000, 2 / 3, 0.01
+"""Nor do fewer than this if they leave much of the scheme unused, if some share no word with the rest, or
+if an encoder reads the words that they lack."""
 _LEAST_ODDS = 1000.0
 UNUSUAL_SHARE = 0.1
 _COMMON = 0.02
@@ -81,10 +81,7 @@ class Domain(Learner):
         readable = self._fit_function_terms(held_out)
         documents = held_out.training.documents
         worded = documents.lengths > 0
-        if worded.sum() < LEAST_DOCUMENTS or (
-            worded.sum() < _ENOUGH_DOCUMENTS
-            and (self.reads_text_ or _covered_share(held_out.training.scheme, examples) < _LEAST_COVERED)
-        ):
+        if not self._shows_what_is_usual(held_out, examples):
             return ~readable
         self.sample_ = int(np.clip(np.quantile(documents.lengths[worded], 0.9), *_SAMPLE))
         tally = self._tally(documents, documents.groups, trained=True)
@@ -121,6 +118,20 @@ class Domain(Learner):
         for row in np.flatnonzero(doubtful & ~outside).tolist():
             outside[row] = _is_foreign(block[row].full_text, documents.analyser.language)
         return DomainCheck(readable, outside, outside)
+
+    def _shows_what_is_usual(self, held_out: "HeldOut", examples: Array) -> bool:
+        documents, scheme = held_out.training.documents, held_out.training.scheme
+        worded = documents.lengths > 0
+        if not LEAST_DOCUMENTS <= worded.sum() < _ENOUGH_DOCUMENTS:
+            return bool(worded.sum() >= _ENOUGH_DOCUMENTS)
+        lowest = examples[[not (rubric.retired or scheme.children(rubric.id)) for rubric in scheme]]
+        lone = np.flatnonzero(documents.analyser.frequencies().counts < 2)
+        shared = count_content_terms(documents, np.append(lone, function_terms(documents.analyser)))[worded]
+        return bool(
+            not self.reads_text_
+            and lowest.sum() >= _LEAST_COVERED * len(lowest)
+            and np.mean(shared == 0) <= _MOST_UNCONNECTED
+        )
 
     def _fit_function_terms(self, held_out: "HeldOut") -> Array:
         """Return which held-out documents are readable."""
@@ -159,12 +170,6 @@ class Domain(Learner):
         texts = documents.starts, documents.terms
         _domain.tally(texts, (order, starts), frequencies.counts, limits, work, counts)
         return _Tally(counts[0], *(counts[1:] / np.maximum(counts[0], 1)))
-
-
-def _covered_share(scheme: Scheme, examples: Array) -> float:
-    """Return the share of the scheme's lowest rubrics that have examples."""
-    lowest = examples[[not (rubric.retired or scheme.children(rubric.id)) for rubric in scheme]]
-    return np.count_nonzero(lowest) / max(len(lowest), 1)
 
 
 def _foreignness(tally: _Tally) -> Array:

@@ -13,7 +13,7 @@ from rubrika.kernels.arrays import Array
 from rubrika.policy.bounds import lower_bound
 from rubrika.policy.branches import Branches
 from rubrika.policy.broader import BroaderRubrics
-from rubrika.policy.confidence import fit_others_weight
+from rubrika.policy.confidence import fit_omitted_weight
 from rubrika.policy.corrections import Corrections
 from rubrika.policy.coverage import Coverage
 from rubrika.policy.domain import Domain
@@ -49,7 +49,7 @@ class Policy(Learner):
     examples_: Array
     """How many documents people filed for training, and which rubrics they used."""
     exclusive_: bool
-    others_weight_: float
+    omitted_weight_: float | None
     usual_confidence_: float | None
     """The mean probability of a held-out document's best rubric."""
     corrections_: dict[str, Any] | None = None
@@ -77,7 +77,7 @@ class Policy(Learner):
         outside = domain.fit(held_out, suspicion.odds, self.examples_)
         self.other_subjects_, self.domain_ = other_subjects.state(), domain.state()
         record = ValidationRecord.of(held_out, suspicion, outside if self.settings.out_of_domain else None)
-        self.record_, self.others_weight_ = record.state(), fit_others_weight(record)
+        self.record_, self.omitted_weight_ = record.state(), fit_omitted_weight(record)
         best = held_out.decisions.probabilities[:, 0]
         self.usual_confidence_ = float(best.mean()) if domain.sample_ and len(record) else None
         self.take_scheme(scheme)

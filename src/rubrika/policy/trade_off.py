@@ -37,7 +37,7 @@ class TradeOff(NamedTuple):
         def bar(share: float) -> str:
             return f"{share:6.1%} {'#' * round(_BAR * share):.<{_BAR}}"
 
-        lines = [f"Precision  {'Headings filed':<{_BAR + 7}}  Whole documents filed"]
+        lines = [f"  Promise  {'Headings filed':<{_BAR + 7}}  Whole documents filed"]
         for precision, filing in self.rows():
             mark = "  promised" if precision == self.promised else ""
             lines.append(f"{100 * precision:8.4g}%  {bar(filing.headings)}  {bar(filing.documents)}{mark}")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rubrika.policy.confidence import fit_others_weight
+from rubrika.policy.confidence import fit_omitted_weight
 from rubrika.policy.other_subjects import Suspicion
 from rubrika.policy.policy import Policy
 from rubrika.policy.settings import PolicySettings
@@ -24,7 +24,7 @@ def restore_policy(settings: PolicySettings, state: dict[str, Any], scheme: Sche
     policy.documents_first_, policy.other_subjects_ = True, {}
     policy.documents_, policy.examples_ = len(labels), examples
     policy.exclusive_ = bool(examples.sum() > 1 and (labels.lengths == 1).all())
-    policy.others_weight_ = fit_others_weight(policy.record)
+    policy.omitted_weight_ = fit_omitted_weight(policy.record)
     policy.take_scheme(scheme)
     policy.choose_rule(least_confidence)
     return policy
