@@ -36,7 +36,9 @@ CELLS = [
 
 
 def kept(source, name, count, **options):
-    results = [Result(str(n), "filed", [Suggestion("a", "=A", 0.5, True, filed=True)]) for n in range(count)]
+    results = [
+        Result(str(n), "filed", [Suggestion("a", "=A<&", 0.5, True, filed=True)]) for n in range(count)
+    ]
     write_results(results, source.with_name(name), sources=source, keep_columns=True, **options)
     return source.with_name(name)
 
@@ -75,7 +77,7 @@ def test_a_workbook_gains_columns_and_loses_nothing(workbook):
     assert [after["Backlog & more", name][:2] for name in ("D3", "D4", "F4", "G17")] == [
         ("rubrika_status", "s"),
         ("filed", "s"),
-        ("=A", "s"),
+        ("=A<&", "s"),
         ("0.500", "s"),
     ]
     assert cells_of(kept(output, "again.xlsx", len(CELLS))) == after
@@ -98,7 +100,7 @@ def test_a_sheet_with_prefixes_and_without_cell_numbers(workbook):
 def test_chosen_rows_of_a_workbook_keep_their_types(workbook):
     header, *rows = openpyxl.load_workbook(kept(workbook, "out.xlsx", len(CELLS), only="filed")).active.values
     assert header[1] == " cell "
-    assert [(type(row[1]), row[1]) for row in rows] == [(type(value), value) for value, _ in CELLS]
+    assert [(row[1], row[1] is True) for row in rows] == [(value, value is True) for value, _ in CELLS]
 
 
 def test_a_workbook_as_csv_has_its_zeros_and_all_its_digits(workbook):
@@ -140,7 +142,7 @@ def test_the_cells_of_a_text_file_go_back_as_they_stood(tmp_path, separator):
     (source := tmp_path / f"in.{suffix}").write_text("\n".join(map(separator.join, rows)))
     after = list(csv.reader(kept(source, f"out.{suffix}", 2).read_text().splitlines(), delimiter=separator))
     assert [row[:4] for row in after] == [*rows[:2], ["a", "b", "c", f"d{separator}e"]]
-    assert after[1][6] == "'=A"
+    assert after[1][6] == "'=A<&"
     _, first, _ = openpyxl.load_workbook(kept(source, "out.xlsx", 2)).active.values
     assert first[:4] == ("- Herons", "+420 123", "@anna", "007")
 

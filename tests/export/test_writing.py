@@ -263,7 +263,7 @@ def test_documents_stand_in_for_a_source_table():
 
 
 def test_a_text_too_long_for_excel_is_refused_not_cut(tmp_path):
-    with pytest.raises(RubrikaError, match="Cell A2 has 40,000 characters"):
+    with pytest.raises(RubrikaError, match="Row 2: A text has 40,000 characters"):
         write_results([Result("x" * 40_000, "review", [])], tmp_path / "r.xlsx")
 
 

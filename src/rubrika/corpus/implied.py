@@ -12,6 +12,8 @@ from rubrika.scheme.deriving import classes_of, informed
 from rubrika.scheme.profile import Profile, find_profile, shipped_profiles
 from rubrika.scheme.scheme import Rubric, Scheme
 
+_FEW_CLASSES = 20
+
 
 def asked_profile(options: ReadOptions) -> Profile | None:
     """Return the profile that the options settle: the one named, or else that of their scheme."""
@@ -44,7 +46,13 @@ def settle_labels(corpus: Corpus, reading: ReadContext) -> Scheme | None:
     if options.scheme is not None and profile is not None:
         return informed(options.scheme, Scheme(described.values(), profile=profile))
     if profile is not None and profile.is_classification:
-        return Scheme(classes_of(set(corpus.labels()), profile), profile=profile)
+        uses = Counter(corpus.labels())
+        if 2 * (lone := sum(count == 1 for count in uses.values())) > len(uses) > _FEW_CLASSES:
+            reading.note(
+                f"{lone:,} of the {len(uses):,} class numbers are used only once. Shorter ones are learnt "
+                "better: give --depth, as in --depth 3."
+            )
+        return Scheme(classes_of(uses, profile), profile=profile)
     names = {name for rubric in described.values() for name in rubric.names.values()}
     if profile is not None:
         _join_namesakes(corpus, described)

@@ -1,4 +1,8 @@
-"""Adding columns inside the user's own workbook, so that formats, formulas and other sheets stay."""
+"""Adding columns inside the user's own workbook, so that formats, formulas and other sheets stay.
+
+The cells are put into the sheet's XML, and all else is copied. No library can do that: those that write make
+a new workbook, and openpyxl, which edits one, drops the values of its formulas and its shapes.
+"""
 
 import posixpath
 import re
@@ -6,11 +10,13 @@ import shutil
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
-from zipfile import ZipFile, is_zipfile
+from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
 from rubrika.errors import InputError
-from rubrika.inputs.excel import EXCEL_COLUMNS, cells_xml, column_letters, packing
+from rubrika.inputs.excel import EXCEL_COLUMNS, cell_string
+from rubrika.inputs.sheet_cells import cell_name
 from rubrika.inputs.tables import Table
 from rubrika.inputs.xml import xml_elements
 
@@ -23,6 +29,9 @@ _STYLE = re.compile(rb"\ss=[\"']\d+[\"']")
 # These only say how far the cells reach, and a reader does without them.
 _SPANS = re.compile(rb"\sspans=[\"'][^\"']*[\"']")
 _DIMENSION = re.compile(rb"<((?:\w+:)?)dimension\b[^>]*?(?:/>|>\s*</\1dimension>)")
+_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+# Excel spells a character that XML forbids as _x0001_, and so must escape that spelling too.
+_SPECIAL = re.compile("[&<>\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def is_plain_workbook(path: Path) -> bool:
@@ -38,16 +47,19 @@ def add_columns(
     source: Path, table: Table, names: list[str], rows: Iterable[tuple[int, list[Any]]], file: IO[bytes]
 ) -> None:
     """`rows` are the numbers of the sheet's rows, in order, each with its new cells."""
-    with ZipFile(source) as own, packing(file) as (book, waiting):
-        part = _part_of(own, table)
+    # Only a whole workbook reaches the file, which may be a pipe.
+    with ZipFile(source) as own, TemporaryDirectory() as scratch:
+        part, waiting, packed = _part_of(own, table), Path(scratch, "sheet"), Path(scratch, "book")
         with waiting.open("wb") as sheet:
             sheet.writelines(_with_columns(own.read(part), table, names, iter(rows)))
-        for name in dict.fromkeys(own.namelist()):
-            if name == part:
-                book.write(waiting, name)
-            else:
-                with own.open(name) as before, book.open(name, "w") as after:
-                    shutil.copyfileobj(before, after)
+        with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=2) as book:
+            for name in dict.fromkeys(own.namelist()):
+                if name == part:
+                    book.write(waiting, name)
+                else:
+                    book.writestr(name, own.read(name))
+        with packed.open("rb") as whole:
+            shutil.copyfileobj(whole, file)
 
 
 def _part_of(book: ZipFile, table: Table) -> str:
@@ -96,8 +108,8 @@ def _extended(content: bytes, prefix: bytes, line: int, added: dict[int, Any], i
     """Return a row's cells with those that are added, which are given by their positions."""
 
     def xml(positions: list[int], style: str = "") -> bytes:
-        values, letters = map(added.__getitem__, positions), map(column_letters, positions)
-        cells = cells_xml(values, line, letters, style).encode(errors="replace")
+        filled = (position for position in positions if added[position] not in (None, ""))
+        cells = "".join([_cell(f"{_letters(at)}{line}", added[at], style) for at in filled]).encode()
         return re.sub(rb"</?", rb"\g<0>" + prefix, cells) if prefix else cells
 
     last = _CELL.match(content, max(content.rfind(b"<%sc " % prefix), 0))
@@ -112,6 +124,18 @@ def _extended(content: bytes, prefix: bytes, line: int, added: dict[int, Any], i
     like = _STYLE.search(cells.get(min(added) - 1, b"")) if is_header else None
     cells |= {position: xml([position], like[0].decode() if like else "") for position in added}
     return b"".join([cells[position] for position in sorted(cells)])
+
+
+def _cell(name: str, value: str | float, style: str) -> str:
+    if not isinstance(value, str):
+        return f'<c r="{name}"><v>{value}</v></c>'
+    text = _SPECIAL.sub(lambda found: _ESCAPES.get(found[0]) or f"_x{ord(found[0]):04X}_", cell_string(value))
+    return f'<c r="{name}"{style} t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
+
+
+@cache
+def _letters(position: int) -> str:
+    return cell_name(1, position + 1).removesuffix("1")
 
 
 @cache

@@ -50,6 +50,8 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
     subdivision: Annotated[str, msgspec.Meta(min_length=1)] = "--"
     forms: tuple[str, ...] = ()
     """The subdivisions that go in $v."""
+    places: str = ""
+    """The pattern of the names that are places, where the scheme does not say which are."""
     qualifier: str = ""
     """The subfield for what a name has in brackets."""
     full_stop: bool = False
@@ -64,7 +66,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
     """How many levels of a number, or parts of a heading, are kept. 0 keeps all."""
 
     def __post_init__(self) -> None:
-        for pattern in self.identifiers, self.number, self.ignore, self.step:
+        for pattern in self.identifiers, self.places, self.number, self.ignore, self.step:
             try:
                 re.compile(pattern)
             except re.error as error:

@@ -101,6 +101,22 @@ def test_the_scheme_tells_its_vocabulary(written, rubric, line):
     assert written(Scheme([rubric]), [rubric.id]) == [line]
 
 
+def test_a_heading_that_no_record_has_shown_is_divided_like_the_others(written):
+    seen = Rubric("Art--Peru", heading="650 # $aArt$zPeru.")
+    names = [
+        "Birds--Peru--20th century",
+        "Danube River--History",
+        "River engineering",
+        "Sailing--Baltic Sea--Maps",
+    ]
+    assert written(scheme("lcsh", seen, *names), names) == [
+        "650 _0 $aBirds$zPeru$y20th century",
+        "650 _0 $aRiver engineering",
+        "650 _0 $aSailing$zBaltic Sea$vMaps",
+        "651 _0 $aDanube River$xHistory",
+    ]
+
+
 def test_namesakes_in_a_local_scheme_are_told_apart(written, tmp_path):
     local = Scheme([Rubric("h1", {"": "History"}), Rubric("h2", {"": "History"})])
     assert written(local, ["h2"]) == ["650 _7 $aHistory$0(local)h2$2local"]

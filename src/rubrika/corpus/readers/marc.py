@@ -83,7 +83,7 @@ def read_marc(file: Input, reading: ReadContext) -> Iterator[Document]:
     labeller: Labeller = reading.catalogue["labeller"]
     numbered = enumerate(records_of(file, options.encoding), 1)
     left_out: Counter[str] = Counter()
-    layout, count = _MARC21, 0
+    layout, count, earlier = _MARC21, 0, labeller.counts.copy()
     for block in _blocks(numbered):
         labels = iter(labeller.labels([each for _, each in block if each and each.is_document]))
         if labeller.is_mixed and not reading.backlog:
@@ -100,7 +100,7 @@ def read_marc(file: Input, reading: ReadContext) -> Iterator[Document]:
                 layout = _UNIMARC if record.is_unimarc else _MARC21
                 yield _document(record, layout, next(labels), row_id, reading)
     if labeller.is_mixed and not reading.backlog:
-        raise InputError(f"{file.name}: {labeller.describe()}.")
+        raise InputError(f"{file.name}: {labeller.describe(earlier)}.")
     if left_out:
         kinds = " and ".join(counted(number, f"{kind} record") for kind, number in left_out.items())
         if not count and not reading.several and not reading.name:
@@ -116,9 +116,11 @@ def read_marc(file: Input, reading: ReadContext) -> Iterator[Document]:
     if reading.backlog and not options.keep_records:
         reading.note(f"{note}.")
         return
-    reading.note(f"{note}; {labeller.describe()}.", *labeller.remarks())
+    reading.note(f"{note}; {labeller.describe(earlier)}.", *labeller.remarks())
     if options.vocabulary and labeller.profile is None and not reading.backlog and not reading.several:
-        raise InputError(f"{file.name}: no heading is from {options.vocabulary}; {labeller.describe()}.")
+        raise InputError(
+            f"{file.name}: no heading is from {options.vocabulary}; {labeller.describe(earlier)}."
+        )
 
 
 def _blocks(

@@ -64,7 +64,8 @@ class Labeller:
             return [()] * len(records)
         return [tuple(dict.fromkeys(filter(None, map(self._label, headings)))) for headings in found]
 
-    def describe(self) -> str:
+    def describe(self, earlier: Counter[str]) -> str:
+        """`earlier` is what `counts` held before the file that is described."""
         if self.is_mixed:
             rivals = self._rivals()
             others = {name: count for name, count in self.counts.items() if name not in rivals}
@@ -73,9 +74,10 @@ class Labeller:
                 f"{f'; and also {self._listed(others)}' if others else ''}. "
                 f"Choose one for the labels, as with --vocabulary {max(rivals, key=rivals.__getitem__)}"
             )
+        counts = self.counts - earlier
         if self.profile is None:
-            return f"no labels from {self._listed(self.counts)}" if self.counts else "no headings"
-        others = {name: count for name, count in self.counts.items() if name != self.profile.name}
+            return f"no labels from {self._listed(counts)}" if counts else "no headings"
+        others = {name: count for name, count in counts.items() if name != self.profile.name}
         offer = f". For {self._listed(others)}, give --vocabulary" if others and not self.columns else ""
         return f"labels from {self.profile.name}{offer}"
 

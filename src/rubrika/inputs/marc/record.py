@@ -1,4 +1,8 @@
-"""A MARC record. Each field stays the string that it was, so what is not edited cannot change."""
+"""A MARC record. Each field stays the string that it was, so what is not edited cannot change.
+
+pymarc's record does change it: it loses the value of a control field such as Aleph's FMT, drops MARC-8's
+marks of non-sorting, and sets position 9 of a UNIMARC leader. It has no ISO 5426 either.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -1,7 +1,6 @@
 """From a rubric to its field in a record."""
 
 import re
-from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -53,11 +52,12 @@ def field_of(rubric: Rubric, name: str, matcher: Matcher, *, for_unimarc: bool) 
 
 def _subject(rubric: Rubric, name: str, matcher: Matcher, for_unimarc: bool) -> tuple[str, str, Subfields]:
     profile, seen = matcher.profile, Heading.from_spelt(rubric.heading)
-    tag = seen.tag if profile.tag in (*SUBJECT_TAGS, GENRE_TAG) and seen.tag else profile.tag
+    own_tag = seen.tag or _tag_of(name.partition(profile.subdivision)[0], matcher)
+    tag = own_tag if own_tag and profile.tag in (*SUBJECT_TAGS, GENRE_TAG) else profile.tag
     if seen.parts and name_key(seen.name()) == name_key(name, profile.subdivision):
         parts = list(seen.parts)
     else:
-        parts = _parts_of(name, tag, profile, lambda part: _tag_of(part, matcher))
+        parts = _parts_of(name, tag, matcher)
         if profile.full_stop and not for_unimarc and parts[-1][1][-1:] not in ".)?!-":
             parts[-1] = parts[-1][0], parts[-1][1] + "."
     identifiers = [*seen.identifiers] or _identifiers(rubric, profile)
@@ -91,22 +91,27 @@ def _first_indicator(tag: str, seen: str, entry: str, profile: Profile) -> str:
 
 def _tag_of(name: str, matcher: Matcher) -> str:
     id_ = matcher.exactly(Heading("", "651", "  ", (("a", name),)))
-    return matcher.scheme[id_].heading[:3] if id_ else ""
+    if id_ and (tag := matcher.scheme[id_].heading[:3]):
+        return tag
+    return "651" if matcher.profile.places and re.fullmatch(matcher.profile.places, name) else ""
 
 
-def _parts_of(name: str, tag: str, profile: Profile, tag_of: Callable[[str], str]) -> Subfields:
-    """Divide a name that no record has shown. What a subdivision is, is told from its words."""
+def _parts_of(name: str, tag: str, matcher: Matcher) -> Subfields:
+    """Divide a name that no record has shown. Other headings, or its words, tell what each part is."""
+    profile = matcher.profile
     pieces = [piece.strip() for piece in name.split(profile.subdivision)]
     parts: Subfields = []
     for piece in pieces if all(pieces) else [name]:
         if not parts:
             code = "a"
+        elif piece in matcher.subdivisions:
+            code = matcher.subdivisions[piece]
         elif trimmed(piece).rstrip(".") in profile.forms:
             code = "v"
         elif _PERIOD.fullmatch(piece):
             code = "y"
         else:
-            code = {"651": "z", "648": "y", GENRE_TAG: "v"}.get(tag_of(piece), "x")
+            code = {"651": "z", "648": "y", GENRE_TAG: "v"}.get(_tag_of(piece, matcher), "x")
         if profile.qualifier and tag not in ("648", GENRE_TAG) and (both := _QUALIFIED.fullmatch(piece)):
             parts += [(code, both[1]), (profile.qualifier, both[2])]
         elif tag == "600" and not parts and (both := _LIFETIME.fullmatch(piece)):

@@ -3,7 +3,7 @@
 from functools import cached_property, lru_cache
 
 from rubrika.scheme.labels import Finder
-from rubrika.scheme.marc.headings import Heading, name_key
+from rubrika.scheme.marc.headings import SUBDIVISIONS, Heading, name_key, trimmed
 from rubrika.scheme.profile import Profile
 from rubrika.scheme.scheme import Rubric, Scheme
 
@@ -75,6 +75,12 @@ class Matcher:
     def is_ambiguous(self, name: str) -> bool:
         """Tell whether a heading of this name needs an identifier to say which rubric it is."""
         return sum(not self.scheme[id_].retired for id_ in self._names.get(self._key(name), ())) > 1
+
+    @cached_property
+    def subdivisions(self) -> dict[str, str]:
+        """The subfield that each subdivision has in the scheme's headings."""
+        parts = (part for rubric in self.scheme for part in Heading.from_spelt(rubric.heading).parts[1:])
+        return {trimmed(value): code for code, value in parts if code in SUBDIVISIONS}
 
     @cached_property
     def _names(self) -> dict[str, list[str]]:
