@@ -9,6 +9,7 @@ import pymarc
 import pytest
 
 from rubrika import Document
+from rubrika.desk.store.database import now
 from rubrika.desk.web.preview import for_page
 from rubrika.scheme.writing import write_scheme
 from tests.desk.conftest import API
@@ -237,6 +238,8 @@ def test_class_numbers_in_a_table_are_shortened_to_the_depth_that_is_asked(open_
 
 def test_an_export_writes_both_schemes_into_one_record(both):
     both.decide("before", ["maize"])
+    both.get("/health")
+    moment = now()
     both.post("/api/projects/shelves/decisions", json={"document": "before", "accepted": ["FINANCE"]})
     query = {"scheme": "shelves", "format": "marc"}
     *_, record = records = list(pymarc.MARCReader(both.get(f"{API}/export", params=query).content))
@@ -244,4 +247,9 @@ def test_an_export_writes_both_schemes_into_one_record(both):
     query |= {"format": "csv", "texts": True}
     *_, row = csv.DictReader(io.StringIO(both.get(f"{API}/export", params=query).text))
     assert (row["labels"], row["rubrika_shelves_labels"]) == ("maize", "FINANCE")
+    changed = [
+        both.get(f"{API}/export", params={"since": moment} | more).text
+        for more in ({}, {"scheme": "shelves"})
+    ]
+    assert (changed[0], '"before"' in changed[1], len(changed[1]) < 1000) == ("", True, True)
     assert both.call("/export", status=400, scheme="law")["detail"].startswith("No project 'law' shares")

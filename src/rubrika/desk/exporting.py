@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import islice, tee
+from itertools import tee
 from typing import IO, Any, NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from rubrika._util.files import StrPath
@@ -16,7 +17,7 @@ from rubrika.corpus.corpus import Document
 from rubrika.desk.errors import DeskError
 from rubrika.desk.rubrics import Rubrics
 from rubrika.desk.store import documents
-from rubrika.desk.store.database import as_json, timestamp
+from rubrika.desk.store.database import timestamp
 from rubrika.desk.store.documents import STATUSES, Stored
 from rubrika.desk.store.project import Project
 from rubrika.errors import offer_choices
@@ -24,6 +25,7 @@ from rubrika.export.destinations import open_destination
 from rubrika.export.documents import CORPUS_FORMATS, label_cell, write_documents
 from rubrika.export.writing import FORMATS, choose_format, write_results
 from rubrika.inputs.excel import EXCEL_CHARACTERS
+from rubrika.kernels.arrays import Array
 from rubrika.policy.results import Broader, Result, Suggestion
 
 _AT_ONCE = 500
@@ -48,9 +50,8 @@ def count(project: Project, selection: Selection) -> Counter[str]:
     """Return how many documents of each status have changed since the selection's date."""
     if not selection.since:
         return documents.tallies(project)
-    condition, values = _condition(_projects(project, selection), selection._replace(only=()))
-    sql = f"SELECT status, count(*) FROM filings WHERE project = ? AND {condition} GROUP BY status"
-    return Counter(project.database.pairs(sql, project.key, *values))
+    chosen = _chosen(_projects(project, selection), selection._replace(only=()))
+    return Counter({status: len(keys) for status, keys in chosen.items()})
 
 
 def export(
@@ -140,11 +141,10 @@ class _Export:
     def _filings(self, characters: int | None) -> Iterator[tuple[Stored, ...]]:
         """Yield each document as each of the projects has it."""
         first, *others = self.projects
-        condition, values = _condition(self.projects, self.selection)
-        sql = f"SELECT document FROM filings WHERE project = ? AND {condition} ORDER BY document"
-        keys = (key for (key,) in first.database.rows(sql, first.key, *values))
+        keys = np.sort(np.concatenate([*_chosen(self.projects, self.selection).values()]))
         self.counts = Counter()
-        while some := list(islice(keys, _AT_ONCE)):
+        for start in range(0, len(keys), _AT_ONCE):
+            some = keys[start : start + _AT_ONCE].tolist()
             own = documents.by_keys(first, some, characters)
             self.counts.update(stored.status for stored in own)
             yield from zip(own, *(documents.by_keys(each, some, 0) for each in others), strict=True)
@@ -227,20 +227,24 @@ def _projects(project: Project, selection: Selection) -> list[Project]:
     return [project, *(siblings[id_] for id_ in dict.fromkeys(selection.schemes) if id_ != project.id)]
 
 
-def _condition(projects: list[Project], selection: Selection) -> tuple[str, list[str | int]]:
-    """Return the SQL that picks the first project's filings, with its values."""
+def _chosen(projects: list[Project], selection: Selection) -> dict[str, Array]:
+    """Return the keys of the documents that have changed in any project, by their status in the first."""
     for status in set(selection.only) - set(STATUSES):
         raise DeskError(f"Unknown status {status[:100]!r}. {offer_choices(status, STATUSES)}")
-    statuses, since = as_json(list(selection.only or STATUSES)), _moment(selection.since)
-    condition = "status IN (SELECT value FROM json_each(?)) AND "
-    if len(projects) == 1 or not since:
-        return f"{condition} changed >= ?", [statuses, since]
-    changed = (
-        "SELECT document FROM filings WHERE project IN (SELECT value FROM json_each(?)) "
-        "AND status IN (SELECT value FROM json_each(?)) AND changed >= ?"
-    )
-    keys = as_json([each.key for each in projects])
-    return f"+{condition} document IN ({changed})", [statuses, keys, as_json(STATUSES), since]
+    (first, *others), since = projects, _moment(selection.since)
+
+    def keys(project: Project, status: str, comparison: str) -> Array:
+        sql = "SELECT group_concat(document) FROM filings WHERE project = ? AND status = ?"
+        sql += f" AND changed {comparison} ?"
+        return np.fromstring(project.database.value(sql, project.key, status, since) or "", np.int64, sep=",")
+
+    chosen = {status: keys(first, status, ">=") for status in selection.only or STATUSES}
+    if since and others:
+        elsewhere = np.concatenate([keys(each, status, ">=") for each in others for status in STATUSES])
+        for status, own in chosen.items():
+            rest = keys(first, status, "<")
+            chosen[status] = np.concatenate([own, rest[np.isin(rest, elsewhere)]])
+    return chosen
 
 
 def _moment(since: str) -> str:
