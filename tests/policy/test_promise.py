@@ -7,13 +7,13 @@ from scipy.stats import binomtest
 import rubrika
 from rubrika.kernels.rows import Rows
 from rubrika.policy.bounds import allowing_for_change, effective_sizes, lower_bound, ratio_interval
-from rubrika.policy.confidence import expected_f1
 from rubrika.policy.decisions import Decisions
+from rubrika.policy.filing.confidence import expected_f1
+from rubrika.policy.filing.scope import Scope
+from rubrika.policy.filing.trial import Trial
 from rubrika.policy.other_subjects import Suspicion
 from rubrika.policy.promise import make_promise
-from rubrika.policy.scope import Scope
 from rubrika.policy.settings import PolicySettings
-from rubrika.policy.trial import Trial
 from rubrika.policy.validation_record import ValidationRecord
 from tests.samples import sample_corpus
 

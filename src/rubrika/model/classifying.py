@@ -10,9 +10,9 @@ from rubrika.corpus.corpus import Document
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.model.pipeline import Pipeline
-from rubrika.policy.applying import STATUSES, apply_policy
 from rubrika.policy.decisions import Decisions
 from rubrika.policy.drift import DriftCounts
+from rubrika.policy.filing.applying import STATUSES, apply_policy
 from rubrika.policy.policy import Policy
 from rubrika.policy.results import Broader, Cue, Result, Suggestion
 from rubrika.scheme.scheme import Scheme

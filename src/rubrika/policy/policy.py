@@ -11,20 +11,20 @@ from rubrika._util.wording import some
 from rubrika.experts.expert import Learner
 from rubrika.kernels.arrays import Array
 from rubrika.policy.bounds import lower_bound
-from rubrika.policy.branches import Branches
-from rubrika.policy.broader import BroaderRubrics
-from rubrika.policy.confidence import fit_omitted_weight
 from rubrika.policy.corrections import Corrections
-from rubrika.policy.coverage import Coverage
 from rubrika.policy.domain import Domain
-from rubrika.policy.filing_rule import FilingRule
+from rubrika.policy.filing.branches import Branches
+from rubrika.policy.filing.broader import BroaderRubrics
+from rubrika.policy.filing.confidence import fit_omitted_weight
+from rubrika.policy.filing.coverage import Coverage
+from rubrika.policy.filing.rule import FilingRule
+from rubrika.policy.filing.scope import Scope
+from rubrika.policy.filing.trial import Trial
 from rubrika.policy.options import LIMITS, LISTING_OPTIONS, RUBRIC_SETTINGS, named_groups
 from rubrika.policy.other_subjects import OtherSubjects
 from rubrika.policy.promise import Promise, make_promise
-from rubrika.policy.scope import Scope
-from rubrika.policy.settings import PolicySettings as PolicySettings
+from rubrika.policy.settings import PolicySettings
 from rubrika.policy.trade_off import Filing, TradeOff
-from rubrika.policy.trial import Trial
 from rubrika.policy.validation_record import ValidationRecord
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.scheme import Scheme

@@ -8,12 +8,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from rubrika.policy.bounds import effective_sizes, lower_bound
-from rubrika.policy.broader import BroaderRubrics
-from rubrika.policy.filing_curve import NEVER
-from rubrika.policy.filing_rule import FilingRule
-from rubrika.policy.scope import Scope
+from rubrika.policy.filing.broader import BroaderRubrics
+from rubrika.policy.filing.curve import NEVER
+from rubrika.policy.filing.rule import FilingRule
+from rubrika.policy.filing.scope import Scope
+from rubrika.policy.filing.trial import Trial
 from rubrika.policy.settings import PolicySettings
-from rubrika.policy.trial import Trial
 from rubrika.policy.validation_record import ValidationRecord
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rubrika.policy.confidence import fit_omitted_weight
+from rubrika.policy.filing.confidence import fit_omitted_weight
 from rubrika.policy.other_subjects import Suspicion
 from rubrika.policy.policy import Policy
 from rubrika.policy.settings import PolicySettings

@@ -6,13 +6,13 @@ from rubrika._util.files import StrPath
 from rubrika._util.wording import counted
 from rubrika.kernels.rows import Rows, starts_of
 from rubrika.model.model import Model
-from rubrika.policy.filing_curve import NEVER
+from rubrika.policy.filing.curve import NEVER
+from rubrika.policy.filing.scope import Scope
+from rubrika.policy.filing.trial import Trial
 from rubrika.policy.options import RunOptions
 from rubrika.policy.other_subjects import Suspicion
-from rubrika.policy.scope import Scope
 from rubrika.policy.settings import PolicySettings
 from rubrika.policy.trade_off import TradeOff
-from rubrika.policy.trial import Trial
 from rubrika.policy.validation_record import ValidationRecord
 from rubrika.quality.metrics import Quality
 from rubrika.studies.evaluation import Evaluation

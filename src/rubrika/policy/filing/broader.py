@@ -6,9 +6,9 @@ import numpy as np
 
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
-from rubrika.policy.branches import Branches
+from rubrika.policy.filing.branches import LEAST_SUM, Branches
+from rubrika.policy.filing.scope import Scope, View
 from rubrika.policy.hierarchy import links_between, most_below
-from rubrika.policy.scope import Scope, View
 
 _LEAST_CHANCE = 0.5
 _MOST_RISK = 3
@@ -21,10 +21,6 @@ class Candidates(NamedTuple):
     below: Array
     """For each cell, the best score among the candidates below it."""
 
-    def at(self, cut: float) -> Rows:
-        """Return the deepest that reach the cut."""
-        return self.cells.where((self.cells.values >= cut) & (self.below < cut))
-
 
 class BroaderRubrics:
     def __init__(self, scope: Scope, branches: Branches, trunk: Array) -> None:
@@ -32,6 +28,14 @@ class BroaderRubrics:
         self._useful = scope.fileable & branches.is_inner & ~trunk
         self.is_class = branches.depths > branches.depths[trunk].max(initial=0) + 1
         """Which rubrics stand below the top level, of which a single root is no part."""
+
+    def choose(self, view: View, filed: Array, sure: float, cut: float) -> Rows | None:
+        """Return the deepest candidates that reach the cut, or None if there is plainly none."""
+        unfiled = np.einsum("nk->n", view.headings.probabilities * ~filed)
+        if not (view.vetted & (unfiled > LEAST_SUM)).any():
+            return None
+        cells, below = self.candidates(view, filed, sure)
+        return cells.where((cells.values >= cut) & (below < cut))
 
     def candidates(self, view: View, filed: Array, sure: float) -> Candidates:
         """Return the rubrics that reach `sure`, unless a filed heading implies them.
@@ -54,4 +58,6 @@ class BroaderRubrics:
             rows = cells.row_of_each_cell()
             order = np.lexsort((-cells.values, -self._branches.depths[cells.columns], rows))
             cells = cells.where(np.argsort(order) - cells.starts[rows] < most - filed.sum(1)[rows])
+        if len(cells.columns) < 2:
+            return Candidates(cells, np.zeros_like(cells.values))
         return Candidates(cells, most_below(cells.values, links_between(cells, self._branches.ancestors)))

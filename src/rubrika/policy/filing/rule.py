@@ -6,10 +6,10 @@ import msgspec
 import numpy as np
 
 from rubrika.kernels.arrays import Array
-from rubrika.policy.confidence import expected_counts
 from rubrika.policy.decisions import CERTAIN
-from rubrika.policy.filing_curve import NEVER
-from rubrika.policy.scope import Scope, View
+from rubrika.policy.filing.confidence import expected_counts
+from rubrika.policy.filing.curve import NEVER
+from rubrika.policy.filing.scope import Scope, View
 
 Measure = Literal["doubt", "weakest", "overlap"]
 """How a document's sureness is measured: by its most doubtful decision, by its weakest heading, or, in

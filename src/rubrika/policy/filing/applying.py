@@ -8,16 +8,16 @@ from rubrika.corpus.corpus import Document
 from rubrika.experts.evidence import Evidence
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
-from rubrika.policy.confidence import expected_f1
 from rubrika.policy.decisions import CERTAIN, Decisions
 from rubrika.policy.domain import DomainCheck
 from rubrika.policy.drift import DriftCounts
-from rubrika.policy.filing_curve import NEVER
-from rubrika.policy.filing_rule import measure_sureness
+from rubrika.policy.filing.confidence import expected_f1
+from rubrika.policy.filing.curve import NEVER
+from rubrika.policy.filing.rule import measure_sureness
+from rubrika.policy.filing.scope import View
 from rubrika.policy.other_subjects import Suspicion
 from rubrika.policy.policy import Policy
 from rubrika.policy.results import Status
-from rubrika.policy.scope import View
 from rubrika.text.analysed import Analysed
 
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -75,7 +75,7 @@ def apply_policy(
     broader = None
     if policy.broader and rule.broader < NEVER:
         sure = settings.precision or rule.broader
-        broader = policy.broader.candidates(view, filed, sure).at(max(rule.broader, settings.threshold or 0))
+        broader = policy.broader.choose(view, filed, sure, max(rule.broader, settings.threshold or 0))
     shown = scope.listed(view.shown)
     whole &= shown.assigned.any(1) | ~view.shown.assigned.any(1)
     statuses = np.where(whole, FILED, np.where(check.outside & ~forced & ~corrected, OUT_OF_DOMAIN, REVIEW))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rubrika.kernels.arrays import Array
-from rubrika.policy.branches import Branches
+from rubrika.policy.filing.branches import Branches
 from rubrika.policy.hierarchy import count_reached
 from rubrika.policy.successors import successors_of
 from rubrika.scheme.scheme import Scheme

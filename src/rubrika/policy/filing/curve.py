@@ -12,7 +12,7 @@ NEVER = 2.0
 """A score that nothing reaches."""
 _LEAST_SHARE = 0.02
 """A rule that files less than this share of the documents saves no work, and rests on too few of them."""
-_NEARLY_BEST = 1.1
+_NEARLY_BEST, _MOST_CUTS = 1.1, 2000
 _MOST_SHORTFALL, _SHORTFALL_OF_ERRORS = 0.015, 0.3
 """How far below the promise a backlog that differs from the corpus may fall."""
 
@@ -61,6 +61,8 @@ def trace(steps: Steps, groups: Array, stand_ins: StandIns | None) -> FilingCurv
     # No rule can part steps of equal keys.
     ends = np.flatnonzero(np.diff(keys, append=-1))
     ends = ends[ends + 1 >= _LEAST_SHARE * count]
+    if stand_ins is not None:
+        ends = ends[:: -(len(ends) // _MOST_CUTS + 1)][::-1]
     if not len(ends):
         return FilingCurve(np.empty(0), np.empty(0))
     filed, hits = made.cumsum()[ends], right.cumsum()[ends]

@@ -8,8 +8,8 @@ import numpy as np
 
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
-from rubrika.policy import _branches
 from rubrika.policy.decisions import NOTICEABLE, Decisions
+from rubrika.policy.filing import _branches
 from rubrika.policy.hierarchy import reached
 from rubrika.policy.validation_record import ValidationRecord
 from rubrika.quality.calibration import fit_logistic, logit, sigmoid
@@ -18,7 +18,8 @@ from rubrika.scheme.scheme import Scheme
 _INDEPENDENT = np.array([1, 0, 0, 0], np.float32)
 """The weights by which a branch applies unless none of its headings does."""
 _STIFFNESS = 5.0
-_LEAST_SUM = 0.15
+LEAST_SUM = 0.15
+"""A branch whose headings add up to less has just that chance, and is never filed."""
 _MOST_DOCUMENTS = 4000
 
 
@@ -52,8 +53,8 @@ class Branches:
         """Learn from held-out documents how far a branch's headings exclude each other, and its rivals."""
         record = record.sample(_MOST_DOCUMENTS)
         decisions = record.decisions()
-        (cells, _), inputs, _ = self._gather(decisions, decisions.assigned, self.lines, NOTICEABLE)
-        telling = self.is_inner[cells.columns] & (inputs[:, 1] > np.log(_LEAST_SUM))
+        (cells, _), inputs, totals = self._gather(decisions, decisions.assigned, self.lines, NOTICEABLE)
+        telling = self.is_inner[cells.columns] & (totals > LEAST_SUM)
         if not telling.any():
             return self
         truth = reached(record.labels, self.lines).locate_cells(cells.starts, cells.columns) >= 0
@@ -77,16 +78,18 @@ class Branches:
     def chances(self, decisions: Decisions, marks: Array, lines: Rows | None = None) -> Chances:
         """With `lines`, even the faintest candidate counts. Without, only what could be filed does."""
         lines, least = (self.lines, NOTICEABLE) if lines is None else (lines, 0.0)
-        (cells, marked), inputs, counted = self._gather(decisions, marks, lines, least)
+        (cells, marked), inputs, totals = self._gather(decisions, marks, lines, least)
         calibrated = sigmoid(np.einsum("ni,i->n", inputs, self.weights[:-1]) + self.weights[-1])
         # A branch is never less likely than a heading in it.
-        chances = np.maximum(cells.values, calibrated * (counted & self.is_inner[cells.columns]))
+        chances = np.maximum(
+            cells.values, np.where(totals > LEAST_SUM, calibrated, totals) * self.is_inner[cells.columns]
+        )
         return Chances(cells.with_values(chances), marked)
 
     def _gather(
         self, decisions: Decisions, marks: Array, lines: Rows, least: float
     ) -> tuple[Chances, Array, Array]:
-        """Return each branch's best heading, the calibration's inputs, and which branches have any."""
+        """Return each branch's best heading, the calibration's inputs, and the sum of its headings."""
         rubrics = np.ascontiguousarray(decisions.rubrics, np.int32)
         probabilities = np.ascontiguousarray(decisions.probabilities, np.float32)
         marks = np.ascontiguousarray(marks)
@@ -106,4 +109,4 @@ class Branches:
             np.log(total + np.float32(1e-6)),
             np.log(rivals + np.float32(0.05)),
         )
-        return Chances(cells, marked > 0), np.stack(inputs, 1), total > 0
+        return Chances(cells, marked > 0), np.stack(inputs, 1), total

@@ -8,8 +8,8 @@ import numpy as np
 
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
-from rubrika.policy.branches import Branches
 from rubrika.policy.decisions import Decisions
+from rubrika.policy.filing.branches import Branches
 from rubrika.policy.hierarchy import reached
 from rubrika.policy.options import RunOptions
 

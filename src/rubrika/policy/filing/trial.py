@@ -5,12 +5,12 @@ from functools import cached_property
 import numpy as np
 
 from rubrika.kernels.arrays import Array
-from rubrika.policy.broader import BroaderRubrics
-from rubrika.policy.filing_curve import NEVER, FilingCurve, Steps, trace
-from rubrika.policy.filing_rule import FilingRule, Measure, Sureness, measure_sureness
+from rubrika.policy.filing.broader import BroaderRubrics
+from rubrika.policy.filing.curve import NEVER, FilingCurve, Steps, trace
+from rubrika.policy.filing.rule import FilingRule, Measure, Sureness, measure_sureness
+from rubrika.policy.filing.scope import Scope
 from rubrika.policy.hierarchy import reached
 from rubrika.policy.other_subjects import StandIns, Suspicion
-from rubrika.policy.scope import Scope
 from rubrika.policy.trade_off import DRAWN_PRECISIONS, Filing, TradeOff
 from rubrika.policy.validation_record import ValidationRecord
 

@@ -1,0 +1,1 @@
+"""What is filed without a person: the rule, how a promise chooses it, and its use on documents."""
