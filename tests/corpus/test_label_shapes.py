@@ -105,7 +105,7 @@ def test_the_annotations_of_label_studio():
         [choices("a"), choices("b", ground_truth=True)],
         [tree],
     ]
-    tasks = [{"data": {"text": "a story"}, "annotations": one} for one in annotations]
+    tasks = [{"data": {"text": "a story", "label": "imported"}, "annotations": one} for one in annotations]
     assert labels_of(tasks) == [None, None, (), ("a",), ("b",), ("Nature > Bees",)]
     assert labels_of(tasks[4]) == [("b",)]
 
@@ -204,11 +204,39 @@ def test_labels_that_are_others_joined_stop_the_reading(file, mark):
     assert labels_of(path, label_separator=str(error.value).split("'")[3]) == FILINGS
 
 
-def test_joined_labels_whose_parts_never_stand_alone(file):
-    rng = random.Random(0)
-    cells = [",".join(rng.sample("abcdefgh", 3)) for _ in range(60)]
-    with pytest.raises(RubrikaError, match="made of only 8 parts"):
+@pytest.mark.parametrize("mark", [",", ", ", " "])
+@pytest.mark.parametrize("sizes", [(1, 3), (4, 6)])
+def test_joined_labels_of_a_large_scheme_whose_parts_seldom_stand_alone(file, mark, sizes):
+    rng, names = random.Random(0), [f"r{number}" for number in range(300)]
+    weights = [1 / rank for rank in range(1, 301)]
+    cells = [mark.join(dict.fromkeys(rng.choices(names, weights, k=rng.randint(*sizes)))) for _ in range(400)]
+    with pytest.raises(RubrikaError, match="one label or several"):
         read_corpus(file("a.csv", table(cells)))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Art", "Music", "Art, French", "Art, Czech", "Music, French", "Music, Polish", "Dance, Czech"],
+        ["grain", "oil", "grain/rye", "grain/oats", "oil/rape", "oil/flax"],
+        [
+            "card fee",
+            "card lost",
+            "transfer fee",
+            "transfer lost",
+            "card not working",
+            "transfer not working",
+        ],
+        ["http://x/a#1", "http://x/a#2", "http://x/a#3"],
+    ],
+)
+def test_names_that_share_their_parts_are_not_doubted(file, names):
+    assert labels_of(file("a.csv", table(names * 3))) == [(name,) for name in names * 3]
+
+
+def test_flags_and_unquoted_lists_that_come_late():
+    late = [("a", [0, 1, 1]), ("b", "[bees, mills]"), ("c", [{"id": 77, "label": 2, "user": 1}])]
+    assert labels_of([("a", None)] * 150 + late)[-3:] == [("1", "2"), ("bees", "mills"), ("2",)]
 
 
 def test_a_name_that_the_scheme_has_is_not_doubted(file):

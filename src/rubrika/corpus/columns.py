@@ -9,6 +9,8 @@ from rubrika.corpus.corpus import LABELLED_BY_MODEL
 from rubrika.corpus.options import ReadOptions
 from rubrika.inputs.tables import column_key
 from rubrika.inputs.tables import distinct_names as distinct_names
+from rubrika.scheme.labels import Finder
+from rubrika.scheme.scheme import Scheme
 
 
 def _keys(names: str) -> dict[str, int]:
@@ -18,7 +20,7 @@ def _keys(names: str) -> dict[str, int]:
 # The usual names in English, Czech and Russian, the surest first. Case, accents and spaces do not count.
 IDS = _keys(
     "document_id id doc_id record_id identifier identifikátor идентификатор ид sysno record_number "
-    "číslo_záznamu číslo номер_записи номер number no ticket_id issue_key pmid ut eid doi url input_hash"
+    "číslo_záznamu číslo номер_записи номер number no ticket_id issue_key pmid ut eid guid doi url input_hash"
 )
 TITLES = _keys(
     "title document_title article_title headline název název_díla název_dokumentu název_článku titul titulek "
@@ -38,7 +40,8 @@ LABELS = _keys(
     "deskriptory дескрипторы předmětová_hesla předmětové_heslo hesla heslo предметные_рубрики témata téma "
     "темы тематика classes class classification třídy třída klasifikace классы класс tags tag štítky štítek "
     "теги метки метка headings subject předměty předmět тема udc mdt удк ddc dewey грнти ббк target "
-    "cats annotations completions choice choices taxonomy intent manual_tags mesh_terms wos_categories "
+    "cats annotations completions choice choices taxonomy intent sentiment "
+    "manual_tags mesh_terms wos_categories "
     "web_of_science_categories subject_lcsh subject_mesh subject_classification subject_ddc subject_other"
 )
 METADATA = {
@@ -65,7 +68,9 @@ WEB_OF_SCIENCE = {
 
 # In a table of e-mails or tickets, the subject is a title.
 _SUBJECTS = _keys("subject předmět тема")
-_MESSAGE_SIGNS = _keys("from sender odesílatel отправитель ticket_id ticket_number requester assignee queue")
+_MESSAGE_SIGNS = _keys(
+    "from sender odesílatel отправитель ticket ticket_id ticket_number requester assignee queue"
+)
 _MAIL_BODIES = _keys("body message zpráva сообщение")
 _OTHERS_TITLE = re.compile("source|journal|publication|series|conference|host|job|short|sub|container")
 _WRAPPING = re.compile(
@@ -122,7 +127,9 @@ class Columns:
         self.titles = chosen([options.title_column]) if options.title_column else best(TITLES)
         if not self.titles and not options.title_column:
             cells = [row.get(column) for column, key in free.items() if key in _SUBJECTS for row in sample]
-            is_title = _is_message(set(free.values()), bool(options.label_columns)) or _are_lines(cells)
+            is_title = _is_message(set(free.values()), bool(options.label_columns)) or _are_lines(
+                cells, options.scheme
+            )
             own = [key for key in free.values() if key.endswith("title") and not _OTHERS_TITLE.search(key)]
             self.titles = (best(_SUBJECTS) if is_title else []) or best(dict.fromkeys(own[:1], 0))
         self.texts = chosen(options.text_columns)
@@ -130,6 +137,10 @@ class Columns:
             self.texts = [column for column, key in free.items() if key in TEXTS]
             self.texts = self.texts or ([] if self.titles else best(_LESSER_TEXTS))
         self.labels = chosen(options.label_columns) if options.label_columns else best(LABELS)
+        if not options.label_columns and "annotations" in free and any(one[:5] == "data." for one in columns):
+            # In Label Studio, a label among the data only came with the import.
+            free |= {column: self.key_of(column) for column in self.labels}
+            self.labels = best(_keys("annotations"))
         if not options.label_columns and {"accept", "answer"} <= free.keys():  # Prodigy's choices
             self.labels = ["accept", *self.labels]
         self.other_labels = [column for column, key in free.items() if key in LABELS]
@@ -152,13 +163,18 @@ def _is_message(keys: set[str], labels_named: bool) -> bool:
     return bool(keys & _MESSAGE_SIGNS.keys() or (labels_elsewhere and keys & _MAIL_BODIES.keys()))
 
 
-def _are_lines(cells: list[Any]) -> bool:
+def _are_lines(cells: list[Any], scheme: Scheme | None) -> bool:
     """Tell the subject lines of messages from subject headings, which are short, divided or repeated."""
     lines = [cell for cell in cells if isinstance(cell, str) and cell.strip()]
     if not lines or 4 * sum(bool(re.search(r"[|;]|--|://|^[\[{]", line)) for line in lines) > len(lines):
         return False
     words = sum(len(line.split()) for line in lines) / len(lines)
-    return words >= (2 if len(set(lines)) >= max(0.8 * len(lines), 4) else 4.5)
+    least = (
+        1 if len(set(lines)) == len(lines) > 4 else 2 if len(set(lines)) >= max(0.8 * len(lines), 4) else 4.5
+    )
+    return words >= least and (
+        scheme is None or 2 * sum(map(bool, map(Finder(scheme).find, lines))) < len(lines)
+    )
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

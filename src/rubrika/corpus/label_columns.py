@@ -17,6 +17,7 @@ from rubrika.scheme.labels import Finder
 _BRACKETED = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}")
 _CELLS_REMEMBERED = 4096
 _TEXT = {str}
+_FLAGS_START = re.compile(r"\s*\[\s*[01tfTF]")
 _ANSWERS = {"accept", "reject", "ignore"}
 
 
@@ -43,7 +44,7 @@ class LabelColumns:
         self.ticks = len(reading.options.label_columns) > 1 and True in flags and None not in flags
         if self.ticks:
             self._note("each label column is a rubric, and its cells say whether it applies.")
-        answers = {as_text(fields.get("answer")) for fields in sample} - {""}
+        answers = set(map(_answer, sample)) - {""}
         self.answered = bool(columns and answers) and answers <= _ANSWERS
         if self.answered:
             self._note(
@@ -56,7 +57,7 @@ class LabelColumns:
             cells = {column: as_text(fields.get(column)).strip() for column in self.columns}
             ticked = tuple(column for column, cell in cells.items() if cell and as_flag(cell) is not False)
             return ticked if any(cells.values()) else self.no_labels
-        if self.answered and fields.get("answer") != "accept":
+        if self.answered and _answer(fields) != "accept":
             return () if self.rejected(fields) else None
         found: tuple[str, ...] | None = None
         for column, style in self.styles.items():
@@ -75,13 +76,13 @@ class LabelColumns:
 
     def rejected(self, fields: Fields) -> str:
         """Return the label to which Prodigy's annotator said no. A rejected choice says nothing."""
-        if fields.get("answer") != "reject" or fields.get("accept") is not None:
+        if _answer(fields) != "reject" or fields.get("accept") is not None:
             return ""
         return "|".join(label for column in self.columns for label in as_labels(fields.get(column)) or ())
 
     def _read_cell(self, text: str, style: _Style) -> tuple[str, ...] | None:
         cell = text.strip()
-        if style.bracketed and _BRACKETED.fullmatch(cell) and spelt_value(cell) is None:
+        if (style.bracketed or "," in cell) and _BRACKETED.fullmatch(cell) and spelt_value(cell) is None:
             return self._in_value(cell[1:-1].replace('"', "").split(style.separator or ","), style)
         labels = self._in_value(cell, style)
         if labels and self.checked and cell[0] not in "[{":
@@ -89,7 +90,8 @@ class LabelColumns:
         return labels
 
     def _in_value(self, value: Any, style: _Style) -> tuple[str, ...] | None:
-        if style.flags and (flags := _flags_in(value)):
+        # Three of 0 and 1 are flags wherever they come, since labels would not repeat.
+        if (flags := _flags_in(value)) and (style.flags or len(flags) > 2):
             return tuple(str(place) for place, flag in enumerate(flags) if flag)
         labels = as_labels(value, style.separator)
         if labels is None or (style.needs_any and not labels and not items_of(value)):
@@ -113,18 +115,19 @@ class LabelColumns:
         """Return what the cells prove to divide their labels, if it is not the usual."""
         if any("|" in cell for cell in cells):
             counts = Counter(label for cell in cells for label in as_labels(cell, "|") or ())
-            names = Joined.at(";", counts)
-            parts = [part.strip() for label in counts for part in label.split(";")]
+            names = Joined(";", counts)
             # The parts of a name come again, but never apart.
-            never_apart = all(count == 1 for part, count in Counter(parts).items() if part in names.parts)
+            never_apart = all(uses == 1 and part not in counts for part, uses in names.uses.items())
             return "|" if never_apart and any(counts[name] > 1 for name in names.marked) else None
         if any(";" in cell or "\n" in cell for cell in cells):
             return None
-        labels = {label for cell in cells for label in as_labels(cell) or ()}
-        hashed, spaced = Joined.at("#", labels), Joined.at(" ", labels)
-        if hashed.mostly_labels:  # doccano
+        labels = Counter(label for cell in cells for label in as_labels(cell) or ())
+        hashed, spaced = Joined("#", labels), Joined(" ", labels)
+        if hashed.are_lists(labels):  # doccano
             joined = hashed
-        elif spaced.mostly_labels and spaced.of_labels == spaced.marked and all(map(str.islower, labels)):
+        elif (
+            spaced.mostly_labels and spaced.of_labels == list(spaced.marked) and all(map(str.islower, labels))
+        ):
             joined = spaced
         else:
             return None
@@ -132,7 +135,7 @@ class LabelColumns:
         if scheme is not None and any(map(Finder(scheme).find, joined.marked)):
             return None
         self._note(
-            f"labels in {column!r} are divided by {joined.mark!r}, as in {joined.of_labels[0]!r}. "
+            f"labels in {column!r} are divided by {joined.mark!r}, as in {min(joined.marked)!r}. "
             "If that is one name, give --label-separator '|'."
         )
         return joined.mark
@@ -142,9 +145,15 @@ class LabelColumns:
             self.reading.note(f"{self.name}: {sentence}")
 
 
+def _answer(fields: Fields) -> str:
+    return as_text(fields.get("answer")).strip().lower()
+
+
 def _flags_in(value: Any) -> list[bool | None] | None:
     """Return the flags, if this is a list of several and nothing else."""
-    items = items_of(spelt_value(value.strip()) if type(value) is str else value)
+    if type(value) is str:
+        value = spelt_value(value.strip()) if _FLAGS_START.match(value) else None
+    items = items_of(value) if value is not None else None
     flags = [
         as_flag(item) if not isinstance(item, str) or not item.isalpha() else None for item in items or ()
     ]

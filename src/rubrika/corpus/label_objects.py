@@ -59,6 +59,8 @@ def names_in(value: Any, depth: int = 0) -> list[Any] | None:
     items = list(listed)
     if {str}.issuperset(map(type, items)):
         return items
+    if list(map(type, items)) == [int, int, str] and depth:  # a span's start, end and label
+        return items[2:]
     if items and all(isinstance(item, Mapping) and "result" in item for item in items):
         return _agreed(items, depth)
     found = [
@@ -94,7 +96,8 @@ def _of_object(item: Mapping[Any, Any], depth: int) -> list[Any] | None:
         return [
             " > ".join(map(cell_text, items_of(path) or [path])) for path in items_of(item["taxonomy"]) or ()
         ]
-    for key in (*_LISTS, *_NAMES, "value"):
+    # Where doccano names the user, the id is that of the annotation.
+    for key in (*_LISTS, *(["label"] if "user" in item else []), *_NAMES, "value"):
         if (value := item.get(key)) is not None and (not isinstance(value, str) or value):
             return names_in(value, depth + 1)
     if filled := [str(key) for key, value in item.items() if value is not None and key not in _NAMES]:

@@ -49,7 +49,10 @@ class Flattener:
 
 
 def dig(value: Any, path: str) -> list[Any]:
-    """Return what lies at a path such as `subjects.name`. In a list, a number picks one item."""
+    """Return what lies at a path such as `subjects.name`.
+
+    In a list, a number picks one item. Of the keys `name|uri`, the first that is present counts.
+    """
     found = [value]
     for step in filter(None, path.replace("/", ".").split(".")):
         found = [inner for outer in found for inner in _step(outer, step) if inner is not None]
@@ -58,9 +61,9 @@ def dig(value: Any, path: str) -> list[Any]:
 
 def _step(value: Any, step: str) -> list[Any]:
     if isinstance(value, Mapping):
-        return [value.get(step)]
+        return [next((value[key] for key in step.split("|") if value.get(key) is not None), None)]
     if not isinstance(value, list):
         return []
     if step.isdecimal() and len(step) < 10:
         return value[int(step) : int(step) + 1]
-    return [item.get(step) for item in value if isinstance(item, Mapping)]
+    return [_step(item, step)[0] for item in value if isinstance(item, Mapping)]

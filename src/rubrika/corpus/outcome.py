@@ -2,75 +2,101 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from rubrika.corpus.columns import listed
-from rubrika.corpus.corpus import Corpus
+from rubrika.corpus.corpus import Corpus, Document
 from rubrika.errors import InputError
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.scheme import Scheme
 
 # Any sign might divide labels, except those that stand inside words, notations and paths.
 _MARK = re.compile(r"""[^\w\s.:>'’"()\[\]{}<–-]+| - | """)
+_DIGIT = re.compile(r"\d")
 _MOST_MARKS = 8
+_FEW = 3
 _LEAST_ALIKE = 5
 _LEAST_UNIQUE = 20
 _NEARLY_ALL = 0.95
 
 
-class Joined(NamedTuple):
+class Joined:
     """How the labels that have a mark in them fall apart at it."""
 
-    mark: str
-    marked: list[str]
-    of_labels: list[str]
-    """Those whose parts are all labels too."""
-    parts: set[str]
-
-    @classmethod
-    def at(cls, mark: str, labels: Collection[str]) -> "Joined":
-        split = {label: [part.strip() for part in label.split(mark)] for label in labels if mark in label}
-        split = {label: parts for label, parts in sorted(split.items()) if all(parts)}
-        whole = [label for label, parts in split.items() if all(part in labels for part in parts)]
-        return cls(mark, list(split), whole, {part for parts in split.values() for part in parts})
+    def __init__(self, mark: str, labels: Collection[str]) -> None:
+        self.mark, self.labels = mark, labels
+        marked = sorted(label for label in labels if mark in label and (mark in ", " or "://" not in label))
+        split = ((label, [part.strip() for part in label.split(mark)]) for label in marked)
+        self.marked = {label: parts for label, parts in split if all(parts)}
+        self.uses = Counter(part for parts in self.marked.values() for part in set(parts))
+        """For each part, how many of those labels have it."""
+        self.of_labels = [label for label, parts in self.marked.items() if all(p in labels for p in parts)]
 
     @property
     def mostly_labels(self) -> bool:
-        # One name such as "science fiction" proves nothing.
+        """Whether most are made of other labels. One name such as "science fiction" proves nothing."""
         return 2 * len(self.of_labels) > len(self.marked) and len(self.of_labels) > (self.mark in " /&")
 
+    def are_lists(self, counts: Mapping[str, int]) -> bool:
+        """Weigh the slighter signs too. They count only where no cell was divided by anything else."""
+        lists, is_path = list(self.marked.values()), self.mark in "/\\"
+        if self.mostly_labels or len(lists) < 2:
+            return self.mostly_labels
 
-def check_joined(labels: Iterable[str], scheme: Scheme | None = None) -> None:
+        def share(test: Callable[[list[str]], bool]) -> float:
+            return sum(map(test, lists)) / len(lists)
+
+        def recurs(part: str) -> bool:
+            return part in self.labels or self.uses[part] > 1
+
+        # Names have a space after a comma, no # inside, and are not made of numbers alone.
+        is_tight = self.mark in ",#" and not any(f"{self.mark} " in label for label in self.marked)
+        if is_tight or (self.mark in ", " and share(lambda parts: all(map(_DIGIT.search, parts))) > 0.9):
+            return share(lambda parts: any(map(recurs, parts))) > 0.5
+        # In "Art, French" or "grain/wheat", only one end is a label too.
+        ends = share(lambda parts: parts[0] in self.labels), share(lambda parts: parts[-1] in self.labels)
+        if len(lists) > _FEW and min(ends) > (1 / 3 if self.mark == " " else 1 / 5):
+            return True
+        if is_path or 2 * len(lists) <= len(self.labels):
+            return False
+        # Where documents have many labels, few of these ever stand alone, but they come in ever new company.
+        is_varied = 2 * sum(counts.get(label) == 1 for label in self.marked) > len(lists)
+        is_long = self.mark != " " or share(lambda parts: len(parts) > 3) > 0.5
+        is_recurring = share(lambda parts: all(map(recurs, parts))) > 0.5
+        return len(lists) > 2 * len(self.uses) or (is_varied and is_long and is_recurring)
+
+
+def check_joined(
+    labels: Iterable[str], scheme: Scheme | None = None, documents: Iterable[Document] = ()
+) -> None:
     """Refuse to guess whether `wheat, maize` is one label or two, where many labels are others joined."""
     distinct = set(labels)
-    for mark in _marks(distinct):
-        if _evidence(Joined.at(mark, distinct), distinct) and scheme is not None:
-            finder = Finder(scheme)
-            distinct = {label for label in distinct if mark not in label or not finder.find(label)}
-        if evidence := _evidence(Joined.at(mark, distinct), distinct):
+    if not (marks := _marks(distinct)):
+        return
+    filings = [document.labels for document in documents if document.labels]
+    counts = Counter(labels[0] for labels in filings) if set(map(len, filings)) == {1} else None
+
+    def doubted(mark: str, labels: set[str]) -> str | None:
+        joined = Joined(mark, labels)
+        is_joined = joined.are_lists(counts) if counts else joined.mostly_labels
+        return next(iter(joined.of_labels or joined.marked)) if is_joined else None
+
+    for mark in marks:
+        if (example := doubted(mark, distinct)) and scheme is not None:
+            find = Finder(scheme).find
+            example = doubted(mark, {label for label in distinct if mark not in label or not find(label)})
+        if example:
             raise InputError(
-                f"{evidence} If {mark!r} divides labels, give --label-separator {mark!r}; "
+                f"Is {listed([example])} one label or several? Its parts occur in other labels too. "
+                f"If {mark!r} divides labels, give --label-separator {mark!r}; "
                 "if it belongs to names, give --label-separator '|'."
             )
 
 
 def _marks(labels: Iterable[str]) -> list[str]:
     """Return the marks that most labels have. A space comes last, since it also stands beside the others."""
-    counts = Counter(mark for label in labels if "://" not in label for mark in set(_MARK.findall(label)))
+    counts = Counter(mark for label in labels for mark in set(_MARK.findall(label)))
     return sorted(counts, key=lambda mark: (mark == " ", -counts[mark], mark))[:_MOST_MARKS]
-
-
-def _evidence(joined: Joined, labels: set[str]) -> str | None:
-    if joined.mostly_labels:
-        return f"Is {listed(joined.of_labels[:1])} one label or several? Its parts are labels too."
-    # Where documents have many labels, few of these ever stand alone.
-    if len(joined.marked) > max(len(labels) / 2, 2 * len(joined.parts)):
-        return (
-            f"Is {listed(joined.marked[:1])} one label or several? "
-            f"{len(joined.marked):,} labels are made of only {len(joined.parts):,} parts."
-        )
-    return None
 
 
 def check_derived(corpus: Corpus) -> None:

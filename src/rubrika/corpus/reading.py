@@ -53,7 +53,7 @@ def conclude(parts: Iterable[dict[int, Document]], sources: Sequence[Any], readi
         raise _no_documents(sources, reading)
     corpus.scheme = settle_labels(corpus, reading)
     if not reading.options.label_separator:
-        check_joined(reading.cell_labels, reading.options.scheme)
+        check_joined(reading.cell_labels, reading.options.scheme, corpus)
     corpus.notes = [*reading.notes, *summarise_reading(corpus)]
     return corpus
 

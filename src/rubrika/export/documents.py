@@ -37,10 +37,14 @@ def write_corpus(documents: Iterable[Document] | Any, destination: StrPath, **re
         write_documents(file, format_, list(as_documents(documents, **read_options)))
 
 
-def write_documents(file: IO[bytes], format_: str, documents: Iterable[Document]) -> None:
-    """The documents are gone through more than once."""
-    fields = list(dict.fromkeys(field for document in documents for field in document.metadata))
-    own = ["id", *(["title"] if any(document.title for document in documents) else []), "text", "labels"]
+def write_documents(
+    file: IO[bytes], format_: str, documents: Iterable[Document], fields: Sequence[str] | None = None
+) -> None:
+    """The documents are gone through several times, unless `fields` name their metadata beforehand."""
+    has_titles = fields is not None or any(document.title for document in documents)
+    if fields is None:
+        fields = list(dict.fromkeys(field for document in documents for field in document.metadata))
+    own = ["id", *(["title"] if has_titles else []), "text", "labels"]
     header = distinct_names([*own, *(metadata_column(field, own) for field in fields)])
 
     def row(document: Document) -> list[Any]:

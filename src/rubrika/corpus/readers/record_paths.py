@@ -208,9 +208,7 @@ _NINJS = _paths(
         *("body_text", "body_html", "body_xhtml", "body_nitf", "bodies.0.value"),
         *("description_text", "description_html", "descriptions.value"),
     ),
-    subjects=tuple(
-        f"{key}.{part}" for key in ("subjects", "subject") for part in ("name", "uri", "code", "literal")
-    ),
+    subjects=("subjects.name|uri|code|literal", "subject.name|uri|code"),
     author=("by", "byline"),
     date=("firstcreated", "firstCreated", "versioncreated", "versionCreated"),
 )
@@ -243,7 +241,8 @@ def fields_at(paths: Paths, select: Callable[[str], list[Any]]) -> Fields:
 def is_ninjs(record: Mapping[str, Any]) -> bool:
     if "uri" not in record:
         return False
-    return not _NINJS_SIGNS.isdisjoint(record) or ("headline" in record and "body_text" in record)
+    is_plain = "headline" in record and ("body_text" in record or _is_nested(record.get("subject")))
+    return (is_plain and "text" not in record) or not _NINJS_SIGNS.isdisjoint(record)
 
 
 def ninjs_fields(record: Fields, own_paths: Sequence[str]) -> Fields:

@@ -35,7 +35,7 @@ def _meanings(**tags: str) -> dict[str, str]:
 
 RIS = Dialect(
     "RIS",
-    re.compile(r"([A-Z][A-Z\d]) {1,2}-(?:\s|$)(.*)"),
+    re.compile(r"([A-Z][A-Z\d])\s{1,2}[-–](?:\s|$)(.*)"),
     "TY",
     "ER",
     _meanings(
@@ -54,7 +54,7 @@ RIS = Dialect(
 )
 MEDLINE = Dialect(
     "MEDLINE",
-    re.compile(r"(?=[A-Z ]{4}-)([A-Z]+) *-(.*)"),
+    re.compile(r"(?=[A-Z\s]{4}[-–])([A-Z]+)\s*.(.*)"),
     "PMID",
     None,
     _meanings(
@@ -70,11 +70,16 @@ MEDLINE = Dialect(
     ),
 )
 WOS = Dialect(
-    "Web of Science", re.compile(r"([A-Z][A-Z\d])(?: |$)(.*)"), "PT", "ER", WEB_OF_SCIENCE, ("AU", "AF", "CR")
+    "Web of Science",
+    re.compile(r"([A-Z][A-Z\d])(?:\s|$)(.*)"),
+    "PT",
+    "ER",
+    WEB_OF_SCIENCE,
+    ("AU", "AF", "CR"),
 )
 ENDNOTE = Dialect(
     "EndNote",
-    re.compile(r"(%\S)(?: |$)(.*)"),
+    re.compile(r"(%\S)(?:\s|$)(.*)"),
     "%0",
     None,
     _meanings(

@@ -69,7 +69,7 @@ def _format_of(start: Any, options: ReadOptions, name: str) -> XmlFormat:
     holders = Counter(
         local_name(found.getparent()) for found in start.xpath(DUBLIN_CORE.sign) if found is not start
     )
-    if bare.tag == "OAI-PMH" and (holders or bare.find(".//metadata/*") is None):
+    if bare.tag == "OAI-PMH" and (holders or not bare.xpath("//metadata/*[not(title)]")):
         return DUBLIN_CORE
     # A book in EPUB or TEI may describe itself in Dublin Core, but has more to it.
     if holders and not bare.xpath("//body"):
