@@ -1,6 +1,6 @@
-"""Annif's API as the desk and Annif serve it: python -m benchmarks.desk_rest [CORPUS]
+"""Annif's API as Rubrika and Annif serve it: python -m benchmarks.desk_rest [CORPUS]
 
-Annif has a worker for each core, and the desk its one process. The clients share those cores.
+Each has a worker for each core; with --desk, Rubrika is the desk's one process. The clients share the cores.
 Of two runs the one with more requests counts, since connections may fall unevenly on the workers.
 """
 
@@ -29,10 +29,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="?", default="tibsid-en-bk")
     parser.add_argument("--seconds", type=float, default=3)
+    parser.add_argument("--desk", action="store_true")
     arguments = parser.parse_args()
     corpus = Benchmark(arguments.corpus)
     model, texts = trained_model(corpus), [row["text"] for row in corpus.test]
-    with tempfile.TemporaryDirectory() as folder, running("serve", model, cwd=folder) as server:
+    mode = [] if arguments.desk else ["--suggest-only", "--workers", THREADS]
+    with tempfile.TemporaryDirectory() as folder, running("serve", model, *mode, cwd=folder) as server:
         ours = measure(f"{server.address}/v1/", model.stem, texts, arguments.seconds)
     with annif_server(corpus, THREADS) as base:
         theirs = measure(base, PROJECT, texts, arguments.seconds)

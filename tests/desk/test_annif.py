@@ -53,6 +53,7 @@ def test_uris_notations_and_languages(open_desk, tmp_path):
         ("Ancient history", ["fi", "sv", "en"], "en"),
         ("Muinainen historia", ["en", "sv", "fi"], "fi"),
         ("Jeg vet ikke hva boken heter", ["en", "nb", "fi"], "nb"),
+        ("Это книга об истории древнего мира и его народов", ["en", "fi"], None),
         ("1234 ?", ["en"], None),
     ],
 )

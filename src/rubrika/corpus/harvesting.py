@@ -158,7 +158,7 @@ def _client(feed: Feed) -> Scythe:
         retry_config=RetryConfig(max_retries=RETRIES, retry_on_transport_error=True, initial_backoff=0.5),
     )
     client.client.follow_redirects = True
-    client.client.params = parse_qsl(urlsplit(feed.address).query)
+    client.client.params = urlsplit(feed.address).query
     client.client.event_hooks = {"response": [_ReplyCheck(feed)]}
     return client
 

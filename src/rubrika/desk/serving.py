@@ -3,9 +3,11 @@
 import gc
 import logging
 import os
+import signal
 import socket
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -55,7 +57,7 @@ def serve_suggestions(
     log = logging.getLogger("rubrika.serve")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
-    with _shared_metrics(workers):
+    with _as_parent() if workers > 1 else nullcontext():
         from rubrika.desk.service.model_files import ModelFiles
         from rubrika.desk.service.workers import Workers
         from rubrika.desk.web.app import create_suggesting_app
@@ -74,11 +76,9 @@ def serve_suggestions(
 
 
 @contextmanager
-def _shared_metrics(workers: int) -> Iterator[None]:
+def _as_parent() -> Iterator[None]:
     """Workers count in mapped files. Prometheus's client reads their place when it is first imported."""
-    if workers == 1:
-        yield
-        return
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     place = _MEMORY_FOLDER if os.access(_MEMORY_FOLDER, os.W_OK) else None
     with TemporaryDirectory(prefix="rubrika-metrics-", dir=place) as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder

@@ -1,10 +1,10 @@
 """A selection of documents, with the counts by which to narrow it."""
 
-import heapq
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -120,12 +120,16 @@ class Selection:
         return len(self.keys)
 
     @cached_property
-    def _counts(self) -> list[int]:
-        return self._facets.counts(self._mask).tolist()
+    def _counts(self) -> Array:
+        """The last is that of a facet which no document has."""
+        return np.append(self._facets.counts(self._mask), 0)
 
-    def _counted(self, field: str, values: Iterable[str]) -> list[tuple[str, int]]:
-        numbers, counts = self._facets.numbers.get(field, {}), self._counts
-        return [(value, count) for value in values if value in numbers and (count := counts[numbers[value]])]
+    def _counts_of(self, field: str, values: Collection[str]) -> Array:
+        numbers = map(self._facets.numbers.get(field, {}).get, values, repeat(-1))
+        return self._counts[np.fromiter(numbers, np.int64, len(values))]
+
+    def _counted(self, field: str, values: Collection[str]) -> list[tuple[str, int]]:
+        return [pair for pair in zip(values, self._counts_of(field, values).tolist(), strict=True) if pair[1]]
 
     def statuses(self) -> list[tuple[str, int]]:
         return self._counted(STATUS, STATUSES)
@@ -160,17 +164,23 @@ class Selection:
         scheme = self.rubrics.scheme
 
         def level(ids: list[str], shown: set[str]) -> Level:
-            counted = [pair for pair in self._counted(RUBRIC, ids) if pair[0] not in opened]
+            counts = self._counts_of(RUBRIC, ids)
+            best = {
+                ids[place]: int(counts[place])
+                for place in np.argsort(-counts, kind="stable")[:most]
+                if counts[place]
+            }
+            more = np.count_nonzero(counts) - len(best)
             for id_ in opened.intersection(ids):
-                counted.append((id_, int(self._under(self.filter.with_rubric(id_, self.rubrics)).sum())))
-            best = heapq.nlargest(most, counted, key=lambda pair: (pair[0] in opened, pair[1]))
+                more -= id_ not in best and bool(counts[ids.index(id_)])
+                best[id_] = int(self._under(self.filter.with_rubric(id_, self.rubrics)).sum())
             branches = []
-            for id_, count in sorted(best, key=lambda pair: self.rubrics.name(pair[0]).casefold()):
+            for id_, count in sorted(best.items(), key=lambda pair: self.rubrics.name(pair[0]).casefold()):
                 children, is_open = scheme.children(id_), id_ in opened and id_ not in shown
                 shown.add(id_)
                 branches.append(
                     Branch(id_, count, bool(children), level(children, shown) if is_open else None)
                 )
-            return Level(branches, len(counted) - len(best))
+            return Level(branches, int(more))
 
         return level(self.rubrics.roots, set())

@@ -28,8 +28,11 @@ class _Phrase(NamedTuple):
 
     @property
     def expression(self) -> str:
-        readings = [quoted(" ".join(each)) for each in islice(product(*self.words), _MOST_READINGS)]
-        return f"({' OR '.join([*readings, f'{quoted(self.start)}*'] if self.start else readings)})"
+        readings = [" ".join(each) for each in islice(product(*self.words), _MOST_READINGS)]
+        if not self.start:
+            return f"({' OR '.join(map(quoted, readings))})"
+        others = [quoted(each) for each in readings if not each.startswith(self.start)]
+        return f"({' OR '.join([f'{quoted(self.start)}*', *others])})"
 
 
 class Query:

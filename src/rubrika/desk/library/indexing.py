@@ -42,7 +42,8 @@ def catch_up(project: Project) -> None:
 
 
 def _index_some(project: Project, terms: Terms) -> int:
-    database, keys, texts, size = project.database, [], [], 0
+    database, keys, size = project.database, [], 0
+    texts: list[str] = []
     sql = f"SELECT key, title, text, id, metadata {_DUE} ORDER BY key LIMIT {_BATCH_DOCUMENTS}"
     with closing(database.run(sql, project.collection)) as rows:
         for key, title, text, id_, metadata in rows:

@@ -5,7 +5,7 @@ import logging
 import multiprocessing
 import os
 import signal
-import threading
+import time
 from collections.abc import Callable
 from multiprocessing.process import BaseProcess
 
@@ -20,18 +20,18 @@ class Workers:
     def __init__(self, count: int, work: Callable[[], None], refresh: Callable[[], bool]) -> None:
         self.count, self._work, self._refresh = count, work, refresh
         self._current: list[BaseProcess] = []
-        self._stopped = threading.Event()
 
     def run(self) -> None:
-        """Keep the workers going until SIGTERM or Ctrl-C."""
-        signal.signal(signal.SIGTERM, lambda *_: self._stopped.set())
+        """Keep the workers going until a signal's handler raises."""
         try:
             self._renew()
-            while not self._stopped.wait(SECONDS_BETWEEN_LOOKS):
+            while True:
+                time.sleep(SECONDS_BETWEEN_LOOKS)
                 self._replace_the_dead()
                 if self._refresh():
                     self._renew()
         finally:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
             for worker in multiprocessing.active_children():
                 worker.terminate()
             for worker in multiprocessing.active_children():

@@ -124,7 +124,7 @@ async def learn(request: Request) -> Response:
 
 @router.post("/detect-language", **described(dict, LanguageQuestion))
 async def detect_language(request: Request) -> Response:
-    """The probability of each candidate language, given that the text is in one of them."""
+    """The probability of each candidate language; null stands for a text clearly in none of them."""
     question = await read_json(request, LanguageQuestion)
     return reply({"results": await run_in_threadpool(rank_languages, question.text, question.languages)})
 

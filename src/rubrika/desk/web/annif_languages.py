@@ -9,25 +9,26 @@ from rubrika.text.languages import language_code
 
 _READ_CHARACTERS = 20_000
 _KNOWN_AS = {"nb": "no"}
+_WEIGHT_OF_OTHERS = 0.01
+"""The caller expects a candidate, so another language must be this much likelier before null comes first."""
 
 
 def rank_languages(text: str, candidates: list[str]) -> list[dict[str, Any]]:
-    """Return the candidates, likeliest first. Null is last, unless the text has no letters."""
+    """Return the candidates, likeliest first. Null stands for a text that is clearly in none of them."""
     text = text[:_READ_CHARACTERS]
     chances = dict(_identifier().rank(text))
     try:
-        codes = {given: language_code(given) for given in candidates}
-        scores = {given: chances[_KNOWN_AS.get(code, code)] for given, code in codes.items()}
+        codes = {given: _KNOWN_AS.get(code := language_code(given), code) for given in candidates}
+        scores: dict[str | None, float] = {given: chances[code] for given, code in codes.items()}
     except (KeyError, RubrikaError):
         raise DeskError("unsupported candidate languages") from None
     if not any(map(str.isalpha, text)):
         return [{"language": None, "score": 1}]
-    total = sum(scores.values())
-    ranking = [
-        {"language": given, "score": round(scores[given] / total, 6) if total else 0.0}
-        for given in sorted(scores, key=scores.__getitem__, reverse=True)
-    ]
-    return sorted([*ranking, {"language": None, "score": float(not total)}], key=lambda each: -each["score"])
+    scores[None] = _WEIGHT_OF_OTHERS * max(
+        chance for code, chance in chances.items() if code not in codes.values()
+    )
+    total, ranking = sum(scores.values()), sorted(scores.items(), key=lambda pair: -pair[1])
+    return [{"language": code, "score": round(score / total, 6)} for code, score in ranking]
 
 
 @cache
