@@ -22,7 +22,8 @@ def install_nginx():
     if os.geteuid() == 0:
         quiet = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
         subprocess.run(["apt-get", "update", "-qq"], env=quiet)
-        subprocess.run(["apt-get", "install", "-y", "-qq", "openssl"], env=quiet, stdout=subprocess.DEVNULL)
+        if not shutil.which("openssl"):
+            subprocess.run(["apt-get", "install", "-y", "-qq", "openssl"], env=quiet)
     _OWN.mkdir(exist_ok=True)
     for package in ("nginx", "nginx-light"):  # older systems keep the program in the second
         subprocess.run(["apt-get", "download", "-qq", package], cwd=_OWN, stderr=subprocess.DEVNULL)
