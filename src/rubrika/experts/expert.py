@@ -72,6 +72,10 @@ class Expert(Learner, ABC):
     """Whether it reads `Analysed.texts`."""
     rubric_count_: int
 
+    def suits(self, training: TrainingSet) -> bool:
+        """Return whether the expert is worth its time on this corpus. If not, the model goes without it."""
+        return True
+
     def fit(self, training: TrainingSet) -> Self:
         self.rubric_count_ = training.rubric_count
         self._fit(training)

@@ -76,6 +76,7 @@ def fit_examples(examples: Examples, recipe: Recipe, executor: Executor) -> tupl
         by_date=periods is not None,
         unfiled=unfiled,
     )
+    experts = {name: expert for name, expert in experts.items() if expert.suits(training)} or experts
     _check_memory(experts, training)
 
     shortlist = Shortlist(recipe.shortlist).fit(training.labels)
