@@ -161,6 +161,13 @@ def test_findings_follow_a_split(client, editor):
     assert client.call("/findings") == []
 
 
+def test_a_findings_examples_have_titles(client, editor):
+    file(client, a="oil", b="gas")
+    reason = "2 of the 10 most similar documents have it (b, gone). Typical words: valve."
+    findings.replace_open(client.project, [Finding(0, "a", "gas", "missing", 0.9, reason)])
+    assert "have it. Typical words: valve. Like On b. Add it" in editor.open("findings").text()
+
+
 def test_every_finding_can_be_reached(client, editor):
     ids = [f"d{number}" for number in range(45)]
     file(client, **dict.fromkeys(ids, "oil"))

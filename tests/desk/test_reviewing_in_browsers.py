@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from rubrika import Document
-from rubrika.desk.store import decisions, documents
+from rubrika.desk.store import decisions, documents, findings
+from rubrika.desk.store.findings import Finding
 from rubrika.desk.store.intake import Intake
 from rubrika.desk.store.project import Project
 from tests.desk import browsing
@@ -161,7 +162,7 @@ def test_keys_work_on_russian_and_czech_layouts(page, base, news):
     expect(page.locator("#ticked")).to_have_text("None applies")
     press(page, "Enter")
     for key, code, shown in (("г", "KeyU", "a"), ("ы", "KeyS", "b")):
-        with page.expect_navigation():
+        with page.expect_event("load"):
             strike(key, code)
         expect(page.locator("#document-id")).to_have_text(shown)
     strike(".", "Slash")
@@ -194,7 +195,7 @@ def test_review_by_rubric(page, base, news):
     for id_ in "abc":
         plant(news, id_, assigned=["oil"])
     page.goto(f"{base}/by-rubric")
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.keyboard.type("/crude\n")
     for key in ("y", "a", "2", "Enter"):
         page.keyboard.press(key)
@@ -209,6 +210,19 @@ def test_review_by_rubric(page, base, news):
         ([], {"oil": False}),
         (["oil"], {"oil": True}),
     ]
+
+
+def test_a_key_answers_only_a_finding_that_is_in_sight(page, base, news):
+    file_first(news)
+    findings.replace_open(news, [Finding(0, "a", "gas", "missing", 0.9, "")])
+    page.set_viewport_size(PHONE)
+    page.goto(f"{base}/quality")
+    assert not in_view(page, "[data-key=y]")
+    page.keyboard.press("y")
+    assert in_view(page, "[data-key=y], #findings .title")
+    assert documents.find(news, "a").rubrics == ["wheat", "oil"]
+    press(page, "y")
+    assert documents.find(news, "a").rubrics == ["wheat", "oil", "gas"]
 
 
 def test_two_schemes_on_one_screen(page, served):

@@ -73,7 +73,7 @@ class _Check(NamedTuple):
     filed: int
 
 
-def measure(project: Project, sample: float = 0) -> Quality:
+def measure(project: Project, sample: float) -> Quality:
     database, (version, model, _) = project.database, project.current
     sql = "SELECT model_status, count(*) FROM filings WHERE project = ? AND model IS NOT NULL GROUP BY 1"
     said = Counter(database.pairs(sql, project.key))

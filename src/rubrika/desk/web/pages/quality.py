@@ -1,6 +1,8 @@
 """The Quality page, on which an editor sets the promise, and the audit's findings."""
 
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from fastapi import APIRouter, Response
 
@@ -10,6 +12,7 @@ from rubrika.desk.store import actions, documents, findings, jobs, versions
 from rubrika.desk.store.documents import Stored
 from rubrika.desk.store.findings import Finding
 from rubrika.desk.store.project import Project
+from rubrika.desk.web.pages import reading
 from rubrika.desk.web.pages.paging import PageNumber, Paging
 from rubrika.desk.web.pages.undoing import banner
 from rubrika.desk.web.pages.visit import ThisVisit
@@ -19,6 +22,15 @@ from rubrika.studies.reports.trade_off import trade_off_svg
 router = APIRouter(prefix="/p/{project}")
 
 _FIRST_FINDINGS, _FINDINGS_ON_A_PAGE, _FINDINGS_COUNTED = 3, 20, 1000
+_CITED = re.compile(r"(?<= it) \((.*?)\)(?=\.)", re.DOTALL)
+
+
+class Shown(NamedTuple):
+    finding: Finding
+    stored: Stored
+    remedies: list[str]
+    reason: str
+    like: list[Stored]
 
 
 @router.get("/quality")
@@ -95,12 +107,15 @@ def _share(percent: str, what: str) -> float:
     raise DeskError(f"{what} must be a percentage from 1 to 100, such as 90.")
 
 
-def _shown(project: Project, keys: Sequence[int]) -> list[tuple[Finding, Stored, list[str]]]:
-    return [
-        (
-            finding,
+def _shown(project: Project, keys: Sequence[int]) -> list[Shown]:
+    """The ids that a reason cites are taken out of it, to be shown as titles."""
+    shown = []
+    for finding in findings.by_keys(project, keys):
+        ids = cited[1].split(", ") if (cited := _CITED.search(finding.reason)) else []
+        like = reading.stored_examples(project, finding.rubric, ids)
+        stored, remedies = (
             documents.find(project, finding.document),
             findings.remedies(project.rubrics, finding.rubric),
         )
-        for finding in findings.by_keys(project, keys)
-    ]
+        shown.append(Shown(finding, stored, remedies, _CITED.sub("", finding.reason), like))
+    return shown

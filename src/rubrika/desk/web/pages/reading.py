@@ -86,6 +86,10 @@ def choices(
 ) -> list[Choice]:
     """List rubrics with the reasons that `explained` has, and with its scores where `scores` has none."""
     reasons = {each.id: _without_faint_cues(each.reason) for each in explained.rubrics if each.reason}
+    like = {
+        id_: [each.id for each in reason.similar if each.id != explained.id]
+        for id_, reason in reasons.items()
+    }
     scores = {each.id: each.score for each in explained.rubrics} | dict(scores)
     return [
         Choice(
@@ -93,7 +97,7 @@ def choices(
             scores.get(id_),
             id_ in ticked,
             reasons.get(id_),
-            _stored_examples(project, id_, reasons.get(id_), explained.id),
+            stored_examples(project, id_, like.get(id_, [])),
         )
         for id_ in dict.fromkeys(ids)
     ]
@@ -138,9 +142,8 @@ def hierarchy(rubrics: Rubrics, listed: Sequence[Choice]) -> Node:
     return root
 
 
-def _stored_examples(project: Project, rubric: str, reason: Reason | None, own_id: str) -> list[Stored]:
+def stored_examples(project: Project, rubric: str, ids: Sequence[str]) -> list[Stored]:
     """A model from a file may have known other documents by the same ids, so the rubric must agree."""
-    ids = [each.id for each in reason.similar if each.id != own_id] if reason else []
     keys = [key for id_ in ids[:_MOST_LIKE] if (key := documents.key_of(project, id_))]
     found = documents.by_keys(project, keys, _OPENING_CHARACTERS) if keys else []
     return [each for each in found if each.decision and rubric in project.rubrics.current(each.rubrics)]

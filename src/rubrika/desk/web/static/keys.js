@@ -20,6 +20,9 @@ export function pressControl(event) {
   const control = (event.target.closest("[data-scheme]") ?? scheme)?.querySelector(selector) ?? document.querySelector(selector);
   if (!control) return;
   event.preventDefault();
+  const { top, bottom } = control.getBoundingClientRect();
   if (control.matches("[type=search]")) control.focus();
+  // A button that is out of sight is shown first, with what it is about.
+  else if (control.matches("button") && (bottom < 0 || top > innerHeight)) (control.closest("li") ?? control).scrollIntoView({ block: "center" });
   else if (!event.repeat) control.click(); // a key held down must not decide one document after another
 }
