@@ -1,4 +1,4 @@
-"""Measure what makes a model trustworthy: reasons, the promise, the estimate, the domain and learning.
+"""Measure what makes a model trustworthy: reasons, promised recall, the estimate, the domain and learning.
 
     python -m benchmarks.trust [--only PART]... [CORPUS...]
 
@@ -29,6 +29,7 @@ from benchmarks.common import (
 from rubrika.model.recipes.files import read_recipe
 from rubrika.model.summary import corpus_notes, estimate_quality
 from rubrika.model.training.fitting import fit
+from rubrika.policy.filing.applying import apply_policy
 from rubrika.policy.policy import Policy
 
 CORPORA = "r90 ctdc-cs debtags-en debtags-ru debtags-cs eurlex-eurovoc tibsid-en-bk tibsid-en-gnd sms-spam"
@@ -65,12 +66,11 @@ def seconds(call):
     return min(times)
 
 
-def quality(documents, results, only=None):
+def quality(documents, results):
     """Return precision, recall and micro-F1 in percent, counted from the results alone."""
     pairs = [
         (set(document.labels), set(result.assigned))
         for document, result in zip(documents, results, strict=True)
-        if only in (None, result.status)
     ]
     right = 100 * sum(len(true & made) for true, made in pairs)
     true, made = (sum(len(pair[side]) for pair in pairs) for side in range(2))
@@ -83,16 +83,6 @@ def share(results, status):
 
 def classify(model, documents, **options):
     return model.classify(documents, executor=EXECUTOR, **options)
-
-
-def promise(case):
-    """Precision of 0.95: filed held out % | filed % | precision | recall within | to change it, ms"""
-    model = case.model.with_promise(0.95)
-    results = classify(model, case.test)
-    filed = share(results, "filed")
-    figures = [f"{figure:.1f}" if filed else None for figure in quality(case.test, results, "filed")[:2]]
-    change = seconds(lambda: case.model.with_promise(0.95))
-    return f"{100 * model.promise.share_filed:.1f}", f"{filed:.1f}", *figures, f"{1000 * change:.0f}"
 
 
 def recall(case):
@@ -142,7 +132,7 @@ def domain(case):
     documents = pipeline.analyser.analyse([document.text for document in block])
     evidence = pipeline.gather(documents)
     decisions = pipeline.decide(evidence)
-    cost = seconds(lambda: model.policy.apply(block, documents, evidence, decisions)) / len(block)
+    cost = seconds(lambda: apply_policy(model.policy, block, documents, evidence, decisions)) / len(block)
     flagged = [f"{share(some, 'out_of_domain'):.1f}" for some in results.values()]
     return *flagged, f"{lost:.2f}", ", ".join(warned), f"{1e6 * cost:.1f}"
 
@@ -153,7 +143,7 @@ def reasons(case):
     sample = case.test.documents[:: len(case.test) // REMOVED_FROM + 1]
     rubrics, before, cited, others = [], [], [], []
     for document, result in zip(sample, classify(model, sample, top=1, explain=True), strict=True):
-        terms, places = model.pipeline.analyser.places(document.text)
+        terms, places = model.analyser.places(document.text)
         if not result.rubrics or not (cues := result.rubrics[0].reason.supporting[:3]):
             continue
         spans = [place for cue in cues for place in cue.places]
@@ -252,7 +242,7 @@ def spam(case):
         yield name, *(f"{blocked[kind].sum():,} of {kind.sum():,}" for kind in (is_spam, ~is_spam))
 
 
-PARTS = {part.__name__: part for part in (reasons, promise, recall, estimate, domain, learning, commands)}
+PARTS = {part.__name__: part for part in (reasons, recall, estimate, domain, learning, commands)}
 
 
 def main():

@@ -80,6 +80,12 @@ def test_the_promise_is_worked_out_again_for_what_is_left(library, backlog):
     assert evaluation.rubrics == 4
 
 
+def test_a_promise_of_recall_allows_for_max_rubrics(library):
+    model = library.with_promise(recall=0.85)
+    assert model.promise.overall_recall >= 0.85
+    assert "recall of 85% is out of reach" in model.with_options(max_rubrics=1).promise.lines()[0]
+
+
 def test_the_same_options_cost_nothing_again(library):
     assert library.with_options(within="a", limit=3) is library.with_options(within=["a"], limit=np.int64(3))
     assert library.with_options(within=[], level=None) is library

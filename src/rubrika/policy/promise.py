@@ -89,7 +89,11 @@ def make_promise(
 ) -> tuple[Promise, FilingRule]:
     """Return the promise and the rule that keeps it. With no precision promised, the fixed rule files."""
     precision, recall = settings.precision, settings.recall
-    cut, best_recall = (NEVER, 0.0) if recall is None else recall_cut(record.within(scope.allowed), recall)
+    cut, best_recall = (
+        (NEVER, 0.0)
+        if recall is None
+        else recall_cut(record.within(scope.allowed, settings.max_rubrics), recall)
+    )
     trial, rule = new_trial(scope, cut), FilingRule.fixed(settings.doubt, cut)
     if recall is not None and best_recall < recall:
         rule = replace(rule, document=NEVER, heading=NEVER, broader=NEVER)

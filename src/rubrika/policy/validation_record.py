@@ -91,9 +91,13 @@ class ValidationRecord:
         kept = self.assigned | (self.candidates.values > NOTICEABLE)
         return Decisions.from_cells(self.candidates.where(kept), self.assigned[kept])
 
-    def within(self, allowed: Array) -> "ValidationRecord":
-        """Return the record as if only the marked rubrics were in the scheme."""
-        kept, labels = allowed[self.candidates.columns], self.labels.where(allowed[self.labels.columns])
+    def within(self, allowed: Array, most: int | None) -> "ValidationRecord":
+        """Return the record as if only the marked rubrics were in the scheme, and the `most` best listed."""
+        cells = np.flatnonzero(allowed[self.candidates.columns])
+        rows = self.candidates.row_of_each_cell()[cells]
+        kept = np.zeros(len(self.assigned), bool)
+        kept[cells] = np.arange(len(rows)) - np.searchsorted(rows, rows) < (most or len(rows))
+        labels = self.labels.where(allowed[self.labels.columns])
         return replace(
             self, candidates=self.candidates.where(kept), assigned=self.assigned[kept], labels=labels
         )
