@@ -118,6 +118,14 @@ def test_every_value_of_a_field_can_be_reached_and_years_are_in_order(client):
     assert listed(page_of(client), "G") == (["x"], None)
 
 
+def test_a_field_with_too_many_values_is_searched_instead(client, monkeypatch):
+    monkeypatch.setattr("rubrika.desk.library.facets.MOST_VALUES", 2)
+    client.add(
+        Document(name, f"wheat {len(name)}", metadata={"author": name}) for name in ("Ann", "Bo", "Cyril")
+    )
+    assert "Search for the value" in client.call("/documents", status=400, field="author=Bo")["detail"]
+
+
 def test_a_rubric_takes_the_place_of_those_above_and_below_it(client):
     corpus = sample_corpus(60)
     client.add(corpus, labelled=True)

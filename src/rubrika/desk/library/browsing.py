@@ -80,14 +80,12 @@ class Selection:
         self.rubrics = project.current.rubrics
         self.filter = filter_ = replace(filter_, rubrics=tuple(self.rubrics.current(filter_.rubrics)))
         self._facets = facets = index.fresh()
-        for name in facets.given_up.intersection(dict(filter_.fields)):
+        if name := next((name for name, _ in filter_.fields if name in facets.given_up), None):
             raise DeskError(
                 f"{name!r} has over {MOST_VALUES:,} values, so it is no filter. Search for the value."
             )
         self.query = full_text.Query(filter_.text, project)
-        found, order = None, None
-        if filter_.text:
-            found, order = self._search(project)
+        found, order = self._search(project) if filter_.text else (None, None)
         # The rubrics come last, since the tree also counts under others.
         matching = facets.everything if found is None else facets.mask(found)
         self._without_rubrics = facets.narrowed(matching, replace(filter_, rubrics=()).facets)
@@ -101,13 +99,7 @@ class Selection:
         """Return the keys that match, and the same best first if they are few. An id comes before all."""
         database, expression = project.database, self.query.expression
         found = full_text.matching(database, expression) if self.query else np.arange(0)
-        order = (
-            None
-            if len(found) > MOST_RANKED
-            else full_text.ranked(database, expression)
-            if len(found)
-            else found
-        )
+        order = full_text.ranked(database, expression) if 0 < len(found) <= MOST_RANKED else None
         if (key := key_of(project, self.filter.text)) is not None:
             rest = found[::-1] if order is None else order
             found = order = np.append(key, rest[rest != key])

@@ -23,6 +23,8 @@ _ITSELF = "\0itself"
 
 MOST_VALUES = 1000
 """A metadata field with more values, such as an address, is no facet."""
+_MOST_DISTINCT = 0.9
+"""Nor is one in which nearly every document has a value of its own."""
 _MOST_FIELDS = 50
 _LONGEST_VALUE = 80
 _DATE = re.compile(r"(\d{4})-\d\d-\d\d")
@@ -69,7 +71,7 @@ class Facets:
             name: values
             for name, values in self.numbers.items()
             if name not in (RUBRIC, STATUS, _ITSELF)
-            and 2 * len(values) <= self.totals[[*values.values()]].sum()
+            and len(values) <= _MOST_DISTINCT * self.totals[[*values.values()]].sum()
         }
 
     def _total(self, facet: Facet) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rubrika.desk.errors import DeskError
 from rubrika.desk.library import indexing
-from rubrika.desk.library.terms import SPELT, without_accents
+from rubrika.desk.library.terms import SPELT, Termed, without_accents
 from rubrika.desk.options import QUERY_WORDS
 from rubrika.desk.store.database import Database
 from rubrika.desk.store.project import Project
@@ -33,6 +33,17 @@ class _Phrase(NamedTuple):
             return f"({' OR '.join(map(quoted, readings))})"
         others = [quoted(each) for each in readings if not each.startswith(self.start)]
         return f"({' OR '.join([f'{quoted(self.start)}*', *others])})"
+
+    def fitting(self, place: int, termed: Termed) -> Array:
+        """Return whether each distinct word can stand at this place. A lone word may be a compound's part."""
+        wanted, is_lone = set(self.words[place]), len(self.words) == 1
+        fits = (
+            term in wanted
+            or (is_lone and not wanted.isdisjoint(others.split()))
+            or bool(self.start and term.startswith(self.start))
+            for term, others in zip(termed.terms, termed.others, strict=True)
+        )
+        return np.fromiter(fits, bool)
 
 
 class Query:
@@ -66,21 +77,11 @@ class Query:
         owners = np.repeat(np.arange(len(texts)), np.diff(termed.starts))
         for phrase in self._phrases:
             last = len(phrase.words) - 1
-            firsts = (
-                np.flatnonzero(owners[: len(owners) - last] == owners[last:])
-                if last < len(owners)
-                else owners[:0]
-            )
-            for offset, terms in enumerate(phrase.words):
-                fits = [
-                    term in terms
-                    or (not last and bool(others) and not set(terms).isdisjoint(others.split()))
-                    or (bool(phrase.start) and term.startswith(phrase.start))
-                    for term, others in zip(termed.terms, termed.others, strict=True)
-                ]
-                firsts = firsts[np.array(fits, bool)[termed.words[firsts + offset]]]
-                if not len(firsts):
-                    break
+            firsts = np.arange(len(owners) - last)
+            firsts = firsts[owners[firsts] == owners[firsts + last]]
+            for offset in range(last + 1):
+                if len(firsts):
+                    firsts = firsts[phrase.fitting(offset, termed)[termed.words[firsts + offset]]]
             for first in firsts.tolist():
                 places[owners[first]].append((int(spans[first, 0]), int(spans[first + last, 1])))
         return [sorted(found) for found in places]
