@@ -7,6 +7,7 @@ import pytest
 
 from rubrika import Document
 from rubrika.desk.store.identity import likeness
+from tests.desk.conftest import API
 
 HARVEST = (
     "title,text\nSpring wheat,Flour mills expect a larger harvest\nCorn,Feed prices fall in the autumn\n"
@@ -50,6 +51,24 @@ def test_a_mended_file_under_another_name_changes_only_its_own_rows(client, firs
     expected = [(text.replace("costs more", "costs much more"), rubrics) for text, rubrics in before]
     assert filings(client) == sorted([*expected, ("Shares rise", None)])
     assert client.stored()["feb.csv:1"]["rubrics"] == ["oil"]
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_a_column_that_only_counts_the_rows_is_no_id_across_files(client, start):
+    for name, texts in (("a.csv", ["wheat flour", "crude oil"]), ("b.csv", ["natural gas", "bank lending"])):
+        rows = "".join(f"{number},{text},maize\n" for number, text in enumerate(texts, start))
+        job = client.upload(name, f"id,text,labels\n{rows}", overwrite="on")
+    assert (len(filings(client)), "whose id another document has" in job.notes[-1]) == (4, True)
+    client.upload(
+        "a.csv", f"id,text\n{start},wheat flour mill\n{start + 1},crude oil price\n", overwrite="on"
+    )
+    assert (len(filings(client)), client.stored()[str(start)]["text"]) == (4, "wheat flour mill")
+
+
+def test_files_that_overlap_may_come_in_one_upload(client):
+    files = [("file", ("a.csv", FUELS)), ("file", ("b.csv", f"{FUELS}New,Shares rise\n"))]
+    client.post(f"{API}/imports", files=files)
+    assert (client.work().counts["present"], len(client.stored())) == (3, 4)
 
 
 def test_rows_that_move_keep_their_decisions(client):
@@ -113,10 +132,11 @@ def test_an_unreadable_row_is_stored_until_a_mended_file_comes(client):
     assert f"Unreadable: {entry['error']}" in job.notes
     assert client.upload("broken.csv", rows).counts == {"present": 2, "unreadable": 1}
     client.upload("other.csv", FUELS)
+    client.upload("part.csv", "id,title,text\nK3,Banks,Lending\nK4,Corn,Feed\n")
     assert len(client.stored(status="unreadable")) == 1
     client.upload("fixed.csv", rows.replace("Oil, gas and coal", '"Oil, gas and coal"'))
     assert client.stored(status="unreadable") == {}
-    assert (client.stored()["K2"]["text"], len(client.stored())) == ("Fuels", 8)
+    assert (client.stored()["K2"]["text"], len(client.stored())) == ("Fuels", 9)
 
 
 def test_the_same_file_with_other_columns_makes_no_duplicates(client):

@@ -71,6 +71,8 @@ def command(
     else:
         project = Project.started_with(database, model, person, notes := list[str](), beside)
         say(*notes)
+    if not project.has_model:
+        raise InputError(f"The project {project.id!r} has no model yet. Finish starting it in the browser.")
     request = jobs.Request([*map(str, paths)], str(Path.cwd()), False, read_options, overwrite)
     if background:
         say(f"The server will do it as job {jobs.submit(project, 'import', person, request).id}.")

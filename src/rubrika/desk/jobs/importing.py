@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import chdir, suppress
+from contextlib import chdir
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -62,8 +63,7 @@ def _import(work: Work, project: Project, options: dict[str, Any], counts: Count
     work.advance(_STAGE, counted, None)
     files = _Files(project, options)
     total, unreadable = files.count(paths), list[str]()
-    stream = files.united(track(files.read(*paths, notes=notes), _STAGE, total))
-    for batch in batches(stream, BATCH_DOCUMENTS, _BATCH_CHARACTERS):
+    for batch in files.batches(track(files.read(*paths, notes=notes), _STAGE, total)):
         if work.request.unlabelled and not again:
             batch = [replace(each, labels=None) for each in batch]
         prepared = intake.prepare(batch, [files.source_of(each) for each in batch])
@@ -99,19 +99,31 @@ class _Files:
         )
 
     def count(self, paths: list[Path]) -> int | None:
-        """Return how many documents there are, if the files are surveyed anyway."""
-        with suppress(InputError):  # reading proper will say what is wrong
-            if all(source_format(path, **self._options) not in _ONE_DOCUMENT for path in paths):
-                sources = [self._survey(str(path), self.read(path)) for path in paths]
-                return sum(source.rows - len(source.repeats) for source in sources)
-        return None
+        """Return the number of documents in a lone file, which must be surveyed anyway."""
+        if len(paths) > 1 or source_format(paths[0], **self._options) in _ONE_DOCUMENT:
+            return None
+        source = self._survey(str(paths[0]), self.read(paths[0]))
+        return source.rows - len(source.repeats)
+
+    def batches(self, stream: Iterable[Document]) -> Iterator[list[Document]]:
+        """A batch ends with a file of several rows, so that the next file's survey finds them stored."""
+        part, row = 0, 0
+
+        def part_of(document: Document) -> int:
+            nonlocal part, row
+            assert document.origin is not None
+            part, row = part + (document.origin.row <= 1 < row), document.origin.row
+            return part
+
+        for _, some in groupby(stream, part_of):
+            yield from batches(self._united(some), BATCH_DOCUMENTS, _BATCH_CHARACTERS)
 
     def source_of(self, document: Document) -> Source:
         assert document.origin is not None
         path, row, _ = document.origin
         return self._sources.get(path) or self._survey(path, self.read(Path(path)) if row else [document])
 
-    def united(self, stream: Iterable[Document]) -> Iterator[Document]:
+    def _united(self, stream: Iterable[Document]) -> Iterator[Document]:
         """Give a document the labels of all its rows, and a file those of its copies in other folders."""
         for document in stream:
             assert document.origin is not None

@@ -55,8 +55,8 @@ class Identities:
         if own_id and holder and holder.digest == digest:
             return Place(id_, holder)
         if same := self._same(document, digest, source, holder):
-            original = self._item("key = ?", same.revises) if self._overwrite and same.revises else None
-            if original and not self._is_decided(same, labelled):
+            original = (holder if own_id else self._item("key = ?", same.revises)) if same.revises else None
+            if original and self._overwrite and not self._is_decided(same, labelled):
                 return self._over(original, document, labelled)._replace(copy=same.key)
             id_ = id_ if own_id and not holder else same.id
             return Place(id_, same, same.digest != digest or same.id != id_)
@@ -93,7 +93,11 @@ class Identities:
         checksum = source.checksum if source else None
         if has_own_id(document):
             # Two rows of one file are two documents, whatever their ids.
-            return holder if holder and (checksum is None or holder.source != checksum) else None
+            if holder is None or (source and holder.source == checksum):
+                return None
+            # A column that only counts the rows says nothing across files.
+            counts = source and source.rows > 1 and not source.anchors and _is_row_number(document)
+            return None if counts and self._likeness(holder, document) < _ALIKE else holder
         assert source is not None
         assert document.origin is not None
         near = [(self._item("key = ?", key), _ALIKE) for key in source.neighbours(document.origin.row)]
@@ -155,6 +159,12 @@ def likeness(first: str, second: str) -> float:
     if shared > 1 and shared >= _CONTAINED * min(len(one), len(other)):
         return 1
     return 2 * shared / (len(one) + len(other) or 1)
+
+
+def _is_row_number(document: Document) -> bool:
+    return document.origin is not None and document.id in map(
+        str, (document.origin.row, document.origin.row - 1)
+    )
 
 
 def given_id(document: Document) -> str:

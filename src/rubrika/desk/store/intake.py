@@ -108,6 +108,7 @@ class Intake:
         sentences = {
             "beside": "Kept {} beside the stored text under the same id or in the same place. "
             "To update the stored ones instead, import again with --overwrite.",
+            "taken": "Gave a longer id, ID~…, to {} whose id another document has.",
             "displaced": "Gave a longer id, ID~…, to {} that people had decided and whose id now names "
             "a quite different text. Each decision stays with the text that it was made for.",
             "suggested": "The labels of {} are a model's, so they are shown as suggestions.",
@@ -170,7 +171,9 @@ class Intake:
             documents.rename(project, old.key, self._identities.longer_id(old.id, old.digest))
             self._told["displaced"] += 1
         if item is None:
-            self._told["beside"] += place.revises is not None
+            self._told["beside" if place.revises else "taken"] += bool(
+                place.revises or (own_id and place.id != document.id)
+            )
             new = replace(document, id=place.id)
             key = documents.insert(
                 project, new, own_id=own_id, source=checksum, row=row, revises=place.revises

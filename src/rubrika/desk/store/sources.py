@@ -98,14 +98,10 @@ def _find_earlier_version(
             taken = set(source.twins.values())
             source.anchors = [(row, there) for row, (file, there) in places.items() if file == earlier]
             source.left_over = [(row, key) for row, key, error in stored if not (error or key in taken)]
-            # The imports of a migrated desk count as one file, so only a near entry can be this file's.
-            last = max(there for _, there in source.anchors) + 1
-            first = min(there for _, there in source.anchors) - 1
-            source.mended = [
-                key
-                for row, key, error in stored
-                if error and key not in taken and (earlier or first <= row <= last)
-            ]
+            # A part of the earlier file says nothing about the rest of it.
+            (first, first_there), (last, last_there) = source.anchors[0], source.anchors[-1]
+            reach = range(first_there - first + 1, last_there + source.rows - last + 1)
+            source.mended = [key for row, key, error in stored if error and key not in taken and row in reach]
 
 
 class _Twin(msgspec.Struct):

@@ -50,11 +50,14 @@ class Terms(NamedTuple):
         finder, differing = Finder(self.scheme), 0
         for rubric in model.scheme:
             known = rubrics.get(rubric.id)
-            if rubric == Rubric(rubric.id) and len(finder.find(rubric.id)) == 1:
+            is_bare = rubric == Rubric(rubric.id) and (known or not model.scheme.children(rubric.id))
+            if is_bare and len(finder.find(rubric.id)) == 1:
                 continue  # a bare label says nothing against the rubric that it names
             if known is None or not (SCHEME in self.edited or known.retired):
                 rubrics[rubric.id] = rubric
             differing += rubrics[rubric.id] != rubric
+        named = {id_ for rubric in model.scheme for id_ in finder.find(rubric.id)}
+        differing += sum(not (each.retired or each.id in named) for each in self.scheme)
         if differing:
             notes.append(f"Its scheme differs in {counted(differing, 'rubric')}, where the project's stays.")
         policy, stated = dict(self.policy), policy_of(model)
