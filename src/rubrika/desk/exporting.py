@@ -29,6 +29,7 @@ from rubrika.kernels.arrays import Array
 from rubrika.policy.results import Broader, Result, Suggestion
 
 _AT_ONCE = 500
+_ADDED = ("status", "rubrics", "names", "scores")
 _CUT = " […]"
 
 
@@ -76,7 +77,7 @@ def export(
         run = _Export(projects, selection, format)
         if selection.texts:
             with open_destination(destination) as file:
-                write_documents(file, format, run)
+                write_documents(file, format, run.corpus(), run.fields())
         else:
             run.write_results(destination)
     if run.cut and notes is not None:
@@ -95,13 +96,25 @@ class _Export:
     counts: Counter[str] = field(default_factory=Counter)
     cut: set[int] = field(default_factory=set)
 
-    def __iter__(self) -> Iterator[Document]:
+    def fields(self) -> list[str]:
+        """Return the names of the corpus's metadata."""
+        first, *others = self.projects
+        own = first.database.rows(
+            "SELECT field.key FROM items, json_each(metadata) AS field WHERE collection = ? "
+            "GROUP BY field.key ORDER BY min(items.key), min(field.id)",
+            first.collection,
+        )
+        added = [f"{self._prefix(each)}{name}" for each in self.projects for name in _ADDED]
+        labels = [f"{self._prefix(each)}labels" for each in others]
+        return list(dict.fromkeys([*(name for (name,) in own), *added, *labels, "rubrika_error"]))
+
+    def corpus(self) -> Iterator[Document]:
         """Yield the documents as a corpus, with their results in columns that no reader takes in."""
         for filings in self._filings(None):
             document = self._example(filings[0], self.projects[0].rubrics)
             added: dict[str, str] = {}
             for project, stored in zip(self.projects, filings, strict=True):
-                prefix = "rubrika_" if stored is filings[0] else f"rubrika_{project.id}_"
+                prefix = self._prefix(project)
                 result = self._result(stored, project.rubrics)
                 listed: list[Suggestion | Broader] = [*result.rubrics, *result.broader]
                 added |= {
@@ -138,11 +151,13 @@ class _Export:
             suggestions=self.selection.suggestions,
         )
 
+    def _prefix(self, project: Project) -> str:
+        return "rubrika_" if project is self.projects[0] else f"rubrika_{project.id}_"
+
     def _filings(self, characters: int | None) -> Iterator[tuple[Stored, ...]]:
         """Yield each document as each of the projects has it."""
         first, *others = self.projects
         keys = np.sort(np.concatenate([*_chosen(self.projects, self.selection).values()]))
-        self.counts = Counter()
         for start in range(0, len(keys), _AT_ONCE):
             some = keys[start : start + _AT_ONCE].tolist()
             own = documents.by_keys(first, some, characters)

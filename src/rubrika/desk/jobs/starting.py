@@ -57,7 +57,7 @@ def _scheme(work: Work) -> Scheme:
             "The records have no labels. Choose the column that holds them, or send a scheme too."
         )
     if "label_separator" not in request.read_options:
-        check_joined(corpus.labels(), given)
+        check_joined(corpus.labels(), given, corpus)
     if given is None and corpus.scheme is None:
         check_derived(corpus)
     scheme = scheme_of(corpus.labels(), given, corpus.scheme)

@@ -6,22 +6,21 @@ A document is stored once for its collection, and has a filing in each of the co
 import hashlib
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from sqlite3 import Row
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import msgspec
 
-from rubrika.corpus.corpus import LABELLED_BY_MODEL, Document
+from rubrika.corpus.corpus import Document
 from rubrika.desk.errors import NotFoundError
 from rubrika.desk.store.database import as_json, now
 from rubrika.desk.store.project import Project
+from rubrika.desk.store.stored import Status, Stored, Suggested, standing_of
 from rubrika.executor import Executor
 from rubrika.policy.results import Result
 from rubrika.studies.selection import usefulness
 
-Status = Literal["decided", "filed", "review", "out_of_domain", "unreadable"]
-"""The model's status, until a person decides."""
 STATUSES: tuple[Status, ...] = get_args(Status)
 QUEUED = "status IN ('review', 'out_of_domain')"
 SUGGESTED = 8
@@ -38,13 +37,6 @@ _UNCLASSIFIED = (
 )
 
 
-class Suggested(NamedTuple):
-    id: str
-    score: float
-    assigned: bool
-    filed: bool
-
-
 class Classified(NamedTuple):
     """A result, with the model and the terms that gave it."""
 
@@ -57,74 +49,6 @@ class Classified(NamedTuple):
 _decode_lists = msgspec.json.Decoder(
     tuple[list[str], dict[str, str], list[Suggested], list[tuple[str, float]], dict[str, bool], list[str]]
 ).decode
-
-
-class Stored(msgspec.Struct):
-    """A document as one project has it."""
-
-    key: int
-    id: str
-    digest: str
-    status: Status
-    decision: int | None
-    model: int | None
-    promise: float | None
-    model_status: str
-    confidence: float | None
-    lot: float
-    changed: str
-    error: str | None
-    title: str
-    text: str
-    rubrics: list[str]
-    """Those it stands under: a person's, or else `standing`."""
-    metadata: dict[str, str]
-    suggestions: list[Suggested]
-    broader: list[tuple[str, float]]
-    rulings: dict[str, bool]
-    """People's word on single headings."""
-    model_labels: list[str]
-    """What a language model chose in an imported file."""
-
-    @property
-    def proposed(self) -> list[str]:
-        """The rubrics that the model assigned."""
-        return [each.id for each in self.suggestions if each.assigned]
-
-    @property
-    def filed(self) -> list[str]:
-        """The assigned rubrics that need no person."""
-        return [each.id for each in self.suggestions if each.filed]
-
-    @property
-    def standing(self) -> list[str]:
-        """The rubrics that it stands under for as long as nobody has decided it."""
-        return _standing(self.suggestions, self.broader, self.rulings)
-
-    @property
-    def accepted(self) -> list[str]:
-        """The rubrics that people have given it: in a decision, or else heading by heading."""
-        return self.rubrics if self.status == "decided" else [id_ for id_, yes in self.rulings.items() if yes]
-
-    def in_sample(self, share: float) -> bool:
-        return bool(self.filed or self.broader) and self.lot < share
-
-    def document(self, labels: Sequence[str] | None = None) -> Document:
-        labels = None if labels is None else tuple(labels)
-        return Document(self.id, self.text, labels, self.title, self.metadata, self.error)
-
-    def example(self) -> Document:
-        """Return it with a person's labels, or else with a language model's and their mark, or unfiled."""
-        if self.status != "decided" and self.model_labels:
-            ruled = dict.fromkeys(self.model_labels, True) | self.rulings
-            document = self.document([id_ for id_, applies in ruled.items() if applies])
-            document.metadata = {LABELLED_BY_MODEL: "a model"} | self.metadata
-            return document
-        document = self.document(self.rubrics if self.status == "decided" else None)
-        document.metadata = {
-            name: value for name, value in self.metadata.items() if name != LABELLED_BY_MODEL
-        }
-        return document
 
 
 def select(project: Project, condition: str, *values: Any, characters: int | None = None) -> Iterator[Stored]:
@@ -278,7 +202,7 @@ def set_result(project: Project, key: int, classified: Classified) -> bool:
         "status = ?, model_status = ?, rubrics = ?, suggestions = ?, broader = ?, confidence = ?, "
         "usefulness = ?, model = ?, edition = ?, promise = ?",
         *(result.status, result.status),
-        as_json(_standing(suggestions, broader, msgspec.json.decode(rulings))),
+        as_json(standing_of(suggestions, broader, msgspec.json.decode(rulings))),
         *(as_json(suggestions), as_json(broader), result.confidence, usefulness(result)),
         *(classified.model, classified.edition, classified.promise),
     )
@@ -322,13 +246,6 @@ def erase(project: Project, key: int) -> None:
 
 def _first_status(document: Document) -> Status:
     return "unreadable" if document.error else "review"
-
-
-def _standing(
-    suggestions: list[Suggested], broader: list[tuple[str, float]], rulings: Mapping[str, bool]
-) -> list[str]:
-    sure = [*(each.id for each in suggestions if each.filed), *(id_ for id_, _ in broader)]
-    return [id_ for id_, applies in (dict.fromkeys(sure, True) | dict(rulings)).items() if applies]
 
 
 def _update(project: Project, key: int, changes: str, *values: Any) -> None:

@@ -125,4 +125,4 @@ def _describe(preview: Preview, read: list[Document], request: jobs.Request) -> 
     preview.unreadable = [each.error for each in read if each.error]
     preview.unknown = list(dict.fromkeys(name for own in labels for name, known in own or () if not known))
     if preview.layout and not (request.unlabelled or "label_separator" in request.read_options):
-        check_joined((typed for each in readable for typed in each.labels or ()), preview.scheme)
+        check_joined((typed for each in readable for typed in each.labels or ()), preview.scheme, readable)
