@@ -14,7 +14,7 @@ from tests.desk.reviewing import add_scheme, plant
 from tests.desk.serving import running, wait_for
 
 chromium, page = browsing.chromium, browsing.page
-LONG = "The week's report had figures for the year. " * 150 + "The crude oil tanker left the refinery."
+LONG = "The wheat harvest gave flour.\n" + "\n" * 60 + "A crude oil tanker took a barrel to the refinery."
 TICKED = "return [...document.querySelectorAll('[name=rubric]:checked')].map((box) => box.value)"
 
 
