@@ -206,7 +206,7 @@ def test_a_record_gets_its_class_and_its_headings_in_one_pass(cli, tmp_path):
     assert cli("train", catalogue, "-o", headings, *quick).status == 0
     assert "100" in cli("evaluate", classes, catalogue).out
     new = save(tmp_path / "new.xml", ["001 n", "245 00 $aParis, the bastille, revolution and guillotine."])
-    assert cli("classify", classes, headings, new, "-o", tmp_path / "out.mrc").status == 0
+    assert cli("classify", classes, headings, new, "--suggestions", "-o", tmp_path / "out.mrc").status == 0
     assert [line for line in lines_in(tmp_path / "out.mrc")[0] if line[:3] not in ("001", "245", "883")] == [
         "082 04 $81\\p$a944$222",
         "651 _0 $82\\p$aFrance$xHistory.",

@@ -19,11 +19,11 @@ def asked_profile(options: ReadOptions) -> Profile | None:
     """Return the profile that the options settle: the one named, or else that of their scheme."""
     own = options.scheme.profile if options.scheme is not None else None
     named = find_profile(options.vocabulary) if options.vocabulary else None
-    if own and named and own.name != named.name:
+    if own and named and own.name != named.name and {own.name, named.name} <= shipped_profiles().keys():
         raise InputError(
             f"The scheme is {own.name}, but labels are to be taken from {named.name}. Leave out --vocabulary."
         )
-    profile = named if named and (not own or named != find_profile(named.name)) else own
+    profile = named if named and (not own or named != find_profile(own.name)) else own
     return profile and replace(profile, depth=options.depth or profile.depth)
 
 

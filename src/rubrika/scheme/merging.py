@@ -9,7 +9,8 @@ from rubrika.scheme.scheme import Rubric, base_language
 
 def tidy(text: str) -> str:
     """Give a name one spelling, however its accents and spaces were saved."""
-    return normalise("NFC", " ".join(text.replace("\0", " ").split()))
+    text = " ".join(text.replace("\0", " ").split())
+    return text if text.isascii() else normalise("NFC", text)
 
 
 def in_order(items: Iterable[str]) -> tuple[str, ...]:

@@ -88,6 +88,8 @@ def _changes(after: Rubric, old: Scheme, revised: Scheme, language: str | None) 
             yield Change("new", id_, name, after=after.parents)
         return
     before = old[id_]
+    if after == before:
+        return
     if after.retired:
         if not before.retired or before.replaced_by != after.replaced_by:
             successors = tuple(revised.successors(id_))

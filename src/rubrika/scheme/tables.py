@@ -128,10 +128,10 @@ class _Rows:
         return [column for column in self.columns if column.role == role]
 
     def _cells(self, column: Column) -> list[str]:
-        cells = (row[column.position].strip() for row in self.table.rows)
+        cells = [row[column.position].strip() for row in self.table.rows]
         if self.table.delimiter:
-            cells = (unguard(cell) for cell in cells)
-        return [normalise("NFC", cell) for cell in cells]
+            cells = [unguard(cell) if cell[:1] == "'" else cell for cell in cells]
+        return [cell if cell.isascii() else normalise("NFC", cell) for cell in cells]
 
     def _first(self, role: str) -> list[str]:
         return next(map(self._cells, self._with_role(role)), [])

@@ -191,7 +191,7 @@ def test_a_rejected_heading_takes_along_what_only_serves_it(decided):
         "689 0_ $5DE-101",
         "880 _7 $6650-01/(N$aБанк",
         "883 0_ $81\\p$aA program",
-        "883 0_ $82\\p$aA program",
+        "883 1_ $82\\p$aA program",
     ]
     assert decided(scheme("gnd", "Bank", "Geld"), lines, rejected=["Bank"]) == [lines[1], lines[5]]
 

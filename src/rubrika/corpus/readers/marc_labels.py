@@ -98,7 +98,7 @@ class Labeller:
             if position in made:
                 self.reading.note("Headings that are marked as made by a machine were not taken as labels.")
             elif codes and not heading.is_class:
-                chosen = (value for code, value in heading.parts if code in codes)
+                chosen = (value for code, value in heading.parts + heading.identifiers if code in codes)
                 yield from (heading._replace(parts=(("a", value),), identifiers=()) for value in chosen)
             else:
                 yield heading

@@ -80,8 +80,8 @@ def _from_marc8(body: bytes) -> str:
     for number, piece in enumerate(_MARC8_PIECES.split(body)):
         if number % 2:
             text.append(_MARC8_CONTROLS.get(piece) or piece.decode())
-            # An escape to another script lasts until the field ends.
-            converter = MARC8ToUnicode(quiet=True) if piece == b"\x1e" else converter
+            # Each subfield starts in the Latin script.
+            converter = converter if piece in _MARC8_CONTROLS else MARC8ToUnicode(quiet=True)
         else:
             text.append(converter.translate(piece))
     return "".join(text)

@@ -14,7 +14,7 @@ from rubrika.inputs.opening import HEAD_BYTES, Input, open_input
 from rubrika.inputs.xml import local_name, xml_elements
 
 _RECORD_END, _FIELD_END = b"\x1d", b"\x1e"
-_ENTRY = re.compile(r"([!-~]{3})\d{4}(\d{5})", re.ASCII)
+_ENTRY = re.compile(r"([ -~]{3})\d{4}(\d{5})", re.ASCII)
 _ENTRY_LENGTH = 12
 _FIELDS = ("leader", "controlfield", "datafield")
 _DECLARATION = re.compile(r"^\s*<\?xml[^>]*>")
@@ -43,7 +43,8 @@ def _binary_records(file: Input, encoding: str | None) -> Iterator[MarcRecord | 
         if _RECORD_END in chunk:
             block, _, rest = bytes(pending).rpartition(_RECORD_END)
             charsets.look_at(block)
-            yield from (_parse(_unpadded(data), charsets) for data in block.split(_RECORD_END))
+            records = filter(None, map(_unpadded, block.split(_RECORD_END)))
+            yield from (_parse(data, charsets) for data in records)
             pending = bytearray(rest)
     if pending.strip(b" \r\n\0\x1a"):
         yield None

@@ -172,4 +172,4 @@ def _dependents(record: MarcRecord, gone: set[int]) -> set[int]:
         left = {at: its for at, (tag, its) in enumerate(record.fields) if tag == "689" and its[:1] == chain}
         if not any(values(its, "a") for at, its in left.items() if at not in gone):
             ends |= left.keys()
-    return twins | ends | _idle(provenances(record), gone | twins | ends)
+    return twins | ends | _idle(provenances(record, also_partly=True), gone | twins | ends)

@@ -69,9 +69,7 @@ class Heading(NamedTuple):
             elif code == "g" and value[0] != "(":
                 name = f"{name[:-1]}, {value})" if before == "g" else f"{name} ({value})"
             else:
-                apart = (
-                    name[-1] in ",.:;" or value[0] == "(" or code == "b" == self.tag[1:].replace("00", "b")
-                )
+                apart = name[-1] in ",.:;" or value[0] == "(" or (code == "b" and self.tag == "600")
                 name += f" {value}" if apart else f", {value}" if code in "cd" else f". {value}"
             before = code
         return trimmed(name)
@@ -134,7 +132,7 @@ def headings_of(record: MarcRecord, more_tags: Container[str] = ()) -> Iterator[
                 yield position, heading
 
 
-def provenances(record: MarcRecord) -> dict[int, list[int]]:
+def provenances(record: MarcRecord, *, also_partly: bool = False) -> dict[int, list[int]]:
     """Map the position of each field that a machine made to those of the fields which say so."""
     found: dict[int, list[int]] = {}
     if record.is_unimarc:
@@ -149,7 +147,7 @@ def provenances(record: MarcRecord) -> dict[int, list[int]]:
         return found
     links: dict[str, list[int]] = {}
     for position, (tag, content) in enumerate(record.fields):
-        if tag == "883" and content[:1] == "0":
+        if tag == "883" and (also_partly or content[:1] == "0"):
             for link in values(content, "8"):
                 links.setdefault(link, []).append(position)
     for position, (tag, content) in enumerate(record.fields) if links else ():
@@ -207,7 +205,7 @@ def _vocabulary(tag: str, marks: str, code: str, identifiers: Sequence[tuple[str
     named = vocabulary_name(code) if code else LOCAL
     if tag not in SUBJECT_TAGS and tag != GENRE_TAG:
         return tag if named == LOCAL else named
-    if not code and (named := subject_vocabulary(marks[1])) == LOCAL:
+    if (named := named if code else subject_vocabulary(marks[1])) == LOCAL:
         uris = [value for _, value in identifiers if "://" in value or value.startswith("(DE-588)")]
         told = profile_of_identifiers(uris[:1])
         return told.name if told and not told.is_classification else LOCAL
