@@ -12,10 +12,10 @@ from pathlib import Path
 
 from benchmarks.common import BenchmarkError, corpus_folder, megabytes, print_table, read_rows, time_command
 from rubrika import Document, read_corpus
-from tests.corpus.writers import FOLDERS, LINES, WITH_IDS
+from tests.corpus.writers import FOLDERS, LINES, RECORDS, WITH_IDS
 
-WRITERS = WITH_IDS | LINES | FOLDERS
-RECORDS = 3_500
+WRITERS = WITH_IDS | LINES | RECORDS | FOLDERS
+ROWS = 3_500
 FILES = 200
 STREAM = "import rubrika, sys\nfor _ in rubrika.read_documents(sys.argv[1]): pass"
 
@@ -46,7 +46,7 @@ def measure(name, documents, folder):
 
 
 def compare(name, documents):
-    count, figures = FILES if name in FOLDERS else RECORDS, []
+    count, figures = FILES if name in FOLDERS else ROWS, []
     for size in (count, 10 * count):
         with tempfile.TemporaryDirectory() as folder:
             figures.append(measure(name, list(islice(cycle(documents), size)), Path(folder)))

@@ -75,6 +75,9 @@ def test_the_index_is_kept_in_every_shape(model):
     assert results.to_frame("scores").idxmax(axis=1).to_dict() == frame["queue"].to_dict()
     assert model.classify(frame["body"]).to_frame().index.tolist() == [20, 10, 0]
     assert isinstance(results.to_frame(library="polars"), pl.DataFrame)
+    results.reverse()
+    assert results.to_frame()["rubric"].to_dict() == frame["queue"].to_dict()
+    assert model.classify(frame[:0]).to_frame().empty
 
 
 def test_an_audit_and_an_evaluation_point_at_the_rows_of_the_frame(model):
@@ -111,6 +114,8 @@ def test_texts_with_their_labels_apart():
     expected = rubrika.train(list(zip(texts, queues, strict=True)), recipe="fast", language="en")
     for given in (
         (texts, queues),
+        (iter(texts), queues),
+        (datasets.Dataset.from_dict(tickets())["body"], queues),
         (pd.Series(texts), pd.Series(queues, dtype="category")),
         (np.array(texts), [[queue] for queue in queues]),
         (pl.DataFrame({"text": texts}), pl.Series(queues)),
@@ -128,6 +133,7 @@ def test_texts_with_their_labels_apart():
 def test_a_scheme_as_a_list_a_dict_or_a_frame(scheme):
     model = rubrika.train(pl.DataFrame(tickets()), scheme, recipe="fast", language="en", **COLUMNS)
     assert model.rubric_sizes == {"billing": 30, "bug": 30, "shipping": 30, "other": 0}
+    assert len(rubrika.train([], scheme, language="en").scheme) == 4
 
 
 def test_the_classes_of_a_dataset_have_their_names():

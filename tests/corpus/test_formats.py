@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 
 from rubrika import Document, read_corpus, read_documents
 from rubrika.errors import InputError
-from tests.corpus.writers import FOLDERS, LINES, WITH_IDS, write_document
+from tests.corpus.writers import FOLDERS, LINES, RECORDS, WITH_IDS, write_document
 
 DOCUMENTS = [
     Document("007", 'Sklizeň "pšenice"; 5 < 7, a & b', ("obilí", "01.50"), "Žito"),
     Document("8", "Цена на нефть\nупала", ("нефть",), "Нефть"),
 ]
-WRITERS = WITH_IDS | LINES
+WRITERS = WITH_IDS | LINES | RECORDS
 words = st.text("abcžЖ5,;\"'<&\\", min_size=1, max_size=6).map("x{}y".format)
 texts = st.lists(words, min_size=1, max_size=5).map(" ".join)
 labels = st.lists(st.text("abž01", min_size=1, max_size=4), min_size=1, max_size=3, unique=True).map(tuple)

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import re
 import zipfile
 from email.message import EmailMessage
 from xml.sax.saxutils import escape
@@ -183,6 +184,35 @@ def write_folder(documents, path):
         write_document(document, path / document.labels[0] / f"{number:06}.{path.name}")
 
 
+def write_ris(documents, path):
+    def record(one):
+        pairs = [("TY", "BOOK"), ("ID", one.id), ("TI", one.title), ("AB", one.text)]
+        pairs += [*(("KW", label) for label in one.labels), ("ER", "")]
+        return "".join(f"{tag}  - {' '.join(value.split())}\n" for tag, value in pairs)
+
+    path.write_text("\n".join(map(record, documents)), "utf-8")
+
+
+def write_bibtex(documents, path):
+    def entry(number, one):
+        fields = {"title": one.title, "abstract": one.text, "keywords": "; ".join(one.labels)}
+        plain = {name: re.sub(r"[{}@\\]", "", value) for name, value in fields.items()}
+        return f"@book{{b{number},\n" + "".join(f"  {k} = {{{v}}},\n" for k, v in plain.items()) + "}\n"
+
+    path.write_text("\n".join(entry(*pair) for pair in enumerate(documents)), "utf-8")
+
+
+def write_dublin_core(documents, path):
+    def record(one):
+        pairs = [("identifier", one.id), ("title", one.title), ("description", one.text)]
+        pairs += [("subject", label) for label in one.labels]
+        return f"<book>{''.join(f'<dc:{tag}>{escape(value)}</dc:{tag}>' for tag, value in pairs)}</book>\n"
+
+    start = '<books xmlns:dc="http://purl.org/dc/elements/1.1/">'
+    path.write_text(f"{start}{''.join(map(record, documents))}</books>", "utf-8")
+
+
+RECORDS = {"corpus.ris": write_ris, "corpus.bib": write_bibtex, "dublin-core.xml": write_dublin_core}
 WITH_IDS = {
     "corpus.jsonl": write_jsonl,
     "corpus.jsonl.gz": write_jsonl,

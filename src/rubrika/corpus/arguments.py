@@ -1,7 +1,7 @@
 """What a call that takes documents makes of its argument: texts, `Document`s, a frame or a path."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from itertools import chain, count, islice
 from typing import Any
 
@@ -48,11 +48,12 @@ def gives_labels(source: Any, second: Any) -> bool:
     """Tell whether the second argument of `train` holds each document's labels, rather than a scheme."""
     if second is None or isinstance(second, Scheme | Mapping | str | os.PathLike):
         return False
-    if isinstance(source, Corpus | str | os.PathLike):
+    if isinstance(source, Corpus | Mapping | str | os.PathLike):
         return False
     if is_frame(source):
-        return not is_frame(second) and len(second) == len(source)
-    return all(isinstance(item, str) or is_missing(item) for item in series_values(source)[:1])
+        return not is_frame(second) and isinstance(source, Sized) and len(second) == len(source)
+    first = series_values(source)[:1]
+    return bool(first) and (isinstance(first[0], str) or is_missing(first[0]))
 
 
 def labelled(texts: Any, labels: Any, **options: Any) -> list[dict[str, Any]]:

@@ -123,7 +123,9 @@ class LabelColumns:
             return None
         labels = Counter(label for cell in cells for label in as_labels(cell) or ())
         hashed, spaced = Joined("#", labels), Joined(" ", labels)
-        if hashed.are_lists(labels):  # doccano
+        starts = {parts[0] for parts in hashed.marked.values()}
+        # As doccano writes them, and unlike "issue#1" beside "issue#2".
+        if hashed.mostly_labels or (len(starts) > 1 and starts & labels.keys() and hashed.are_lists(labels)):
             joined = hashed
         elif (
             spaced.mostly_labels and spaced.of_labels == list(spaced.marked) and all(map(str.islower, labels))

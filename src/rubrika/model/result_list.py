@@ -23,6 +23,8 @@ class Results(list[Result]):
     """What was understood of the columns, and any warning about the documents as a whole."""
     _kind = FrameKind()
     _first: Sequence[Document] = ()
+    _in_order: Sequence[Result] = ()
+    """The list as it was made, since its owner may sort it."""
 
     @classmethod
     def of(cls, source: Any, options: dict[str, Any], classify: Callable[..., Iterator[Result]]) -> "Results":
@@ -34,6 +36,7 @@ class Results(list[Result]):
         size = len(source) if hasattr(source, "__len__") and not isinstance(source, str) else 0
         results = cls(track(stream, "Classifying", size) if size >= _LEAST_TRACKED else stream)
         results.notes, results._kind, results._first = notes, FrameKind.of(source), first
+        results._in_order = tuple(results)
         return results
 
     def to_frame(self, shape: Shape = "wide", library: str | None = None) -> Any:
@@ -48,18 +51,17 @@ class Results(list[Result]):
         """
         if shape not in get_args(Shape):
             raise InputError(f"Unknown shape {shape!r}. {offer_choices(str(shape), get_args(Shape))}")
-        rows: Sequence[int] = range(len(self))
-        if shape == "long":
-            rows = [row for row, result in enumerate(self) for _ in _listed(result)]
+        places = {id(result): row for row, result in enumerate(self._in_order)}
+        owners = [result for result in self for _ in _listed(result)] if shape == "long" else self
+        rows = [places[id(result)] for result in owners] if places.keys() >= set(map(id, self)) else None
         columns = {"wide": _wide, "long": _long, "scores": _scores}[shape](self)
         return self._kind.frame(columns, rows, library)
 
     def _repr_html_(self) -> str:
         from rubrika.policy.result_html import results_html
 
-        # The list may have been sorted since.
-        in_step = all(result.id == one.id for result, one in zip(self, self._first, strict=False))
-        return results_html(self, self._first if in_step else [Document("", "")] * _SHOWN, self.notes)
+        texts = dict(zip(map(id, self._in_order), self._first, strict=False))
+        return results_html(self, [texts.get(id(one), Document("", "")) for one in self[:_SHOWN]], self.notes)
 
 
 def _fields(items: Iterable[Any], **names: str) -> FrameColumns:

@@ -138,8 +138,8 @@ def test_the_samples_do_not_depend_on_the_cuts(tmp_path, monkeypatch):
     expected = examples_of(rubrika.read_corpus(path), sample_scheme(), RECIPE, None, Executor(1))
     assert samples[0] == samples[1]
     assert 200 < len(samples[0]) < len(examples.ids)
-    assert examples.unfiled == expected.unfiled
-    assert len(examples.unfiled) == 50
+    assert examples.unfiled_documents.terms.tolist() == expected.unfiled_documents.terms.tolist()
+    assert len(examples.unfiled_documents) == 50
 
 
 def test_an_expert_that_needs_texts_gets_them(tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 """The one call that trains a model."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from rubrika._util.files import StrPath
@@ -15,6 +15,7 @@ from rubrika.model.recipes.recipe import Recipe
 from rubrika.model.training.examples import examples_of, read_examples
 from rubrika.model.training.fitting import fit_examples
 from rubrika.scheme.reading import as_scheme
+from rubrika.scheme.scheme import Scheme
 
 _LABEL_OPTIONS = ("label_separator", "empty_labels", "depth")
 
@@ -50,6 +51,8 @@ def train(
     """
     recipe, executor = read_recipe(recipe, settings), executor or Executor(threads)
     options = {**(read_options or {}), **columns}
+    if isinstance(corpus, Iterator) and not isinstance(labels, Scheme | None):
+        corpus = list(corpus)  # Its first item tells what the second argument is.
     if gives_labels(corpus, labels) or (labels is not None and scheme is not None):
         of_labels = {key: options.pop(key) for key in _LABEL_OPTIONS if key in options}
         corpus, options = labelled(corpus, labels, **options), of_labels | {"label_columns": "labels"}

@@ -37,13 +37,11 @@ class Examples(NamedTuple):
     labels: Rows
     ids: Array
     dates: list[str]
-    unfiled: list[str]
-    """The texts of a sample of the documents that nobody has filed."""
     notes: list[str]
     model_labelled: Array
     """For each document, whether a model gave its labels."""
     unfiled_documents: Analysed
-    """That sample analysed. The analyser has learnt its words and their rarity from these too."""
+    """A sample of those that nobody has filed. The analyser has learnt from these too."""
 
 
 def examples_of(
@@ -137,7 +135,7 @@ class _Gathering:
         dates = [document.metadata.get("date", "") for document in learnt]
         by_model = np.array([document.model_labelled for document in learnt], bool)
         unfiled = both.take(slice(len(rows), None))
-        return Examples(scheme, rows, documents, labels, ids, dates, texts, notes, by_model, unfiled)
+        return Examples(scheme, rows, documents, labels, ids, dates, notes, by_model, unfiled)
 
     def _detect_languages(self, usable: Array, scheme: Scheme) -> list[str]:
         openings = self.openings.texts()
