@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,22 +9,21 @@ import pytest
 
 from rubrika import Document
 from rubrika.desk.errors import DeskError
-from rubrika.desk.store import accounts, database
+from rubrika.desk.store import accounts, database, documents, revisions
 from rubrika.desk.store.database import Database
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
-@pytest.mark.parametrize("number", range(1, len(database.MIGRATIONS)))
+@pytest.mark.parametrize("number", range(1, len(database.MIGRATIONS) + 1))
 def test_a_desk_of_each_format_opens_whole(open_desk, cli, tmp_path, number):
     """A fixture is never made again. Its models' own bytes are left out, so the model file takes over."""
     path = tmp_path / "desk.sqlite"
     path.write_bytes(gzip.decompress((FIXTURES / f"format-{number}.sqlite.gz").read_bytes()))
-    exported = {
-        line["id"]: line for line in map(json.loads, cli("export", "--database", path).out.splitlines())
-    }
+    export = "export", "--database", path, "--project", "news"
+    exported = {line["id"]: line for line in map(json.loads, cli(*export).out.splitlines())}
     assert [each["name"] for each in exported["007"]["rubrics"]] == ["Maize"]
-    assert ("Novák, Jan" in cli("export", "--database", path, "--format", "marcxml").out) == (number >= 2)
+    assert ("Novák, Jan" in cli(*export, "--format", "marcxml").out) == (number >= 2)
     client = open_desk()
     assert accounts.check_password(client.desk.database, "cataloguer", "the fixture's password").edits
     client.headers["authorization"] = f"Bearer {accounts.issue_token(client.desk.database, 'cataloguer')}"
@@ -42,6 +42,46 @@ def test_a_desk_of_each_format_opens_whole(open_desk, cli, tmp_path, number):
     assert client.call("/jobs/1")["counts"]["decided"] == 3
     for page in ("review", "library", "quality", "models", "import", "log", "document?id=007"):
         assert client.get(f"/p/news/{page}").status_code == 200
+
+
+def test_a_desk_of_format_3_keeps_its_schemes_policies_and_files(open_desk, model, model_path, tmp_path):
+    (tmp_path / "desk.sqlite").write_bytes(gzip.decompress((FIXTURES / "format-3.sqlite.gz").read_bytes()))
+    for name in ("shelves", "law"):
+        model.save(tmp_path / f"{name}.rubrika")
+    client = open_desk([model_path, tmp_path / "shelves.rubrika", tmp_path / "law.rubrika"])
+    client.headers["authorization"] = f"Bearer {accounts.issue_token(client.desk.database, 'cataloguer')}"
+    filed = [client.get(f"/api/projects/{name}/documents/007").json() for name in ("news", "shelves")]
+    assert [each["rubrics"] for each in filed] == [["maize"], ["finance"]]
+    law = client.desk.served("law").project
+    assert law.policy == {"never_suggest": ["gas"], "precision": 0.9}
+    assert (revisions.waiting(law)["maize"].name(), law.rubrics.name("maize")) == ("Corn", "Maize")
+    rows = (
+        "caption,text,labels,labelled_by_model\nOne,wheat flour,wheat,\n"
+        "Two,bank barrel broker corn market week,maize,teacher\n"
+    )
+    queued = documents.find(law, "rows.csv:2")
+    assert (queued.model_labels, list(queued.rulings.values())) == (["maize"], [False])
+    client.post(
+        "/api/projects/law/imports", files={"file": ("copy.csv", rows)}, data={"title_column": "caption"}
+    )
+    assert client.work().counts == {"updated": 2}
+
+
+def test_an_sqlite_that_is_too_old_is_refused_before_any_file_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    with pytest.raises(DeskError, match=r"needs SQLite 3\.34 or later"):
+        Database(tmp_path / "desk.sqlite")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_no_statement_needs_a_newer_sqlite():
+    """RETURNING, an upsert without its columns and DROP COLUMN came with 3.35, and `->>` with 3.38."""
+    newer = re.compile(r"\bRETURNING\b|ON CONFLICT DO UPDATE|DROP COLUMN|MATERIALIZED|->>|unixepoch")
+    sources = [
+        path for path in Path(database.__file__).parents[1].rglob("*") if path.suffix in (".py", ".sql")
+    ]
+    assert len(sources) > 50
+    assert [path.name for path in sources if newer.search(path.read_text(encoding="utf-8"))] == []
 
 
 def test_a_migration_is_all_or_nothing_and_leaves_a_copy(open_desk, tmp_path, monkeypatch):
