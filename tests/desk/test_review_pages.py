@@ -2,9 +2,10 @@
 
 import pytest
 
-from rubrika import Document
+from rubrika import Document, train
 from rubrika.desk.store import documents
 from tests.desk.reviewing import Person, add_scheme, plant
+from tests.samples import sample_corpus, sample_scheme
 
 
 @pytest.fixture
@@ -182,6 +183,15 @@ def test_a_rubric_is_ruled_on_for_many_documents(client, ann, bob):
     assert ann.open("document", id="wrong").ticked() == ["gas"], "a ruling outlives the model's result"
     assert len(done.press("Undo").press("Undo").texts("//ol//a")) == 4
     assert standing(client, "alone") == ("review", ["wheat", "energy"])
+
+
+def test_accepting_a_documents_only_rubric_decides_it(open_desk, tmp_path):
+    train(sample_corpus(60, single=True), scheme=sample_scheme()).save(tmp_path / "news.rubrika")
+    client = open_desk([tmp_path / "news.rubrika"])
+    plant(client.project, "a", assigned=["oil"], others=["gas"])
+    tab = Person(client).open("by-rubric", rubric="gas")
+    tab.press("Accept", document=tab.html.xpath("//*[@name='document']/@value"))
+    assert standing(client, "a") == ("decided", ["gas"])
 
 
 def test_the_log_has_titles_and_an_error_leads_back(client, ann):

@@ -42,6 +42,7 @@ def doubts(project: Project, stored: Stored) -> list[str]:
 def rule(project: Project, stored: Stored, rubric: str, person: str, *, applies: bool, sample: float) -> None:
     """Accept or reject one heading. That decides the document if it was the last in doubt and one stands.
 
+    Where each document has one rubric, accepting it leaves nothing in doubt.
     A document of the sample stays in the queue, since its filed headings are yet to be checked.
     """
     rubrics = project.rubrics
@@ -60,7 +61,10 @@ def rule(project: Project, stored: Stored, rubric: str, person: str, *, applies:
         decisions.leave_undecided(project, stored)
         broader = dict(stored.broader)
         headings = [id_ for id_ in stored.standing if id_ not in broader]
-        if headings and ruled == waiting and not stored.in_sample(sample):
+        settles = ruled == waiting
+        if applies and project.current.model.summary.single_label:
+            headings, broader, settles = ruled, {}, True
+        if headings and settles and not stored.in_sample(sample):
             implied = decisions.with_ancestors(project, headings)
             kept = [*headings, *(id_ for id_ in broader if id_ not in implied)]
             decisions.decide(project, stored.id, rubrics.current(kept), person)

@@ -40,6 +40,7 @@ export function watchFinder(finder, number) {
     list.hidden = !found.length;
     input.ariaExpanded = !list.hidden;
     message.textContent = words;
+    if (found.length || words) (words ? message : list).scrollIntoView({ block: "nearest" });
     select(0);
   }
 
