@@ -32,7 +32,7 @@ class HierarchySettings(Settings, frozen=True):
         return self.gate or self.correction == "require_parent"
 
 
-class Links(NamedTuple):
+class _Links(NamedTuple):
     """Pairs of cells of one document: a rubric's, and that of a rubric above it, or -1 if that has none."""
 
     lower: Array
@@ -58,21 +58,21 @@ class Hierarchy:
         cells = decisions.probability_rows(len(self.scheme))
         assigned = decisions.assigned[decisions.probabilities != 0]
         if settings.needs_parent:
-            links = links_between(cells, self._parents)
+            links = _links(cells, self._parents)
             assigned = self._from_the_top(assigned, links)
             if settings.gate:
                 cells = cells.with_values(self._from_the_top(cells.values, links).clip(_LEAST))
         if adds:
             cells, assigned = self._add_ancestors(cells, assigned)
         if settings.lowest_only:
-            links = links_between(cells, self._ancestors)
-            assigned = assigned & ~most_below(assigned, links)
+            links = _links(cells, self._ancestors)
+            assigned = assigned & ~_most_below(assigned, links)
             # What is left is at most the chance that the rubric applies and none below it does.
-            cells = cells.with_values((cells.values - most_below(cells.values, links)).clip(_LEAST))
+            cells = cells.with_values((cells.values - _most_below(cells.values, links)).clip(_LEAST))
         shown = ~self._headings[cells.columns]
         return Decisions.from_rows(cells.where(shown), cells.where(shown & assigned))
 
-    def _from_the_top(self, values: Array, links: Links) -> Array:
+    def _from_the_top(self, values: Array, links: _Links) -> Array:
         """Cap each cell at its best or worst parent, level by level. One off the shortlist counts as 0."""
         children, firsts = np.unique(links.lower, return_index=True)
         of_parents = np.maximum if self.settings.parents == "any" else np.minimum
@@ -85,10 +85,10 @@ class Hierarchy:
         closed = reached(cells, self._lines)
         sources, links = (
             cells.locate_cells(closed.starts, closed.columns),
-            links_between(closed, self._ancestors),
+            _links(closed, self._ancestors),
         )
         own = np.append(cells.values, np.float32(0))[sources], np.append(assigned, False)[sources]
-        probabilities, assigned = (np.maximum(values, most_below(values, links)) for values in own)
+        probabilities, assigned = (np.maximum(values, _most_below(values, links)) for values in own)
         return closed.with_values(probabilities), assigned
 
     @cached_property
@@ -138,12 +138,12 @@ def count_reached(relation: Rows, marks: Array) -> Array:
     return relation.where(np.repeat(marks, relation.lengths)).column_counts()
 
 
-def links_between(cells: Rows, relation: Rows) -> Links:
+def _links(cells: Rows, relation: Rows) -> _Links:
     above = relation.take(cells.columns)
-    return Links(above.row_of_each_cell(), cells.locate_cells(above.starts[cells.starts], above.columns))
+    return _Links(above.row_of_each_cell(), cells.locate_cells(above.starts[cells.starts], above.columns))
 
 
-def most_below(values: Array, links: Links) -> Array:
+def _most_below(values: Array, links: _Links) -> Array:
     most = np.zeros(len(values) + 1, values.dtype)
     np.maximum.at(most, links.upper, values[links.lower])
     return most[:-1]

@@ -75,7 +75,7 @@ def apply_policy(
     broader = None
     if policy.broader and rule.broader < NEVER:
         sure = settings.precision or rule.broader
-        broader = policy.broader.choose(view, filed, sure, max(rule.broader, settings.threshold or 0))
+        broader = policy.broader.candidates(view, filed, sure).at(max(rule.broader, settings.threshold or 0))
     shown = scope.listed(view.shown)
     whole &= shown.assigned.any(1) | ~view.shown.assigned.any(1)
     statuses = np.where(whole, FILED, np.where(check.outside & ~forced & ~corrected, OUT_OF_DOMAIN, REVIEW))

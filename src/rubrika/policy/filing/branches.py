@@ -12,13 +12,13 @@ from rubrika.policy.decisions import NOTICEABLE, Decisions
 from rubrika.policy.filing import _branches
 from rubrika.policy.hierarchy import reached
 from rubrika.policy.validation_record import ValidationRecord
-from rubrika.quality.calibration import fit_logistic, logit, sigmoid
+from rubrika.quality.calibration import fit_logistic
 from rubrika.scheme.scheme import Scheme
 
 _INDEPENDENT = np.array([1, 0, 0, 0], np.float32)
 """The weights by which a branch applies unless none of its headings does."""
 _STIFFNESS = 5.0
-LEAST_SUM = 0.15
+_LEAST_SUM = 0.15
 """A branch whose headings add up to less has just that chance, and is never filed."""
 _MOST_DOCUMENTS = 4000
 
@@ -33,7 +33,7 @@ class Chances(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Branches:
     lines: Rows
-    """Each rubric with its ancestors."""
+    """Each rubric, and then its ancestors."""
     depths: Array
     weights: Array
 
@@ -53,20 +53,18 @@ class Branches:
         """Learn from held-out documents how far a branch's headings exclude each other, and its rivals."""
         record = record.sample(_MOST_DOCUMENTS)
         decisions = record.decisions()
-        (cells, _), inputs, totals = self._gather(decisions, decisions.assigned, self.lines, NOTICEABLE)
-        telling = self.is_inner[cells.columns] & (totals > LEAST_SUM)
-        if not telling.any():
+        starts, columns, table = self._gather(decisions, decisions.assigned, self.lines, NOTICEABLE)
+        if not (telling := self.is_inner[columns] & (table[_branches.TOTAL] > _LEAST_SUM)).any():
             return self
-        truth = reached(record.labels, self.lines).locate_cells(cells.starts, cells.columns) >= 0
+        inputs, truth = (
+            table[_branches.INPUTS :].T,
+            reached(record.labels, self.lines).locate_cells(starts, columns) >= 0,
+        )
         return replace(self, weights=fit_logistic(inputs[telling], truth[telling], _INDEPENDENT, _STIFFNESS))
 
     @cached_property
     def is_inner(self) -> Array:
         return self.lines.column_counts() > 1
-
-    @cached_property
-    def ancestors(self) -> Rows:
-        return self.lines.where(self.lines.columns != self.lines.row_of_each_cell())
 
     def lines_at(self, level: int) -> Rows:
         """Return what stands for each rubric at this level: its deepest ancestors that are no deeper."""
@@ -78,35 +76,16 @@ class Branches:
     def chances(self, decisions: Decisions, marks: Array, lines: Rows | None = None) -> Chances:
         """With `lines`, even the faintest candidate counts. Without, only what could be filed does."""
         lines, least = (self.lines, NOTICEABLE) if lines is None else (lines, 0.0)
-        (cells, marked), inputs, totals = self._gather(decisions, marks, lines, least)
-        calibrated = sigmoid(np.einsum("ni,i->n", inputs, self.weights[:-1]) + self.weights[-1])
-        # A branch is never less likely than a heading in it.
-        chances = np.maximum(
-            cells.values, np.where(totals > LEAST_SUM, calibrated, totals) * self.is_inner[cells.columns]
+        starts, columns, table = self._gather(decisions, marks, lines, least)
+        return Chances(
+            Rows(starts, columns, table[_branches.CHANCE], lines.width), table[_branches.MARKED] > 0
         )
-        return Chances(cells.with_values(chances), marked)
 
-    def _gather(
-        self, decisions: Decisions, marks: Array, lines: Rows, least: float
-    ) -> tuple[Chances, Array, Array]:
-        """Return each branch's best heading, the calibration's inputs, and the sum of its headings."""
-        rubrics = np.ascontiguousarray(decisions.rubrics, np.int32)
-        probabilities = np.ascontiguousarray(decisions.probabilities, np.float32)
-        marks = np.ascontiguousarray(marks)
-        used = rubrics[(probabilities > np.float32(least)) | marks]
-        room = int((lines.starts[1:][used] - lines.starts[used]).sum())
-        starts, columns = np.zeros(len(rubrics) + 1, np.int64), np.empty(room, np.uint32)
-        sums = np.zeros((4, room), np.float32)
-        limits, slots = (np.float32(least), np.float32(NOTICEABLE)), np.zeros(lines.width, np.int64)
-        out = starts, columns, sums
-        _branches.gather((rubrics, probabilities, marks), lines.arrays[:2], limits, slots, out)
-        total, surprise, best, marked = sums[:, : starts[-1]]
-        cells = Rows(starts, columns[: starts[-1]], best, lines.width)
-        whole = np.repeat((probabilities * (probabilities > NOTICEABLE)).sum(1), cells.lengths)
-        rivals = np.maximum(whole - total, 0)
-        inputs = (
-            logit(-np.expm1(-surprise)),
-            np.log(total + np.float32(1e-6)),
-            np.log(rivals + np.float32(0.05)),
+    def _gather(self, decisions: Decisions, marks: Array, lines: Rows, least: float) -> tuple[Array, ...]:
+        cells = (
+            np.ascontiguousarray(decisions.rubrics, np.int32),
+            np.ascontiguousarray(decisions.probabilities, np.float32),
+            np.ascontiguousarray(marks),
         )
-        return Chances(cells, marked > 0), np.stack(inputs, 1), total
+        limits = least, NOTICEABLE, _LEAST_SUM
+        return _branches.gather(cells, lines.arrays[:2], limits, self.weights, self.is_inner)
