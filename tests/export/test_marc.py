@@ -7,6 +7,7 @@ from pymarc import Field, Record, Subfield
 from rubrika import Result, RubrikaError, read_corpus, read_documents, write_results
 from rubrika.policy.results import Suggestion
 from tests.export.samples import DOCUMENTS, RESULTS, SCHEME, TRAP_RESULTS
+from tests.scheme.catalogues import save
 
 URI = SCHEME["wheat"].uri
 
@@ -19,15 +20,6 @@ def record(id_, *fields):
     made = Record(force_utf8=True)
     made.add_field(Field("001", data=id_), field("245", "00", "aŽně"), *fields)
     return made
-
-
-def save(path, *records):
-    with path.open("wb") as file:
-        writer = (pymarc.XMLWriter if path.suffix == ".xml" else pymarc.MARCWriter)(file)
-        for each in records:
-            writer.write(each)
-        writer.close(close_fh=False)
-    return path
 
 
 def fields_in(path):

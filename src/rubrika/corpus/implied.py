@@ -9,7 +9,7 @@ from rubrika.corpus.corpus import Corpus
 from rubrika.corpus.options import ReadContext, ReadOptions
 from rubrika.errors import InputError
 from rubrika.scheme.deriving import classes_of, informed
-from rubrika.scheme.profile import Profile, find_profile, shipped_profiles
+from rubrika.scheme.profile import Profile, find_profile, profile_of_code, shipped_profiles
 from rubrika.scheme.scheme import Rubric, Scheme
 
 _FEW_CLASSES = 20
@@ -23,7 +23,7 @@ def asked_profile(options: ReadOptions) -> Profile | None:
         raise InputError(
             f"The scheme is {own.name}, but labels are to be taken from {named.name}. Leave out --vocabulary."
         )
-    profile = named if named and (not own or named != find_profile(own.name)) else own
+    profile = named if named and (not own or named != profile_of_code(own.name)) else own
     return profile and replace(profile, depth=options.depth or profile.depth)
 
 

@@ -19,7 +19,7 @@ from rubrika.policy.results import Result
 from rubrika.scheme.marc.editing import Addition, Editor
 from rubrika.scheme.marc.fields import marc_text
 from rubrika.scheme.marc.headings import vocabulary_of_tag
-from rubrika.scheme.profile import find_profile, profile_of_identifiers
+from rubrika.scheme.profile import find_profile, profile_of_code, profile_of_identifiers
 from rubrika.scheme.scheme import Rubric, Scheme
 
 # New, language material, monograph, Unicode, abbreviated level.
@@ -102,7 +102,7 @@ class _Cataloguer:
             return Editor(Scheme([Rubric(id_, {"": name})]), self.profile)
         rubric = self.editor.scheme[id_]
         if vocabulary := vocabulary_of_tag(rubric.heading[:3]):
-            return Editor(Scheme([Rubric(id_, notation=rubric.notation)]), find_profile(vocabulary))
+            return Editor(Scheme([Rubric(id_, notation=rubric.notation)]), profile_of_code(vocabulary))
         if self.profile is None and profile_of_identifiers([rubric.uri or id_]):
             return Editor(Scheme([Rubric(id_, rubric.names, uri=rubric.uri, heading=rubric.heading)]))
         return self.editor

@@ -10,10 +10,16 @@ from typing import NamedTuple
 from rubrika._util.unicode import normalise
 from rubrika._util.wording import counted, some
 from rubrika.errors import SchemeError
+from rubrika.scheme.label_notes import (
+    LONGEST_SHOWN,
+    describe_retired,
+    describe_shared,
+    describe_split,
+    describe_unknown,
+    quoted,
+)
 from rubrika.scheme.scheme import Rubric, Scheme, base_language
 
-_MOST_SHOWN = 8
-_LONGEST_SHOWN = 80
 _MOST_COMPARED = 200
 _WEB = re.compile(r"^https?://")
 _NAME_AND_URI = re.compile(r"(.*\S)\s*[\[<(]\s*((?:https?://|urn:)[^\s\[\]<>]+?)\s*[\]>)]")
@@ -65,23 +71,19 @@ def resolve_labels(
         elif scheme[found[0]].retired:
             retired[label] = count
     if shared:
-        raise SchemeError(_describe_shared(scheme, shared, language))
+        raise SchemeError(describe_shared(scheme, shared, language))
     if strict and unknown and len(unknown) == len(counts):
         raise SchemeError(
-            f"None of the labels is in the scheme: {_describe_unknown(finder, unknown)}. A label is a "
+            f"None of the labels is in the scheme: {describe_unknown(finder.nearest, unknown)}. A label is a "
             "rubric's id, URI, notation, name or synonym. Check the scheme, label column and separator."
         )
-    notes += _describe_retired(retired, rubrics)
+    notes += describe_retired(retired, rubrics)
     if split:
-        listed = some(
-            f"{_quoted(label)} ({counted(count, 'time')}; now {some(scheme.successors(rubrics[label][0]))})"
-            for label, count in split.most_common()
-        )
-        notes.append(f"The parts of a split rubric go to review until its documents are refiled: {listed}.")
+        notes.append(describe_split(scheme, split, rubrics))
     if unknown:
         notes.append(
             f"Left out {counted(len(unknown), 'label')} that the scheme does not have, "
-            f"used {counted(unknown.total(), 'time')}: {_describe_unknown(finder, unknown)}."
+            f"used {counted(unknown.total(), 'time')}: {describe_unknown(finder.nearest, unknown)}."
         )
     return Resolution(rubrics, unknown, notes)
 
@@ -186,7 +188,7 @@ class Finder:
 
     def nearest(self, label: str) -> str | None:
         """Return the known label that this one is probably a slip for."""
-        key = fold(label)[: 2 * _LONGEST_SHOWN]
+        key = fold(label)[: 2 * LONGEST_SHOWN]
         pieces = [key[start : start + 3] for start in range(0, len(key), 2)]
         # Counting shared pieces is far quicker than an edit distance to every label.
         likely = sorted(self._spellings, key=lambda known: -sum(map(known.__contains__, pieces)))
@@ -278,10 +280,9 @@ class Finder:
 def _read_by_nearest_class(finder: Finder, fits: dict[str, list[str]]) -> list[str]:
     held = {label: above for label in fits if not fits[label] and (above := finder.nearest_class(label))}
     fits.update(held)
-    examples = some((f"{_quoted(label)} as {held[label][0]!r}" for label in sorted(held)), 3)
-    return [f"Read {counted(len(held), 'number')} as the nearest class of the scheme: {examples}."] * bool(
-        held
-    )
+    examples = some((f"{quoted(label)} as {held[label][0]!r}" for label in sorted(held)), 3)
+    note = f"Read {counted(len(held), 'number')} as the nearest class of the scheme: {examples}."
+    return [note] if held else []
 
 
 def _read_by_last_part(finder: Finder, fits: dict[str, list[str]]) -> list[str]:
@@ -293,42 +294,4 @@ def _read_by_last_part(finder: Finder, fits: dict[str, list[str]]) -> list[str]:
     if 2 * len(ends) <= len(fits):
         return []
     fits.update(ends)
-    return [f"Read {counted(len(ends), 'label')} such as {_quoted(min(ends))} by the part after the last /."]
-
-
-def _quoted(label: str) -> str:
-    return repr(label if len(label) <= _LONGEST_SHOWN else label[:_LONGEST_SHOWN] + "…")
-
-
-def _describe_shared(scheme: Scheme, shared: dict[str, list[str]], language: str | None) -> str:
-    def place(id_: str) -> str:
-        parents = scheme[id_].parents
-        return f"{id_!r} (under {scheme[parents[0]].name(language)})" if parents else repr(id_)
-
-    label, *others = sorted(shared)
-    also = f" The same goes for {some(map(_quoted, others))}." if others else ""
-    return (
-        f"The label {_quoted(label)} fits {len(shared[label])} rubrics: {some(map(place, shared[label]))}."
-        f"{also} Give the rubric's id instead, or its path, as in 'Parent > Name'."
-    )
-
-
-def _describe_unknown(finder: Finder, unknown: Counter[str]) -> str:
-    described = []
-    for label, count in unknown.most_common(_MOST_SHOWN):
-        near = finder.nearest(label)
-        hint = f"; did you mean {_quoted(near)}?" if near else ""
-        described.append(f"{_quoted(label)} ({counted(count, 'time')}{hint})")
-    return some([*described, *[""] * (len(unknown) - len(described))], _MOST_SHOWN)
-
-
-def _describe_retired(retired: Counter[str], rubrics: dict[str, list[str]]) -> list[str]:
-    commonest = [label for label, _ in retired.most_common()]
-    notes = []
-    if moved := [
-        f"{label!r} to {' and '.join(map(repr, rubrics[label]))}" for label in commonest if rubrics[label]
-    ]:
-        notes.append(f"Followed {counted(len(moved), 'retired label')} to a replacement: {some(moved)}.")
-    if lost := [repr(label) for label in commonest if not rubrics[label]]:
-        notes.append(f"Left out {counted(len(lost), 'retired label')} with no replacement: {some(lost)}.")
-    return notes
+    return [f"Read {counted(len(ends), 'label')} such as {quoted(min(ends))} by the part after the last /."]

@@ -1,5 +1,6 @@
 """A vocabulary's place in a catalogue record. Reading, writing and removing headings all go by it."""
 
+import os
 import re
 import tomllib
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from rubrika._util.files import StrPath
 from rubrika.errors import SchemeError, offer_choices
 
 LOCAL = "local"
@@ -17,7 +19,6 @@ _Tag = Annotated[str, msgspec.Meta(pattern=r"^(0[1-9]\d|[1-9]\d\d)$")]
 _IDENTIFIER_NOISE = re.compile(
     r"^<|>$|^\(uri\)\s*|https?://(?:www\.)?|\s+|\.html$|/$|#concept$", re.IGNORECASE
 )
-_CODE = re.compile(r"[\w-]+(?:/[\w-]+)*")
 _SUBJECT_INDICATORS = {"0": "lcsh", "1": "cyac", "2": "mesh", "3": "nal", "5": "cash", "6": "rvm"}
 _LONGEST_NUMBER = 200
 
@@ -163,20 +164,22 @@ def subject_vocabulary(indicator: str) -> str:
     return _SUBJECT_INDICATORS.get(indicator, LOCAL)
 
 
-def find_profile(name: "str | Path | Profile") -> Profile:
-    """Return a shipped profile, the one in a TOML file, or a plain one for any other source code."""
-    if isinstance(name, Profile):
-        return name
-    name = str(name)
-    if name.lower().endswith(".toml"):
+def find_profile(name: StrPath) -> Profile:
+    """Return the profile that a user names: by its TOML file, or as `profile_of_code` does."""
+    if (name := os.fspath(name)).lower().endswith(".toml"):
         return _read_profile(Path(name))
-    if not _CODE.fullmatch(name):
+    if not vocabulary_name(name) or not name.isprintable():
         raise SchemeError(f"Unknown vocabulary {name[:80]!r}. {offer_choices(name, shipped_profiles())}")
-    key = vocabulary_name(name)
-    if known := shipped_profiles().get(key):
-        return msgspec.structs.replace(known, code=name, language_codes={}) if "/" in name else known
-    own = next((digit for digit, each in _SUBJECT_INDICATORS.items() if each == key), None)
-    return Profile(name=key, indicators=f" {own}") if own else Profile(name=key, code=name)
+    return profile_of_code(name)
+
+
+def profile_of_code(code: str) -> Profile:
+    """Return a shipped profile, or a plain one for any other source code."""
+    name = vocabulary_name(code)
+    if known := shipped_profiles().get(name):
+        return msgspec.structs.replace(known, code=code, language_codes={}) if "/" in code else known
+    own = next((digit for digit, each in _SUBJECT_INDICATORS.items() if each == name), None)
+    return Profile(name=name, indicators=f" {own}") if own else Profile(name=name, code=code)
 
 
 def _read_profile(path: Path) -> Profile:

@@ -16,7 +16,7 @@ from rubrika.scheme.deriving import hung_by_number
 from rubrika.scheme.findings import Findings
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.merging import in_order, merge
-from rubrika.scheme.profile import find_profile
+from rubrika.scheme.profile import find_profile, profile_of_code
 from rubrika.scheme.scheme import Rubric, Scheme, base_language
 from rubrika.scheme.tables import bare, read_scheme_table, split_cell
 
@@ -69,7 +69,8 @@ def read_scheme(*sources: Any, language: str | None = None, vocabulary: StrPath 
 
             # One graph, since a file's statements may be about the concepts of another.
             records += read_published(published, tag, found)
-    profile = find_profile(named) if (named := vocabulary or found.vocabulary) else None
+    profile = profile_of_code(found.vocabulary) if found.vocabulary else None
+    profile = find_profile(vocabulary) if vocabulary else profile
     try:
         scheme = Scheme(
             _linked(_merged(records), found.notes), profile=profile, collections=found.collections

@@ -64,6 +64,7 @@ def decided(tmp_path):
         "651 _0 $aFrance$xHistory$yRevolution, 1789-1799.",
         "650 _2 $aBirds$xvirology",
         "650 _4 $aHerons",
+        "650 _7 $aHerons$2Our list.toml",
         "650 07 $adějiny$7ph114390$2czenas",
         "650 _7 $akosto$0http://www.yso.fi/onto/yso/p1$2yso/fin",
         "650 _6 $aOiseaux$zQuébec",

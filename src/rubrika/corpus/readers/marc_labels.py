@@ -21,7 +21,7 @@ from rubrika.scheme.marc.headings import (
 )
 from rubrika.scheme.marc.matching import Matcher
 from rubrika.scheme.marc.telling import told_profile
-from rubrika.scheme.profile import LOCAL, Profile, find_profile
+from rubrika.scheme.profile import LOCAL, Profile, profile_of_code
 from rubrika.scheme.scheme import Rubric
 
 # A vocabulary is the scheme's if so many times more of its headings are in it than of any other's.
@@ -125,7 +125,7 @@ class Labeller:
             self.is_mixed = True
         elif name := name or next(iter(rivals), None):
             self._was_alone = self.options.scheme is None
-            plain = replace(find_profile(name), depth=self.options.depth)
+            plain = replace(profile_of_code(name), depth=self.options.depth)
             self._use(told_profile(plain, [each for each in usual if each.vocabulary == name]))
 
     def _like_the_scheme(self, headings: list[Heading]) -> str | None:
@@ -136,7 +136,7 @@ class Labeller:
         for name in self.counts:
             own = [heading for heading in headings if heading.vocabulary == name]
             if own:
-                matcher = Matcher(self.options.scheme, told_profile(find_profile(name), own))
+                matcher = Matcher(self.options.scheme, told_profile(profile_of_code(name), own))
                 find = matcher.nearest if own[0].is_class else matcher.exactly
                 hits[name] = sum(find(heading) is not None for heading in own)
         (best, most), (_, second), *_ = [*hits.most_common(2), ("", 0), ("", 0)]
@@ -166,7 +166,7 @@ class Labeller:
         if not belongs(heading, profile) and heading.vocabulary not in self.columns:
             # The user named a field of class numbers beside one of subjects.
             own = vocabulary_of_tag(heading.tag) if self.columns and not profile.is_classification else ""
-            number = find_profile(own).class_number(heading.parts[0][1]) if own else ""
+            number = profile_of_code(own).class_number(heading.parts[0][1]) if own else ""
             return self._described(Rubric(number, heading=heading.tag)) if number else None
         if profile.is_classification:
             heading = heading._replace(tag=profile.tag)

@@ -11,7 +11,7 @@ from rubrika.inputs.marc.record import MARK, Field, MarcRecord, field_content, s
 from rubrika.scheme.marc.fields import class_number_of, field_of
 from rubrika.scheme.marc.headings import PROCESS, Heading, belongs, headings_of, plain, provenances
 from rubrika.scheme.marc.matching import Matcher
-from rubrika.scheme.profile import LOCAL, Profile, find_profile
+from rubrika.scheme.profile import LOCAL, Profile, profile_of_code
 from rubrika.scheme.scheme import Scheme
 
 _LINK = re.compile(f"{MARK}8([0-9]{{1,9}})")
@@ -29,7 +29,7 @@ class Editor:
     def __init__(self, scheme: Scheme, profile: Profile | None = None) -> None:
         self.is_placed = (profile or scheme.profile) is not None
         """Whether the scheme's vocabulary is known. If not, its headings are written as local ones."""
-        self.profile = profile or scheme.profile or find_profile(LOCAL)
+        self.profile = profile or scheme.profile or profile_of_code(LOCAL)
         self.matcher = Matcher(scheme, self.profile)
         self.scheme = self.matcher.scheme
         self._tags = {self.profile.tag, *self.profile.own_tags}

@@ -202,7 +202,7 @@ def _words(tag: str, parts: Sequence[tuple[str, str]]) -> Subfields:
 def _vocabulary(tag: str, marks: str, code: str, identifiers: Sequence[tuple[str, str]]) -> str:
     if own := vocabulary_of_tag(tag):
         return own
-    named = vocabulary_name(code) if code else LOCAL
+    named = vocabulary_name(code) or LOCAL
     if tag not in SUBJECT_TAGS and tag != GENRE_TAG:
         return tag if named == LOCAL else named
     if (named := named if code else subject_vocabulary(marks[1])) == LOCAL:

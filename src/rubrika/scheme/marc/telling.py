@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from rubrika.scheme.marc.headings import GENRE_TAG, SUBJECT_TAGS, Heading, vocabulary_of_tag
-from rubrika.scheme.profile import LOCAL, Profile, find_profile, shipped_profiles
+from rubrika.scheme.profile import LOCAL, Profile, profile_of_code, shipped_profiles
 
 
 def told_profile(profile: Profile, headings: Sequence[Heading]) -> Profile:
     """Take the place, the source code and the final stop from the headings, unless a user has set them."""
-    if replace(profile, depth=0) != find_profile(profile.name):
+    if replace(profile, depth=0) != profile_of_code(profile.name):
         return profile
     tag = _commonest(heading.tag for heading in headings)
     code = _commonest(heading.code for heading in headings)

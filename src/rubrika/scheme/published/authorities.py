@@ -11,7 +11,7 @@ from rubrika.inputs.opening import Input
 from rubrika.scheme.findings import Findings
 from rubrika.scheme.marc import unimarc
 from rubrika.scheme.marc.headings import Heading, name_key, plain, split_headings
-from rubrika.scheme.profile import LOCAL, Profile, find_profile, profile_of_identifiers, vocabulary_name
+from rubrika.scheme.profile import LOCAL, Profile, profile_of_code, profile_of_identifiers, vocabulary_name
 from rubrika.scheme.published.graph import CONCEPT, Graph
 
 # The last two digits of a tag say what kind of heading it has, and so which subject field that goes in.
@@ -139,8 +139,7 @@ class Authorities:
                 self.graph.say(kinds[tag], node, plain(" ".join(values(content, "ait"))), language)
 
     def _profile(self, code: str) -> Profile:
-        name = vocabulary_name(code)
-        profile = find_profile(name if name.replace("-", "").isalnum() else LOCAL)
+        profile = profile_of_code(vocabulary_name(code) or LOCAL)
         self._vocabularies[profile.name] += 1
         return profile
 
