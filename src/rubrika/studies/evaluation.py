@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, hstack
 from rubrika._util.wording import counted
 from rubrika.corpus.arguments import as_corpus, split_options
 from rubrika.corpus.corpus import Corpus
-from rubrika.errors import RecipeError
+from rubrika.errors import InputError, RecipeError
 from rubrika.executor import Executor
 from rubrika.kernels.rows import Rows
 from rubrika.policy.results import Result, Status
@@ -142,7 +142,8 @@ def score_results(
 ) -> Evaluation:
     """Compare results, whoever made them, with the labels that people gave the corpus's documents."""
     _check_beta(beta)
-    scheme = as_scheme(scheme)
+    if (scheme := as_scheme(scheme)) is None:
+        raise InputError("Scoring needs the scheme of the results. Give it, or `model.scheme`.")
     outcomes = match_results(results, as_corpus(corpus, scheme, **read_options), scheme, language)
     return _measure(outcomes, beta, language, by)
 

@@ -10,8 +10,6 @@ from rubrika.policy.other_subjects import StandIns
 
 NEVER = 2.0
 """A score that nothing reaches."""
-_LEAST_SHARE = 0.02
-"""A rule that files less than this share of the documents saves no work, and rests on too few of them."""
 _NEARLY_BEST, _MOST_CUTS = 1.1, 2000
 _MOST_SHORTFALL, _SHORTFALL_OF_ERRORS = 0.015, 0.3
 """How far below the promise a backlog that differs from the corpus may fall."""
@@ -48,7 +46,7 @@ class FilingCurve(NamedTuple):
         return float(self.promisable.max(initial=0))
 
 
-def trace(steps: Steps, groups: Array, stand_ins: StandIns | None) -> FilingCurve:
+def trace(steps: Steps, groups: Array, stand_ins: StandIns | None, least_steps: float) -> FilingCurve:
     """Take the steps, the surest first. `groups` has each held-out document's group of near-copies.
 
     A cut keeps a promise if a one-sided 95% bound on its precision does. It must also come near it on a
@@ -60,7 +58,7 @@ def trace(steps: Steps, groups: Array, stand_ins: StandIns | None) -> FilingCurv
     made, right, count = made.astype(np.float64), right.astype(np.float64), len(groups)
     # No rule can part steps of equal keys.
     ends = np.flatnonzero(np.diff(keys, append=-1))
-    ends = ends[ends + 1 >= _LEAST_SHARE * count]
+    ends = ends[ends + 1 >= least_steps]
     if stand_ins is not None:
         ends = ends[:: -(len(ends) // _MOST_CUTS + 1)][::-1]
     if not len(ends):

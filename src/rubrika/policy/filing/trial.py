@@ -17,6 +17,8 @@ from rubrika.policy.validation_record import ValidationRecord
 _EVEN_ODDS = 0.5
 """However easy the promise, nothing is filed that is likelier wrong than right."""
 _WITH_ITS_DOCUMENT = 1.5
+_LEAST_SHARE = 0.02
+"""A rule that files less than this share of the documents saves no work, and rests on too few of them."""
 
 
 class Trial:
@@ -29,11 +31,7 @@ class Trial:
         recall_cut: float,
     ) -> None:
         self._scope, self._measure, self._recall_cut = scope, measure, recall_cut
-        self._groups, self._all_labels, self._labels = (
-            record.groups,
-            record.labels,
-            scope.labels(record.labels),
-        )
+        self._record, self._labels = record, scope.labels(record.labels)
         self._stand_ins = None if measure == "overlap" else StandIns.among(record, other_subjects)
         applies = Suspicion(record.odds, record.unlike).chance_any_applies(other_subjects)
         self._view = scope.view(
@@ -42,9 +40,8 @@ class Trial:
         # Assigned rubrics come early in their rows, and the rest has no bearing on what is counted.
         shown = self._view.shown
         self._width = int(np.flatnonzero(shown.assigned.any(0)).max(initial=0)) + 1
-        self._right = (
-            shown.take(np.s_[:, : self._width]).truth(self._labels) & shown.assigned[:, : self._width]
-        )
+        front = shown.take(np.s_[:, : self._width])
+        self._assigned, self._right = front.assigned, front.truth(self._labels) & front.assigned
         self._sureness: dict[Measure, Sureness] = {}
 
     def rule(self, precision: float, document: float | None = None) -> FilingRule:
@@ -63,17 +60,15 @@ class Trial:
         filed = np.zeros(self._view.shown.assigned.shape, bool)
         filed[:, : self._width] = self._file(rule)[0]
         cells, below = rubrics.candidates(self._view, filed, precision)
-        truth = (
-            reached(self._all_labels, self._scope.branches.lines).locate_cells(cells.starts, cells.columns)
-            >= 0
-        )
+        branches = reached(self._record.labels, self._scope.branches.lines)
+        truth = branches.locate_cells(cells.starts, cells.columns) >= 0
         # A rubric is listed from its own score on, until one below it is.
         listed = np.flatnonzero(cells.values > below)
         replaced = listed[below[listed] > 0]
         both, signs = np.append(listed, replaced), np.repeat([1, -1], [len(listed), len(replaced)])
         keys, rows = np.append(cells.values[listed], below[replaced]), cells.row_of_each_cell()[both]
         steps = Steps(keys, rows, signs, signs * truth[both], signs * cells.values[both])
-        return trace(steps, self._groups, self._stand_ins).loosest(precision)
+        return self._trace(steps).loosest(precision)
 
     @property
     def best_precision(self) -> float:
@@ -97,11 +92,12 @@ class Trial:
 
     def trade_off(self, promised: float | None) -> TradeOff:
         precisions = sorted({*DRAWN_PRECISIONS, *filter(None, [promised])}, reverse=True)
-        return TradeOff({p: self.filing(self.rule(p)) for p in precisions if len(self._groups)}, promised)
+        return TradeOff({p: self.filing(self.rule(p)) for p in precisions if len(self._record)}, promised)
 
-    @property
-    def _assigned(self) -> Array:
-        return self._view.shown.assigned[:, : self._width]
+    def _trace(self, steps: Steps) -> FilingCurve:
+        # A branch is judged by its own documents, however few of all they are.
+        narrowed = np.count_nonzero(self._labels.lengths) if self._scope.options.within else len(self._record)
+        return trace(steps, self._record.groups, self._stand_ins, _LEAST_SHARE * narrowed)
 
     def _file(self, rule: FilingRule) -> tuple[Array, Array]:
         return rule.file(self._measured(rule.measure))
@@ -121,11 +117,11 @@ class Trial:
         keys = np.where((documents >= document_cut)[:, None] & (scores >= 0), _WITH_ITS_DOCUMENT, scores)
         cells = np.nonzero(keys > _EVEN_ODDS)
         steps = Steps(keys[cells], cells[0], np.ones(len(cells[0])), self._right[cells], scores[cells])
-        return trace(steps, self._groups, self._stand_ins)
+        return self._trace(steps)
 
     @cached_property
     def _documents(self) -> FilingCurve:
         scores, keys = self._measured(self._measure)
         rows = np.flatnonzero(keys >= (0 if self._measure == "overlap" else _EVEN_ODDS))
         counts = (table[rows].sum(1) for table in (self._assigned, self._right, scores.clip(0)))
-        return trace(Steps(keys[rows], rows, *counts), self._groups, self._stand_ins)
+        return self._trace(Steps(keys[rows], rows, *counts))

@@ -55,16 +55,8 @@ def quality_by_value(outcomes: Outcomes, values: list[str], beta: float) -> list
     pooled, pooled_filed = (
         metrics.Counts(*(members @ column for column in counts)) for counts in (assigned, filed)
     )
-    precisions, shares, _ = pooled_filed.measures(beta).tolist()
-    table = [
-        GroupQuality(value, len(rows), *quality, share, precision if made else None)
-        for (value, rows), quality, share, precision, made in zip(
-            groups.items(),
-            pooled.measures(beta).T.tolist(),
-            shares,
-            precisions,
-            pooled_filed.assigned,
-            strict=True,
-        )
-    ]
+    precision, recall, f = pooled.measures(beta).tolist()
+    right, shares, _ = pooled_filed.measures(beta).tolist()
+    right = [share if made else None for share, made in zip(right, pooled_filed.assigned, strict=True)]
+    table = map(GroupQuality, groups, map(len, groups.values()), precision, recall, f, shares, right)
     return sorted(table, key=lambda row: (-row.documents, row.value))
