@@ -23,7 +23,7 @@ GENRE_TAG = "655"
 SUBDIVISIONS = "vxyz"
 PROCESS = "Rubrika"
 
-_CLASS_TAGS = ("050", "060", "072", "080", "082", "083", "084", "090", "092")
+_CLASS_TAGS = ("050", "060", "072", "080", "082", "083", "084")
 _MARC21_TAGS = frozenset([*SUBJECT_TAGS, GENRE_TAG, *_CLASS_TAGS, *map(str, range(689, 700))])
 _UNIMARC_TAGS = frozenset([*unimarc.TAGS.keys() - {"610"}, *map(str, range(690, 700))])
 # What $D says that a heading is, in the chains of German catalogues.
