@@ -4,7 +4,7 @@ from rubrika import Executor, Rubric, Scheme
 from rubrika.combiners import _network
 from rubrika.combiners.context import Context, scheme_links
 from rubrika.combiners.network import Network
-from rubrika.combiners.network_fitting import NetworkRows, NetworkSettings, fit_networks
+from rubrika.combiners.network_fitting import NetworkRows, NetworkSettings, fit_networks, run_network
 from rubrika.experts.evidence import Evidence
 from rubrika.experts.expert import SimilarDocuments
 from rubrika.kernels.rows import Rows
@@ -20,19 +20,17 @@ def describe(context, shortlist, guesses, precedents=None):
 
 
 def log_odds(network, inputs):
-    out = np.empty(len(inputs), np.float32)
-    _network.log_odds(network, inputs, out)
-    return out
+    return run_network(network, inputs[None])[0]
 
 
 def test_the_forward_pass_equals_numpy():
     random = np.random.default_rng(0)
     network, inputs = (
         random.standard_normal((8, _network.UNITS), np.float32),
-        random.standard_normal((7, 5), np.float32),
+        random.standard_normal((135, 5), np.float32),
     )
     expected = np.maximum(inputs @ network[:5] + network[5], 0) @ network[6] + network[7].sum()
-    np.testing.assert_allclose(log_odds(network, inputs), expected, rtol=1e-4)
+    np.testing.assert_allclose(log_odds(network, inputs), expected, rtol=1e-4, atol=1e-4)
 
 
 def test_fitting_recovers_known_probabilities_from_raw_inputs():

@@ -1,4 +1,4 @@
-"""Kernels of `network.py`: one hidden layer of rectifiers, held in vector registers.
+"""Kernels of `network.py`: one hidden layer of rectifiers.
 
 A network is one array of rows of UNITS: a row for each input, then the hidden biases, the output
 weights, and a row whose sum is the output's bias.
@@ -8,55 +8,62 @@ import numpy as np
 
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.jit import between, kernel, subroutine
+from rubrika.kernels.products import LANES, multiply
 from rubrika.kernels.vectors import load, root, spread, store, total, where_positive
 
 UNITS = 64
 EXTRA_ROWS = 3
-_BATCH = 128
+BATCH = 128
+PANELS = UNITS // LANES
 
 
 @subroutine
-def _forward(network: Array, inputs: Array, a: np.uint64, b: np.uint64) -> tuple:
-    """Return two rows' hidden layers and log-odds. Two at a time keep the processor's multipliers busy."""
+def _forward(network: Array, inputs: Array, rows: Array, hidden: Array, places: Array, out: Array) -> None:
+    """Fill the hidden layers and the log-odds of at most BATCH rows."""
     width = inputs.shape[1]
-    first = second = load(network, width, UNITS)
-    for i in between(0, width):
-        weights = load(network, i, UNITS)
-        first += weights * spread(inputs[a, i], UNITS)
-        second += weights * spread(inputs[b, i], UNITS)
-    first, second = where_positive(first, first), where_positive(second, second)
-    weights, bias = load(network, width + 1, UNITS), load(network, width + 2, UNITS)
-    return first, second, total(first * weights + bias), total(second * weights + bias)
+    multiply(inputs, rows, network, 0, PANELS, hidden, places)
+    for i in range(len(rows)):
+        units = load(hidden, i, UNITS) + load(network, width, UNITS)
+        units = where_positive(units, units)
+        store(hidden, i, units)
+        out[i] = total(units * load(network, width + 1, UNITS) + load(network, width + 2, UNITS))
 
 
 @kernel
-def log_odds(network: Array, inputs: Array, out: Array) -> None:
-    for a in range(0, len(inputs), 2):
-        b = min(a + 1, len(inputs) - 1)
-        _, _, out[a], out[b] = _forward(network, inputs, np.uint64(a), np.uint64(b))
+def log_odds(network: Array, inputs: Array, work: tuple, out: Array) -> None:
+    hidden, numbers, places = work
+    for first in range(0, len(inputs), BATCH):
+        some = inputs[first : first + BATCH]
+        _forward(network, some, numbers[: len(some)], hidden, places, out[first:])
 
 
 @kernel
-def descend(network: Array, examples: tuple, order: Array, rate: float, decay: float, moments: tuple) -> None:
+def descend(
+    network: Array, examples: tuple, order: Array, plan: tuple, moments: tuple, work: tuple, batch: tuple
+) -> None:
     """Adam with decoupled weight decay, at a rate that warms up and then falls to zero."""
     inputs, guesses, truth, counts = examples
+    rate, decay = plan
     gradient, mean, variance = moments
-    width, steps = inputs.shape[1], len(order) // _BATCH
+    hidden, numbers, places = work
+    odds, transposed = batch
+    width, steps = inputs.shape[1], len(order) // BATCH
     for step in range(steps):
-        for at in range(step * _BATCH, (step + 1) * _BATCH, 2):
-            a, b = np.uint64(order[at]), np.uint64(order[at + 1])
-            hidden_a, hidden_b, odds_a, odds_b = _forward(network, inputs, a, b)
-            error_a = spread(counts[a] * (1 / (1 + np.exp(-odds_a - guesses[a])) - truth[a]), UNITS)
-            error_b = spread(counts[b] * (1 / (1 + np.exp(-odds_b - guesses[b])) - truth[b]), UNITS)
-            back_a = where_positive(hidden_a, load(network, width + 1, UNITS)) * error_a
-            back_b = where_positive(hidden_b, load(network, width + 1, UNITS)) * error_b
-            for i in between(0, width):
-                slope = load(gradient, i, UNITS) + back_a * spread(inputs[a, i], UNITS)
-                store(gradient, i, slope + back_b * spread(inputs[b, i], UNITS))
-            store(gradient, width, load(gradient, width, UNITS) + back_a + back_b)
-            slope = hidden_a * error_a + hidden_b * error_b
-            store(gradient, width + 1, load(gradient, width + 1, UNITS) + slope)
-            store(gradient, width + 2, load(gradient, width + 2, UNITS) + error_a + error_b)
+        rows = order[step * BATCH : (step + 1) * BATCH]
+        _forward(network, inputs, rows, hidden, places, odds)
+        biases = outputs = errors = spread(0, UNITS)
+        for i in range(BATCH):
+            row, units = rows[i], load(hidden, i, UNITS)
+            error = spread(counts[row] * (1 / (1 + np.exp(-odds[i] - guesses[row])) - truth[row]), UNITS)
+            back = where_positive(units, load(network, width + 1, UNITS)) * error
+            biases, outputs, errors = biases + back, outputs + units * error, errors + error
+            store(hidden, i, back)
+            for column in between(0, width):
+                transposed[column, np.uint64(i)] = inputs[row, column]
+        multiply(transposed, numbers[:width], hidden, 0, PANELS, gradient, places)
+        store(gradient, width, biases)
+        store(gradient, width + 1, outputs)
+        store(gradient, width + 2, errors)
         now = rate * min((step + 1) / 50, 1 - step / steps)
         for i in range(width + EXTRA_ROWS):
             slope = load(gradient, i, UNITS)
@@ -72,4 +79,3 @@ def descend(network: Array, examples: tuple, order: Array, rate: float, decay: f
                 i,
                 load(network, i, UNITS) * kept - size * first / (root(second) + spread(1e-4, UNITS)),
             )
-            store(gradient, i, spread(0, UNITS))

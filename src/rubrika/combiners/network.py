@@ -8,11 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rubrika.combiners import _network
 from rubrika.combiners.combiner import Combined, parts_of
 from rubrika.combiners.context import Context, scheme_links
 from rubrika.combiners.logistic import Logistic
-from rubrika.combiners.network_fitting import NetworkRows, NetworkSettings, fit_networks, join_examples
+from rubrika.combiners.network_fitting import (
+    NetworkRows,
+    NetworkSettings,
+    fit_networks,
+    join_examples,
+    run_network,
+)
 from rubrika.executor import spans
 from rubrika.experts.evidence import Evidence, best_first, pick
 from rubrika.experts.training_set import TrainingSet
@@ -78,7 +83,7 @@ class Network(Logistic):
         if not self.networks_:
             return super().combine(evidence)
         table = _tabulate(self.settings, evidence, self.guess(evidence, self._context), self._context)
-        members = [_corrections(network, table.inputs) for network in self._networks]
+        members = [run_network(network, table.inputs) for network in self._networks]
         corrections = sum(members) / len(members)
         # Only a likely pair is kept from falling far: rare labels say little about how low the wrong may go.
         lowest = np.where(table.log_odds > 0, np.float32(self.reach_[0]), np.float32(-np.inf))
@@ -224,12 +229,6 @@ def _judge_held_out(
     table = _tabulate(settings, evidence.take(rows), guesses[rows], block.context)
     parts = np.split(table.inputs, np.searchsorted(members[rows], np.arange(1, len(networks))))
     corrections = np.concatenate(
-        [_corrections(network, part) for network, part in zip(networks, parts, strict=True)]
+        [run_network(network, part) for network, part in zip(networks, parts, strict=True)]
     )
     return table.probabilities(corrections)[np.argsort(order)]
-
-
-def _corrections(network: Array, inputs: Array) -> Array:
-    out = np.empty(inputs.shape[:2], np.float32)
-    _network.log_odds(network, inputs.reshape(-1, inputs.shape[2]), out.reshape(-1))
-    return out

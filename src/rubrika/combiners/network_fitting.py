@@ -10,7 +10,7 @@ from rubrika.combiners import _network
 from rubrika.combiners.logistic import LogisticSettings
 from rubrika.executor import Executor
 from rubrika.kernels.arrays import Array
-from rubrika.kernels.vectors import aligned_copy
+from rubrika.kernels.vectors import aligned, aligned_copy
 from rubrika.settings import Count, Natural, NonNegative, Positive, Share
 
 _SAMPLE_FOR_SCALES = 20_000
@@ -88,7 +88,19 @@ def _fit_member(settings: NetworkSettings, examples: NetworkRows, member: int) -
         : settings.steps
     ]
     network, *moments = (aligned_copy(array) for array in (start, *np.zeros((3, *start.shape))))
-    _network.descend(
-        network, tuple(examples[:4]), order, float(settings.rate), float(settings.decay), tuple(moments)
-    )
+    plan = float(settings.rate), float(settings.decay)
+    batch = np.empty(_network.BATCH, np.float32), aligned(width, _network.BATCH)
+    _network.descend(network, tuple(examples[:4]), order, plan, tuple(moments), _workspace(width), batch)
     return network
+
+
+def run_network(network: Array, inputs: Array) -> Array:
+    """Return the (n, j) corrections, in log-odds, for (n, j, columns) inputs."""
+    out, width = np.empty(inputs.shape[:2], np.float32), inputs.shape[2]
+    _network.log_odds(network, inputs.reshape(-1, width), _workspace(width), out.reshape(-1))
+    return out
+
+
+def _workspace(width: int) -> tuple[Array, Array, Array]:
+    numbers = np.arange(max(width, _network.BATCH), dtype=np.uint32)
+    return aligned(_network.BATCH, _network.UNITS), numbers, numbers * np.int64(_network.PANELS)

@@ -1,0 +1,49 @@
+"""Products of dense matrices, inside kernels.
+
+They are as quick as BLAS's. Unlike BLAS, they start no threads, and add in one order whatever the shapes.
+"""
+
+import numpy as np
+
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.jit import between, subroutine
+from rubrika.kernels.vectors import load, spread, store
+
+LANES = 16
+"""A panel is this many columns of the right-hand matrix."""
+
+
+@subroutine
+def pack(vectors: Array, count: int, panels: Array) -> None:
+    """Make the first `count` vectors the columns of panels that lie one after another."""
+    width = np.uint64(vectors.shape[1])
+    for vector in between(0, count):
+        first, lane = vector // np.uint64(LANES) * width, vector % np.uint64(LANES)
+        for k in between(0, width):
+            panels[first + k, lane] = vectors[vector, k]
+
+
+@subroutine
+def multiply(left: Array, rows: Array, right: Array, first: int, stop: int, out: Array, at: Array) -> None:
+    """Store the product of `left[rows[i]]` and panels `first` to `stop`, from `at[i]` * LANES in `out`.
+
+    `right` is an ordinary matrix or, if it is only LANES wide, the result of `pack`.
+    Four rows go at once, so that their sums fill the registers.
+    """
+    depth, last, across = left.shape[1], len(rows) - 1, right.shape[1] // LANES
+    for panel in range(first, stop):
+        for i in range(0, len(rows), 4):
+            j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+            a, b, c, d = np.uint64(rows[i]), np.uint64(rows[j]), np.uint64(rows[k]), np.uint64(rows[m])
+            sum_a = sum_b = sum_c = sum_d = spread(0, LANES)
+            source = panel * depth if across == 1 else panel
+            for x in between(0, depth):
+                lanes, source = load(right, source, LANES), source + across
+                sum_a += lanes * spread(left[a, x], LANES)
+                sum_b += lanes * spread(left[b, x], LANES)
+                sum_c += lanes * spread(left[c, x], LANES)
+                sum_d += lanes * spread(left[d, x], LANES)
+            store(out, at[i] + panel - first, sum_a)
+            store(out, at[j] + panel - first, sum_b)
+            store(out, at[k] + panel - first, sum_c)
+            store(out, at[m] + panel - first, sum_d)
