@@ -30,6 +30,7 @@ EXPERTS = Registry[Expert](
         "sleeping_experts": "linear.sleeping_experts:SleepingExperts",
         "svm": "linear.svm:Svm",
         "themes": "similarity.themes:Themes",
+        "towers": "neural.towers.expert:Towers",
         "tree": "per_rubric.trees:Tree",
         "von_mises_fisher": "mixtures.von_mises_fisher:VonMisesFisher",
         "winnow": "linear.winnow:Winnow",

@@ -1,0 +1,62 @@
+"""Dense vectors: making them from bags, comparing them, and storing them in a byte for each number."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rubrika.experts.neural.towers import _space
+from rubrika.kernels.arrays import Array
+from rubrika.kernels.rows import Rows
+from rubrika.kernels.vectors import aligned
+
+
+class Quantised(NamedTuple):
+    codes: Array
+    """Vectors of int8."""
+    steps: Array
+    """What 1 stands for in each."""
+
+    @classmethod
+    def of(cls, vectors: Array) -> "Quantised":
+        steps = np.maximum(vectors.max(1), -vectors.min(1)) / np.float32(127)
+        scaled = vectors / np.maximum(steps, np.float32(1e-20))[:, None]
+        return cls(np.rint(scaled, out=scaled).astype(np.int8), steps)
+
+    def take(self, rows: Array | slice) -> "Quantised":
+        return Quantised(self.codes[rows], self.steps[rows])
+
+    def padded(self, count: int) -> "Quantised":
+        added = 0, count - len(self.steps)
+        return Quantised(np.pad(self.codes, (added, (0, 0))), np.pad(self.steps, added))
+
+    def replaced(self, rows: Array, vectors: Array) -> "Quantised":
+        codes, steps = self.codes.copy(), self.steps.copy()
+        codes[rows], steps[rows] = Quantised.of(vectors)
+        return Quantised(codes, steps)
+
+    def vectors(self) -> Array:
+        return np.multiply(self.codes, self.steps[:, None], out=aligned(*self.codes.shape))
+
+
+def embed(bags: Rows, table: Array) -> tuple[Array, Array]:
+    """Return each bag's sum of the table's rows at unit length, and the factor that gave it that length."""
+    vectors, factors = aligned(len(bags), table.shape[1]), np.empty(len(bags), np.float32)
+    _space.embed(bags.arrays, table, vectors, factors)
+    return vectors, factors
+
+
+def sum_rows(bags: Rows, table: Array) -> Array:
+    vectors, factors = embed(bags, table)
+    return np.divide(vectors, factors[:, None], out=vectors)
+
+
+def unit_vectors(vectors: Array) -> Array:
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + np.float32(1e-12))
+    return np.divide(vectors, lengths[:, None], out=aligned(*vectors.shape))
+
+
+def dots_at(left: Array, right: Array, starts: Array, columns: Array) -> Array:
+    """Return the cells of `left @ right.T` that sparse rows name."""
+    out = np.empty(len(columns), np.float32)
+    _space.dots_at(left, right, starts, columns, out)
+    return out
