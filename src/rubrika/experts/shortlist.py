@@ -48,14 +48,17 @@ class Shortlist(Learner):
 
     def proposers(self, experts: Mapping[str, Expert]) -> dict[str, float]:
         """Return the experts that make the shortlist. One that can force a rubric always has its say."""
-        if not self.settings.proposers:
+        if not (named := self._named(experts)):
             return dict.fromkeys(experts, 1.0)
         forcing = [name for name, expert in experts.items() if can_force(type(expert))]
-        return dict.fromkeys(forcing, _FORCING_WEIGHT) | self.settings.proposers
+        return dict.fromkeys(forcing, _FORCING_WEIGHT) | named
+
+    def _named(self, experts: Mapping[str, Expert]) -> dict[str, float]:
+        return {name: weight for name, weight in self.settings.proposers.items() if name in experts}
 
     def gather(self, documents: Analysed, experts: Mapping[str, Expert], rubric_count: int) -> Evidence:
         """Shortlist the documents, and have the experts score the shortlists."""
-        if self.settings.proposers:
+        if self._named(experts):
             return self._scored(documents, experts, self.propose(documents, experts, rubric_count))
         blocks = spans(len(documents), max(1, _CELLS_AT_ONCE // rubric_count))
         parts = [documents] if len(blocks) < 2 else map(documents.take, blocks)

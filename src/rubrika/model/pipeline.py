@@ -117,7 +117,9 @@ class Pipeline:
         analyser = recipe.new_analyser(state["language"])
         analyser.restore(state["analyser"])
         experts = {
-            name: expert.restore(state["experts"][name]) for name, expert in recipe.new_experts().items()
+            name: expert.restore(state["experts"][name])
+            for name, expert in recipe.new_experts().items()
+            if name in state["experts"]  # the others did not suit the corpus
         }
         shortlist = Shortlist(recipe.shortlist).restore(state["shortlist"])
         combiner, cuts = (

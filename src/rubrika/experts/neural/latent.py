@@ -14,7 +14,7 @@ from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.kernels.vectors import aligned, aligned_copy
 from rubrika.quality.calibration import fit_logistic
-from rubrika.settings import Count, Positive, Settings
+from rubrika.settings import Count, Positive, Settings, Share
 from rubrika.text.analysed import Analysed
 from rubrika.text.features import ALL_VIEWS, Features
 
@@ -23,6 +23,7 @@ _DRAWN_RIVALS = 16
 _RIVALS_WITHOUT_SHORTLIST = 48
 _LEAST_DOCUMENTS = 3
 _VISITS = (20_000, 500_000)
+_COMMON = 200
 _UNSEEN = -4.0
 _LEAST_CORRECTIONS = 10
 _SCALE = np.float32(0.25)
@@ -38,6 +39,8 @@ class LatentSettings(Settings, frozen=True):
     rate: Positive = 0.3
     least_examples: Count = 8
     """It has no opinion of a rubric with fewer."""
+    common_share: Share = 0.0
+    """A corpus goes without this expert unless this share of its labels is of rubrics with 200 examples."""
 
 
 class Latent(Expert):
@@ -61,6 +64,10 @@ class Latent(Expert):
     @property
     def unlearnt_score(self) -> float:  # type: ignore[override]
         return float(self.unseen_ * _SCALE)
+
+    def suits(self, training: TrainingSet) -> bool:
+        sizes = training.sizes
+        return bool(sizes[sizes >= _COMMON].sum() >= self.settings.common_share * max(sizes.sum(), 1))
 
     def _fit(self, training: TrainingSet) -> None:
         self._fit_parts(training, [])

@@ -9,7 +9,7 @@ from rubrika.experts.similarity.postings import inverted
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
-from rubrika.settings import Count, Settings, Share
+from rubrika.settings import Count, Natural, Settings, Share
 from rubrika.text.analysed import Analysed
 from rubrika.text.analyser import Analyser
 from rubrika.text.features import Features
@@ -25,6 +25,8 @@ class CentroidSettings(Settings, frozen=True):
     """How many rubrics get a score; the others get 0."""
     threshold: Share = 0.8
     """The share of the document's best score that a rubric must exceed."""
+    most_documents: Natural = 0
+    """A larger corpus goes without this expert; 0 for no limit."""
 
 
 class Centroids(Expert):
@@ -34,6 +36,9 @@ class Centroids(Expert):
     slope = 8.0
 
     index_: Rows
+
+    def suits(self, training: TrainingSet) -> bool:
+        return not 0 < self.settings.most_documents < len(training)
 
     def _fit(self, training: TrainingSet) -> None:
         self.index_ = self._index(training, training.positives)

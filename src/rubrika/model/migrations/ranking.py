@@ -10,6 +10,9 @@ from rubrika.model.migrations.added_settings import add_settings
 def upgrade(tables: dict[str, Any], state: dict[str, Any], format_: int) -> None:
     if format_ < 2:
         _from_format_1(tables, state["pipeline"])
+    if format_ < 3:
+        add_settings(tables, "centroids", {"most_documents": 0})
+        add_settings(tables, "latent", {"common_share": 0.0})
 
 
 def _from_format_1(tables: dict[str, Any], pipeline: dict[str, Any]) -> None:
