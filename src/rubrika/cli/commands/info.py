@@ -48,7 +48,7 @@ def command(
     else:
         show(
             *model.summary.lines(),
-            f"Experts: {', '.join(model.recipe.experts)}. Combiner: {model.recipe.combiner.method}.",
+            f"Experts: {', '.join(model.pipeline.experts)}. Combiner: {model.recipe.combiner.method}.",
             f"Terms: {len(model.analyser.vocabulary):,}. "
             f"Size: {model_path.stat().st_size / 1e6:.1f} MB. Fingerprint: {model.fingerprint[:12]}.",
         )
