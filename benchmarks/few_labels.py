@@ -9,6 +9,7 @@ import argparse
 import json
 import random
 import time
+import warnings
 from functools import cache
 from pathlib import Path
 
@@ -64,6 +65,7 @@ def regression(name, filed, encoder):
     from sklearn.linear_model import LogisticRegression
 
     texts, labels = zip(*((one.text, label) for one in filed for label in one.labels), strict=True)
+    warnings.filterwarnings("ignore", "The number of unique classes")
     fitted = LogisticRegression(C=10, max_iter=200).fit(encoder.embed(texts), labels)
     return precision_at_1(name, fitted.predict(encoder.embed([row["text"] for row in sides(name)[1]])))
 

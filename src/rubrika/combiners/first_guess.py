@@ -18,7 +18,7 @@ _SPREADS = {"expert": 0.3, "size": 0.3, "breadth": 0.7, "rivalry": 0.2}
 """How far each weight differs between corpora, which is how freely the labels move it."""
 _SMALL_SCHEME = 10
 _LARGEST_OPINION = 10
-_LONG_TEXT = 2000
+_SHORT_TEXT, _LONG_TEXT = 10, 2000
 _CUT_MARGIN = 0.06
 
 
@@ -72,6 +72,9 @@ class FirstGuess:
                 _opinions(evidence, name) - self.usual[column],
                 has_examples if expert.needs_examples else None,
             )
+            if expert.reads_names:
+                # A name is most of what a headline says.
+                inputs[..., column] *= 1 + _SHORT_TEXT / (_SHORT_TEXT + evidence.lengths[:, None])
             if expert.needs_text:
                 # An encoder reads only the start of a long text.
                 inputs[..., column] /= 1 + evidence.lengths[:, None] / _LONG_TEXT

@@ -3,11 +3,8 @@
 import json
 import pickle
 import shutil
-import threading
-import time
 from dataclasses import replace
-from functools import partial
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,13 +13,9 @@ import rubrika
 from rubrika import Corpus, Document, Rubric, Scheme
 from rubrika.errors import ModelError, RecipeError
 from rubrika.experts.neural.embedding import CLOSE_TO_NAME
-from rubrika.experts.neural.encoder import (
-    FOLDER_VARIABLE,
-    Encoder,
-    EncoderSettings,
-    forget_vectors,
-    open_encoder,
-)
+from rubrika.experts.neural.encoders.backend import EncoderSettings
+from rubrika.experts.neural.encoders.encoder import SOURCE_VARIABLE, Encoder, forget_vectors, open_encoder
+from rubrika.experts.neural.meanings import Meanings, about
 from rubrika.scheme.revision import revise
 from tests.experts.training_sets import corpus_set, every_rubric, new_expert
 from tests.samples import COMMON, TOPICS, sample_corpus, sample_scheme
@@ -103,7 +96,7 @@ def thorough(folder):
     ],
 )
 def test_a_vector_is_the_mean_of_the_tokens_read(folder, settings, words):
-    vectors = open_encoder(EncoderSettings(**settings), str(folder)).embed(["  Wheat oil\nbank", " "])
+    vectors = open_encoder(EncoderSettings(str(folder), **settings)).embed(["  Wheat oil\nbank", " "])
     expected = unit(word_vectors()[[WORDS.index(word) for word in words.split()]].mean(0))
     np.testing.assert_allclose(vectors, [expected, np.zeros(16)], atol=1e-3)
 
@@ -112,9 +105,10 @@ def test_scores_against_plain_numpy(folder):
     # Texts that repeat must each keep their own place.
     training = with_texts(CORPUS.documents[:5] + CORPUS.documents[:60])
     expert = new_expert("embedding", encoder=str(folder), neighbours=65).fit(training)
-    encoder = open_encoder(EncoderSettings(), str(folder))
+    encoder = open_encoder(EncoderSettings(str(folder)))
     vectors = unit(encoder.embed(training.documents.texts) - expert.centre_)
-    names = unit(encoder.embed([rubric.name() for rubric in SCHEME]) - expert.name_centre_)
+    paths = [" > ".join(SCHEME[id_].name() for id_ in (*one.parents, one.id)) for one in SCHEME]
+    names = unit(encoder.embed([f"Topic: {path}" for path in paths]) - expert.name_centre_)
     labels = training.labels.scipy().toarray()
     weights = np.maximum(vectors @ vectors.T, 0) ** 4
     used = labels.any(0)
@@ -130,6 +124,9 @@ def test_scores_against_plain_numpy(folder):
         scores["centroid"][:, used], vectors @ unit(labels.T[used] @ vectors).T, atol=2e-3
     )
     np.testing.assert_allclose(scores["votes"], weights @ labels / weights.sum(1, keepdims=True), atol=2e-3)
+    prototypes = unit(3 * names + labels.T @ vectors)
+    expected = vectors @ prototypes.T + 0.4 * 65 / 1065 * np.sqrt(scores["votes"])
+    np.testing.assert_allclose(scores["score"], expected, atol=3e-3)
     proposed = expert.propose(training.documents).scipy().toarray()
     np.testing.assert_allclose(proposed, np.maximum(scores["score"], 0), atol=2e-3)
 
@@ -148,7 +145,9 @@ def test_held_out_scores_do_not_see_the_labels_of_their_fold(folder):
 
 def test_each_text_is_embedded_once(folder, monkeypatch):
     seen, embed = [], Encoder.embed
-    monkeypatch.setattr(Encoder, "embed", lambda self, texts: seen.extend(texts) or embed(self, texts))
+    monkeypatch.setattr(
+        Encoder, "embed", lambda self, texts, *role: seen.extend(texts) or embed(self, texts, *role)
+    )
     train(folder, Corpus(CORPUS.documents[:40] * 2))
     assert len(seen) == 40 + len(SCHEME)
 
@@ -160,8 +159,7 @@ def test_files_alone_and_in_the_thorough_recipe(folder, thorough):
 
 @pytest.mark.parametrize("examples", [0, 2, 30])
 def test_suggests_a_rubric_with_no_example_and_no_word_in_common(folder, examples):
-    # One known word keeps the text in the domain.
-    model, text = train(folder, CORPUS.take(range(examples))), "The finance of bullion, ingots and gold"
+    model, text = train(folder, CORPUS.take(range(examples))), "Bullion, ingots and gold"
     [gold] = [each for each in model.classify(text, top=3, explain=True)[0].rubrics if each.id == "gold"]
     assert [cue.text for cue in gold.reason.rules] == [CLOSE_TO_NAME]
 
@@ -210,57 +208,57 @@ def test_a_stored_model_notices_another_encoder_and_finds_a_moved_one(tmp_path, 
     with pytest.raises(ModelError, match="not the encoder that the model was trained with"):
         rubrika.load(tmp_path / "model").classify(TEXTS)
     shutil.rmtree(folder)
-    with pytest.raises(ModelError, match=FOLDER_VARIABLE):
+    with pytest.raises(ModelError, match=SOURCE_VARIABLE):
         rubrika.load(tmp_path / "model").classify(TEXTS)
-    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path / "moved"))
+    monkeypatch.setenv(SOURCE_VARIABLE, str(tmp_path / "moved"))
     assert rubrika.load(tmp_path / "model").classify(TEXTS) == expected
 
 
 def test_a_folder_that_holds_no_encoder_is_refused(tmp_path):
-    with pytest.raises(RecipeError, match=r"no tokenizer\.json and no model\.onnx"):
+    with pytest.raises(RecipeError, match=r"no model\.safetensors and no tokenizer\.json"):
         train(tmp_path)
     (write_encoder(tmp_path) / "model.onnx").write_text("version https://git-lfs")
     with pytest.raises(RecipeError, match="cannot be run as a text encoder"):
         train(tmp_path)
 
 
-@pytest.mark.parametrize(("status", "cause"), [(404, "404 Not Found"), (200, "without sending complete")])
-def test_a_refused_or_broken_download_is_explained(tmp_path, monkeypatch, status, cause):
-    class Hub(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            self.send_response(status)
-            for header in (("ETag", '"1"'), ("X-Repo-Commit", "a" * 40), ("Content-Length", "1000")):
-                self.send_header(*header)
-            self.end_headers()
-
-        def do_GET(self):
-            self.do_HEAD()
-
-    hub = pytest.importorskip("huggingface_hub")
-    monkeypatch.setattr(time, "sleep", lambda seconds: None)
-    with HTTPServer(("127.0.0.1", 0), Hub) as server:
-        place = {"endpoint": f"http://127.0.0.1:{server.server_port}", "cache_dir": tmp_path}
-        monkeypatch.setattr(hub, "hf_hub_download", partial(hub.hf_hub_download, **place))
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            with pytest.raises(RecipeError, match=f"'some/encoder' .* its tokenizer.json .*{cause}.* folder"):
-                train("some/encoder")
-        finally:
-            server.shutdown()
+def test_a_definition_gives_a_rubric_its_meaning(folder):
+    scheme = Scheme(
+        [Rubric("a", {"en": "A"}, scope_notes={"en": "ingots"}), Rubric("b", scope_notes={"": "oil"})]
+    )
+    model = rubrika.train([], scheme, recipe="thorough", settings={"experts.embedding.encoder": str(folder)})
+    assert [result.assigned for result in model.classify(["zlato bullion", "tanker barrel"])] == [
+        ["a"],
+        ["b"],
+    ]
 
 
-def test_a_real_encoder_from_the_hub(tmp_path):
-    name = "Xenova/all-MiniLM-L6-v2"
-    try:
-        encoder = open_encoder(EncoderSettings(), name)
-    except RecipeError as error:
-        if "Hugging Face hub" not in str(error):
-            raise
-        pytest.skip(f"the Hugging Face hub cannot be reached: {error}")
-    assert (encoder.width, len(encoder.origin.revision)) == (384, 40)
-    scheme = Scheme(Rubric(id_, {"en": id_}) for id_ in ("Astronomy", "Cookery", "Football", "The law"))
-    settings = {"experts.embedding.encoder": name}
-    rubrika.train([], scheme, recipe="thorough", settings=settings, language="en").save(tmp_path / "model")
-    texts = ["The telescope saw a distant galaxy", "Simmer the onions in butter", "The striker scored a goal"]
-    results = rubrika.load(tmp_path / "model").classify(texts, top=1)
-    assert [result.rubrics[0].id for result in results] == ["Astronomy", "Cookery", "Football"]
+def test_an_unfiled_document_is_judged_as_if_by_the_others():
+    random = np.random.default_rng(0)
+    written, unfiled = (about(random.normal(size=(count, 32)).astype(np.float32)) for count in (40, 60))
+    keys = np.arange(1, 61, dtype=np.uint64)
+    meanings = Meanings.moved(written, unfiled, keys, 1.0)
+    others = Meanings(written, unfiled[1:], keys[1:], meanings.pulls.take(slice(1, None)))
+    own = meanings.cosines(unfiled[:1], keys[:1])
+    np.testing.assert_allclose(own, others.cosines(unfiled[:1], keys[:1]), atol=2e-3)
+    assert meanings.cosines(unfiled[:1], keys[:1] + 99).max() > own.max() + 0.05
+
+
+def test_the_unfiled_documents_are_stored_and_not_encoded_again(folder, tmp_path, monkeypatch):
+    model = train(folder, Corpus([Document(str(n), text) for n, text in enumerate(TEXTS)]))
+    model.save(tmp_path / "model")
+    seen, embed = [], Encoder.embed
+    monkeypatch.setattr(Encoder, "embed", lambda self, texts: seen.extend(texts) or embed(self, texts))
+    assert rubrika.load(tmp_path / "model").classify(TEXTS, top=3) == model.classify(TEXTS, top=3)
+    assert not seen
+    assert rubrika.evaluate(model, UNSEEN).precision_at[1] > 0.9
+
+
+@pytest.mark.parametrize("name", ["none", "many"])
+def test_a_model_of_release_0_2_keeps_its_encoder_and_its_scores(name, monkeypatch):
+    fixtures = Path(__file__).parent / "fixtures"
+    monkeypatch.setenv(SOURCE_VARIABLE, str(fixtures / "encoder"))
+    expected = json.loads((fixtures / "format-2.json").read_text())[name]
+    results = rubrika.load(fixtures / f"format-2-{name}.rubrika").classify(list(expected), top=3)
+    for result, scores in zip(results, expected.values(), strict=True):
+        assert {one.id: one.score for one in result.rubrics} == pytest.approx(scores, abs=1e-4)
