@@ -1,7 +1,9 @@
 """`rubrika label`, against a mock and against a real server with a small language model."""
 
 import json
+import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -169,6 +171,7 @@ def test_reading_an_answer(answer, expected):
     assert Question(Document("1", ""), ["a", "b", "c"], [], 2).read(answer) == expected
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_a_real_server(label, output, tmp_path):
     pytest.importorskip("transformers", reason="the extra `embedding` is not installed")
     name = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -177,7 +180,10 @@ def test_a_real_server(label, output, tmp_path):
     program = [sys.executable, "-m", "transformers.cli.transformers", "serve", name, "--dtype", "float32"]
     with (tmp_path / "log").open("wb") as log:
         server = subprocess.Popen(
-            [*program, "--host", "127.0.0.1", "--port", str(port)], stdout=log, stderr=log
+            [*program, "--host", "127.0.0.1", "--port", str(port)],
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
         )
     try:
         while b"Uvicorn running" not in (tmp_path / "log").read_bytes():
@@ -185,7 +191,7 @@ def test_a_real_server(label, output, tmp_path):
             time.sleep(0.2)
         status, _, said = label(f"http://127.0.0.1:{port}/v1", 2, teacher=name)
     finally:
-        server.kill()
+        os.killpg(server.pid, signal.SIGKILL)  # it starts workers of its own
         server.wait()
     assert status == 0, said
     print(said, output.read_text())

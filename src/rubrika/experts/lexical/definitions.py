@@ -37,6 +37,8 @@ class DefinitionSettings(Settings, frozen=True):
     """How many rubrics get a score; the others get 0."""
     unfiled: NonNegative = 4.0
     """How far unfiled documents move a rubric towards their own words."""
+    enough_documents: Count = 1500
+    """With so many filed, it stands aside unless it has definitions or unfiled documents to read."""
     threshold: Share = 0.8
     """The share of the document's best score that a rubric must exceed."""
 
@@ -58,6 +60,10 @@ class Definitions(Expert):
     learnt_: Rows
     """Rubrics by terms: what the unfiled documents added."""
     index_: Rows
+
+    def suits(self, training: TrainingSet) -> bool:
+        has_more_than_names = bool(training.unfiled) or any(one.descriptions for one in training.scheme)
+        return has_more_than_names or len(training) < self.settings.enough_documents
 
     def _fit(self, training: TrainingSet) -> None:
         analyser, count = training.documents.analyser, training.rubric_count

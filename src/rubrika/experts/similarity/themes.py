@@ -38,7 +38,7 @@ class ThemeSettings(Settings, frozen=True):
 class Themes(Expert):
     """score = a ridge regression of the label on the document's place among the unfiled documents' themes.
 
-    Without unfiled documents it has no themes, scores 0 and costs nothing.
+    Without unfiled documents it has no themes, and stands aside.
     """
 
     settings_type = ThemeSettings
@@ -53,12 +53,14 @@ class Themes(Expert):
     weights_: Array
     """Rubrics by themes, and last a constant."""
 
+    def suits(self, training: TrainingSet) -> bool:
+        return bool(training.unfiled) and bool(training)
+
     def _fit(self, training: TrainingSet) -> None:
-        unfiled = training.unfiled if training.unfiled and len(training) else None
         self.terms_, self.themes_ = np.empty(0, np.uint32), np.empty((0, 0), np.float32)
         self.trust_, self.weights_ = 0.0, np.empty((0, 1), np.float32)
-        if unfiled is not None:
-            self._find_themes(unfiled.features(self.settings.features, training.executor))
+        if training.unfiled:
+            self._find_themes(training.unfiled.features(self.settings.features, training.executor))
         if self.trust_:
             training.features(self.settings.features)
             self.weights_ = self._regress(self._places(training.documents), training.labels)

@@ -81,6 +81,9 @@ def fit_examples(examples: Examples, recipe: Recipe, executor: Executor) -> tupl
 
     shortlist = Shortlist(recipe.shortlist).fit(training.labels)
     rows, scored = sample_held_out(folds, documents.groups, recipe.validation.most_documents), training
+    if not by_model.all():
+        # The combiner and the cuts count each document once, so they get only a share of the model's.
+        rows = rows[~by_model[rows] | (np.random.default_rng(0).random(len(rows)) < _MODEL_LABEL_WORTH)]
     evidence = fit_experts(experts, shortlist, training, rows, recipe.validation.method == "resubstitution")
     documents.forget()
     if len(rows) < len(training):
@@ -94,13 +97,8 @@ def fit_examples(examples: Examples, recipe: Recipe, executor: Executor) -> tupl
     if by_model[rows].any():
         # Agreeing with a model is not being right, so only people's labels judge.
         kept = np.flatnonzero(~by_model[rows])
-        rows, evidence, decisions, labels = (
-            rows[kept],
-            evidence.take(kept),
-            decisions.take(kept),
-            labels.take(kept),
-        )
-        scored = training.take(rows)
+        evidence, decisions, labels = evidence.take(kept), decisions.take(kept), labels.take(kept)
+        rows, scored = rows[kept], training.take(rows[kept])
     held_out = HeldOut(rows, scored, evidence, decisions, labels, copies)
     policy = Policy(recipe.policy)
     policy.fit(held_out)
