@@ -103,11 +103,11 @@ def test_a_models_labels_teach_but_support_no_estimate_promise_or_filing(tmp_pat
 
 
 def test_where_they_disagree_a_person_outweighs_a_model():
-    corpus, scheme = sample_corpus(150, single=True), Scheme([*sample_scheme(), Rubric("a"), Rubric("b")])
+    corpus, scheme = sample_corpus(150, single=True), Scheme([*sample_scheme(), Rubric("r1"), Rubric("r2")])
     others, oil = ([one for one in corpus if ("oil" in one.labels) == wanted] for wanted in (False, True))
-    a, b = ([replace(one, labels=(id_,)) for one in oil[first::2]] for first, id_ in enumerate("ab"))
+    a, b = ([replace(one, labels=(id_,)) for one in oil[first::2]] for first, id_ in enumerate(["r1", "r2"]))
     unseen = [one for one in sample_corpus(200, seed=1, single=True) if "oil" in one.labels]
-    for person, documents in (("a", a + by_model(b)), ("b", by_model(a) + b)):
+    for person, documents in (("r1", a + by_model(b)), ("r2", by_model(a) + b)):
         results = train(others + documents, scheme).classify(unseen)
         assert np.mean([result.assigned == [person] for result in results]) > 0.6
 

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -54,12 +54,13 @@ class _Answered(msgspec.Struct):
 
 def prepare_questions(
     model: "Model",
-    documents: Iterable[Document | str],
+    documents: Iterable[Document | str] | Any,
     output: StrPath,
     count: int = 300,
     candidates: int = CANDIDATES,
     executor: Executor | None = None,
     notes: list[str] | None = None,
+    **read_options: Any,
 ) -> list[Question]:
     """Return the questions that would bring `output` up to `count` documents. Nothing is sent yet."""
     done = {(one.title, one.text) for one in _answered(Path(output))[0]}
@@ -67,7 +68,7 @@ def prepare_questions(
         notes.append(f"{output} already has {counted(len(done), 'document')}.")
     if 0 < count <= len(done):
         return []
-    chosen = (choice.document for choice in select(model, documents, count, executor, notes))
+    chosen = (choice.document for choice in select(model, documents, count, executor, notes, **read_options))
     fresh = [one for one in chosen if (one.title.strip(), one.text) not in done][: count - len(done)]
     most = 1 if model.summary.single_label else _MOST_LABELS
     results = model.classify(fresh, top=candidates, executor=executor)
