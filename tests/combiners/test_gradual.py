@@ -107,9 +107,11 @@ def test_where_they_disagree_a_person_outweighs_a_model():
     others, oil = ([one for one in corpus if ("oil" in one.labels) == wanted] for wanted in (False, True))
     a, b = ([replace(one, labels=(id_,)) for one in oil[first::2]] for first, id_ in enumerate(["r1", "r2"]))
     unseen = [one for one in sample_corpus(200, seed=1, single=True) if "oil" in one.labels]
-    for person, documents in (("r1", a + by_model(b)), ("r2", by_model(a) + b)):
-        results = train(others + documents, scheme).classify(unseen)
-        assert np.mean([result.assigned == [person] for result in results]) > 0.6
+    leads = []
+    for documents in (a + by_model(b), a + b, by_model(a) + b):
+        model = train(others + documents, scheme)
+        leads.append(np.mean([(found := scores(model, one))["r1"] - found["r2"] for one in unseen]))
+    assert leads[0] - 0.05 > leads[1] > leads[2] + 0.05
 
 
 def test_train_says_what_thorough_would_do_and_how_to_get_it(cli, tmp_path, monkeypatch):
