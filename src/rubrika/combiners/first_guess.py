@@ -10,7 +10,7 @@ from rubrika.kernels.arrays import Array
 from rubrika.quality.calibration import fit_logistic, sigmoid
 from rubrika.scheme.scheme import Scheme
 
-# These were fitted together on the training sides of nine corpora, with 0 to 100 labels each.
+# These are rounded from one fit to the training sides of nine corpora, with 0 to 100 filed documents.
 _WITHOUT_EXAMPLES, _WITH_EXAMPLES = 0.55, 0.2
 """The starting weight of an expert that the recipe gives none."""
 _SIZE, _BREADTH, _RIVALRY, _INTERCEPT = 0.69, -0.2, -0.17, -3.6

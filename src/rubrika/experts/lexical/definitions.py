@@ -174,9 +174,8 @@ def _texts(scheme: Scheme, analyser: Analyser) -> tuple[Analysed, Analysed]:
         return "\n".join([*own, *own, *(one for tag in tags for one in rubric.synonyms.get(tag, ()))])
 
     def description(rubric: Rubric) -> str:
-        return (
-            "\n".join(map(texts.get, tags_read(texts, languages))) if (texts := rubric.descriptions) else ""
-        )
+        texts = rubric.descriptions
+        return "\n".join(texts[tag] for tag in tags_read(texts, languages))
 
     both = analyser.add_terms([*map(names, scheme), *map(description, scheme)])
     return both.take(slice(len(scheme))), both.take(slice(len(scheme), None))

@@ -36,7 +36,7 @@ class Variants(NamedTuple):
     postings: Rows
     """Terms by rubrics, weighted by how much a term says for the rubric."""
     sought_in: Array
-    """For each variant, a bit for each language of the documents that it is sought in; empty for one."""
+    """For each variant, a bit for each language of the documents that it is sought in; empty if all are."""
     language_signs: Rows
     """Terms by languages: how much likelier a term is in that language's names, in log-odds."""
 
@@ -102,7 +102,8 @@ def _bit(tag: str, languages: list[str]) -> int:
 
 def _by_language(variants: Rows, own: Array, letters: Array, languages: int) -> tuple[Array, Rows]:
     """A variant is sought in its own language, and in another if it cannot be taken for a word of that."""
-    if languages == 1:
+    every = (1 << languages) - 1
+    if ((own & every) == every).all():
         return own[:0], Rows.from_lists([], 1)
     spoken = [variants.take(np.flatnonzero(own >> language & 1)) for language in range(languages)]
     counts = np.array([part.column_counts() for part in spoken], np.float32)

@@ -55,7 +55,7 @@ class Names(Expert):
     trust_: Array
     index_: Rows
     sought_in_: Array = np.empty(0, np.int32)
-    """Empty where there is one language."""
+    """Empty where every name is sought in every document."""
     language_signs_: Rows
     candidates_: int
     record_: Array
