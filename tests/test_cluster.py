@@ -85,7 +85,7 @@ def test_in_training_no_text_reaches_the_coordinator(executor, backlog, monkeypa
     pl.read_ndjson(backlog).write_parquet(table, row_group_size=700)
     # Only in this process: nothing can read records, and all that the workers send is kept.
     for reader in (
-        "model.training.streaming.read_source",
+        "corpus.partitions.read_in_turn",
         "corpus.partitions._lines",
         "corpus.partitions._table",
     ):
@@ -118,8 +118,8 @@ def test_workers_read_their_own_partitions(executor, model, backlog, monkeypatch
     expected = model.classify(rubrika.read_documents(backlog), top=2)
     table = backlog.with_suffix(".parquet")
     pl.read_ndjson(backlog).write_parquet(table, row_group_size=700)
-    for reader in ("read_on", "read_partition"):
-        monkeypatch.setattr(f"rubrika.model.backlog.{reader}", None)  # only in this process
+    for reader in ("read_in_turn", "read_partition"):
+        monkeypatch.setattr(f"rubrika.corpus.partitions.{reader}", None)  # only in this process
     for path in (backlog, table):
         assert list(classify_files(model, path, executor=executor, top=2)) == expected
 

@@ -8,7 +8,6 @@ from rubrika._util.wording import some
 from rubrika.corpus.corpus import LABELLED_BY_MODEL
 from rubrika.corpus.options import ReadOptions
 from rubrika.inputs.tables import column_key
-from rubrika.inputs.tables import distinct_names as distinct_names
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.scheme import Scheme
 

@@ -64,8 +64,8 @@ class Document(msgspec.Struct, omit_defaults=True, gc=False):
 
 class FrameSource(NamedTuple):
     kind: FrameKind
-    rows: dict[tuple[str, str], int]
-    """For each id and text, the first row of the frame that has them."""
+    rows: list[Document]
+    """What each row was read as."""
 
 
 @dataclass(repr=False)
@@ -107,8 +107,9 @@ class Corpus:
         self, columns: FrameColumns, documents: Iterable[Document] | None = None, library: str | None = None
     ) -> Any:
         """Make a frame of the kind that this was read from. Rows for `documents` keep their index."""
-        kind, rows = self.source or FrameSource(FrameKind(), {})
-        places = None if documents is None or not rows else [rows[one.id, one.text] for one in documents]
+        kind, rows = self.source or FrameSource(FrameKind(), [])
+        first = {(one.id, one.text): row for row, one in reversed(list(enumerate(rows)))}
+        places = None if documents is None or not rows else [first[one.id, one.text] for one in documents]
         return kind.frame(columns, places, library)
 
     def labels(self) -> Iterator[str]:

@@ -109,7 +109,7 @@ class ReadContext:
     catalogue: dict[str, Any] = field(default_factory=dict)
     """What the MARC reader has settled for all the sources."""
     layouts: list[Layout] = field(default_factory=list)
-    """Those of the first sources that have columns."""
+    """That of the first source with columns. It is a list, so that copies of this context share it."""
 
     def note(self, *sentences: str) -> None:
         for sentence in sentences:

@@ -35,8 +35,7 @@ def read_corpus(*sources: Any, **options: Any) -> Corpus:
         parts = [_read_whole(source, reading, sources) for source in sources]
         corpus = conclude([unite_rows(part, reading) for part in parts], sources, reading)
     if len(sources) == 1 and (kind := FrameKind.of(sources[0])).library:
-        rows = {(one.id, one.text): row for row, one in reversed(list(enumerate(parts[0])))}
-        corpus.source = FrameSource(kind, rows)
+        corpus.source = FrameSource(kind, parts[0])
     return corpus
 
 

@@ -1,6 +1,7 @@
 """Documents that are already in memory: lists, series and frames."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -20,13 +21,13 @@ def read_objects(source: Any, name: str, reading: ReadContext) -> Iterator[Docum
 
     if isinstance(source, Corpus) and source.scheme:
         reading.rubrics.update((rubric.id, rubric) for rubric in source.scheme)
-    flatten = Flattener(reading.options)
+    flatten, fields_of = Flattener(reading.options), flat_record if is_frame(source) else _fields
     records = (
-        (number, _fields(item, flatten, place, number)) for number, item in enumerate(_items(source), 1)
+        (number, fields_of(item, flatten, place, number)) for number, item in enumerate(_items(source), 1)
     )
-    for document in read_records(records, name, place, reading):
-        document.id = str(document.id)
-        yield document
+    # Only a file has a place to give as an origin.
+    plain = replace(reading, options=msgspec.structs.replace(reading.options, keep_records=False))
+    return read_records(records, name, place, plain)
 
 
 def _items(source: Any) -> Iterable[Any]:
