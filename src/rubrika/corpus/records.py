@@ -255,6 +255,9 @@ class _Source:
                     metadata.setdefault(key, as_date(text))
                 else:
                     metadata[key] = f"{metadata[key]}; {text}" if key in metadata else text
-        if self.label_columns.answered and (rejected := self.label_columns.rejected(fields)):
-            metadata["rejected"] = rejected
+        if self.label_columns.answered:
+            # The labels now say it. Written out beside them, the answer would be applied twice.
+            metadata.pop("answer", None)
+            if rejected := self.label_columns.rejected(fields):
+                metadata["rejected"] = rejected
         return metadata

@@ -18,7 +18,7 @@ from rubrika.inputs.spreadsheets import SHEET_FORMATS, write_sheet
 from rubrika.inputs.tables import distinct_names
 
 CORPUS_FORMATS = ("jsonl", *SHEET_FORMATS)
-_NEEDS_QUOTING = re.compile(r"[|;,\n]|^[-+=@[]")
+_NEEDS_QUOTING = re.compile(r"[|;,#\n]|^[-+=@[{(<]")
 
 
 def format_by_name(path: StrPath, formats: Sequence[str]) -> str:
@@ -63,7 +63,8 @@ def write_documents(
 def metadata_column(field: str, own: list[str]) -> str:
     """Rename a field that the reader would take for the id, the title, the text or the labels."""
     header = distinct_names([*own, field])
-    return f"metadata.{field}" if header[-1] in Columns(header, ReadOptions()).used else field
+    sample = [{header[-1]: "a line that could be a title"}]
+    return f"metadata.{field}" if header[-1] in Columns(header, ReadOptions(), sample).used else field
 
 
 def label_cell(labels: tuple[str, ...] | None) -> str | None:
