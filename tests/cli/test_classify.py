@@ -161,7 +161,8 @@ def test_an_interrupted_backlog_resumes(cli, model_path, long_backlog, tmp_path)
         return sum(path.stat().st_size for path in tmp_path.glob("*.partial"))
 
     output = tmp_path / "out.jsonl"
-    output.write_text("old")
+    cli("classify", model_path, "--text", WHEAT, "-o", output)
+    old = output.read_text()
     for stop, status in (signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL):
         size = journal_size()
         # A background job inherits an ignored SIGINT.
@@ -171,7 +172,7 @@ def test_an_interrupted_backlog_resumes(cli, model_path, long_backlog, tmp_path)
                 time.sleep(0.002)
             process.send_signal(stop)
             assert b"Traceback" not in process.stderr.read()
-        assert (process.returncode, output.read_text()) == (status, "old")
+        assert (process.returncode, output.read_text()) == (status, old)
     finished = cli("classify", model_path, long_backlog, "-o", output)
     assert finished.status == 0 and "Resuming after" in finished.err and "20,000 documents" in finished.err
     assert output.read_text() == cli("classify", model_path, long_backlog, "--format", "jsonl").out

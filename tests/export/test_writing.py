@@ -84,6 +84,12 @@ def test_broader_rubrics_in_tables_and_in_annifs_format():
     assert [each["uri"] for each in line["broader"]] == [SCHEME["wheat"].uri, "007"]
 
 
+def test_a_frame_stands_for_the_documents():
+    frame = pl.DataFrame({"words": ["Crops"], "text": ["The harvest"]})
+    table = written("csv", [STEPPED_BACK], documents=frame, read_options={"title_column": "words"})
+    assert next(csv.DictReader(io.StringIO(table)))["title"] == "Crops"
+
+
 def test_several_models_share_a_document():
     both = {"topics": RESULTS[:2], "classes": [RESULTS[0], Result("2", "filed", RESULTS[0].rubrics)]}
     first, second = map(json.loads, written("jsonl", both).splitlines())

@@ -75,14 +75,15 @@ def _subject(label: str, job: Job) -> dict[str, str]:
 
 
 def _suggestions(result: Result, job: Job) -> list[dict[str, Any]]:
-    return [_scored(each, job) | {"filed": each.filed} for each in result.rubrics]
+    return [_scored(each, job, filed=each.filed) for each in result.rubrics]
 
 
-def _scored(each: Suggestion | Broader, job: Job) -> dict[str, Any]:
+def _scored(each: Suggestion | Broader, job: Job, filed: bool = True) -> dict[str, Any]:
     rubric = job.models[0].rubric(each.id)
     return {
         "uri": rubric.uri or each.id,
         "label": each.name,
         "notation": rubric.notation or None,
         "score": each.score,
+        "filed": filed,
     }

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import IO, Any, get_args
 
 from rubrika._util.files import StrPath
+from rubrika.corpus.arguments import as_documents
 from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError, offer_choices
 from rubrika.export.destinations import open_destination, refuse_to_overwrite
 from rubrika.export.job import Classifier, Job, in_step
+from rubrika.inputs.frames import is_frame
 from rubrika.policy.results import Result, Status
 from rubrika.scheme.scheme import Scheme
 
@@ -39,7 +41,7 @@ def write_results(
     destination: StrPath | IO[Any],
     format: str | None = None,
     *,
-    documents: Iterable[Document] | None = None,
+    documents: Iterable[Document] | Any = None,
     scheme: Scheme | Mapping[str, Scheme] | None = None,
     sources: StrPath | Iterable[StrPath] = (),
     read_options: dict[str, Any] | None = None,
@@ -63,7 +65,8 @@ def write_results(
     format
         One of `FORMATS`. By default the file's name decides; a stream gets `table`.
     documents
-        One for each result. They give Annif's format its texts, and tables and new MARC records their titles.
+        One for each result, or a frame of them. They give Annif's format its texts, and tables and new
+        MARC records their titles.
     scheme
         Gives MARC and Annif's format the rubrics' URIs and notations.
     sources, read_options
@@ -97,6 +100,8 @@ def write_results(
         models, rows = [Classifier("", scheme, decided)], zip(results)  # type: ignore[arg-type]
     if len(models) > 1 and format == "annif":
         raise InputError("Annif's format holds the results of one model. Write jsonl instead.")
+    if documents is not None:
+        documents = as_documents(documents, **(read_options or {}) if is_frame(documents) else {})
     job = Job(
         rows,
         format,

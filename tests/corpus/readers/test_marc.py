@@ -98,6 +98,7 @@ MIXED = [
     "082 04 $a332.1/0943$a[Fic]",
     "084 __ $aQK 300$2rvk",
     "084 __ $a83.70$2bkl",
+    "092 __ $a330.1$bX",
     "245 10 $aBanken",
     "650 _0 $aGift",
     "650 _0 $aBanks$xHistory$y20th century.",
@@ -121,6 +122,7 @@ MIXED = [
         ({"vocabulary": "bk"}, ("83.70",)),
         ({"vocabulary": "ddc", "depth": 4}, ("332.1",)),
         ({"label_columns": "082"}, ("332.10943",)),
+        ({"label_columns": "092", "vocabulary": "ddc", "depth": 3}, ("330",)),
         ({"label_columns": "690"}, ("Ours",)),
         ({"scheme": Scheme([Rubric("QK 300"), Rubric("ST 250")])}, ("QK 300",)),
         (

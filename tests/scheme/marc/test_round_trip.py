@@ -69,7 +69,7 @@ VOCABULARIES = {
     ],
     "ddc": [
         (Rubric("823.7"), ["082 04 $a823.7$223", "082 00 $a823/.7$221", "083 0_ $a823'.7"]),
-        (Rubric("005"), ["082 04 $a005$223", "092 __ $a005$bKNU"]),
+        (Rubric("005"), ["082 04 $a005$223"]),
     ],
     "bk": [
         (Rubric("54.72"), ["084 __ $a54.72$2bcl", "084 __ $a54.72$2bkl"]),
@@ -83,6 +83,7 @@ OF_NO_SCHEME = [
     "083 0_ $z2$a005",
     "084 __ $a54.72$2other",
     '100 1_ $aNovák, Jan <1970>, & "son"',
+    "092 __ $a005$bKNU",
     "500 __ $a  Two spaces, and Ж  $5XX",
     "650 _0 $aBirds$xDiseases$zChina.",
     f"650 _0 $aBirds$0{LC}sh1$xFood.",
