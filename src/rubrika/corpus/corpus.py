@@ -40,7 +40,7 @@ class Document(msgspec.Struct, omit_defaults=True, gc=False):
     error: str | None = None
     """Why it could not be read. Only a backlog holds such documents, each in its place."""
     record: Any = None
-    """The pymarc record that it was read from, if `keep_records` asked for it."""
+    """The `MarcRecord` that it was read from, if `keep_records` asked for it."""
     origin: Origin | None = None
     """Where it stands in its file, if `keep_records` asked for it."""
 
