@@ -15,6 +15,7 @@ from rubrika.settings import Count, NonNegative, Positive, Settings
 from rubrika.text.analysed import Analysed
 
 _CELLS_AT_ONCE = 2_000_000
+_LARGE_SCHEME = 8192
 _FORCING_WEIGHT = 100.0
 
 
@@ -25,6 +26,8 @@ class ShortlistSettings(Settings, frozen=True):
     """How many rubrics go on to the combiner."""
     per_label: NonNegative = 12.0
     """It is at least this many for each rubric that a document usually has."""
+    per_doubling: NonNegative = 0.0
+    """And this many more for each doubling of the scheme past 8,192 rubrics."""
 
 
 class Shortlist(Learner):
@@ -36,7 +39,8 @@ class Shortlist(Learner):
     def fit(self, labels: Rows) -> Self:
         usual = len(labels.columns) / max(len(labels), 1)
         self.size_ = max(self.settings.size, round(self.settings.per_label * usual))
-        self.fillers_ = np.argsort(-labels.column_counts(), kind="stable")[: self.size_].astype(np.int32)
+        self.size_ += round(self.settings.per_doubling * np.log2(max(labels.width / _LARGE_SCHEME, 1)))
+        self.fillers_ = _commonest(labels.column_counts(), self.size_)
         return self
 
     def with_rubrics(self, count: int) -> "Shortlist":
@@ -44,6 +48,12 @@ class Shortlist(Learner):
         shortlist = copy(self)
         added = np.arange(len(self.fillers_), min(count, self.size_), dtype=np.int32)
         shortlist.fillers_ = np.append(self.fillers_, added)
+        return shortlist
+
+    def lengthened(self, size: int, rubric_sizes: Array) -> "Shortlist":
+        """Return a shortlist with more places, given how many examples each rubric has."""
+        shortlist = copy(self)
+        shortlist.size_, shortlist.fillers_ = size, _commonest(rubric_sizes, size)
         return shortlist
 
     def proposers(self, experts: Mapping[str, Expert]) -> dict[str, float]:
@@ -95,3 +105,7 @@ class Shortlist(Learner):
         scores = {name: expert.score(documents, shortlist) for name, expert in experts.items()}
         cited = (experts[name].precedents(documents) for name in self.proposers(experts))
         return Evidence(shortlist, scores, dict(experts), documents.lengths, next(filter(None, cited), None))
+
+
+def _commonest(sizes: Array, count: int) -> Array:
+    return np.argsort(-sizes, kind="stable")[:count].astype(np.int32)

@@ -37,8 +37,12 @@ class Pipeline:
     combiner: Combiner
     cuts: Cuts
 
-    def gather(self, documents: Analysed) -> Evidence:
-        return self.shortlist.gather(documents, self.experts, len(self.scheme))
+    def gather(self, documents: Analysed, size: int | None = None) -> Evidence:
+        """Have the experts score the usual shortlist, or one of this size."""
+        shortlist, sizes, count = self.shortlist, self.cuts.sizes_, len(self.scheme)
+        if size is not None:
+            shortlist = shortlist.lengthened(size, np.pad(sizes, (0, count - len(sizes))))
+        return shortlist.gather(documents, self.experts, count)
 
     def decide(self, evidence: Evidence) -> Decisions:
         combined = self.combiner.combine(evidence)

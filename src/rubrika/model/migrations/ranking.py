@@ -11,6 +11,7 @@ def upgrade(tables: dict[str, Any], state: dict[str, Any], format_: int) -> None
     if format_ < 2:
         _from_format_1(tables, state["pipeline"])
     if format_ < 3:
+        add_settings(tables, "shortlist", {"per_doubling": 0.0})
         add_settings(tables, "centroids", {"most_documents": 0})
         add_settings(tables, "latent", {"common_share": 0.0})
 
