@@ -41,7 +41,7 @@ def test_an_import_never_overwrites_a_reviewers_decision(client):
     client.add([Document("b", "crude oil", ("gas",))], labelled=True)
     again = [Document("a", "wheat flour", ("wheat",)), Document("b", "crude oil", ("oil",))]
     assert outcomes(client.add(again, labelled=True)) == ["kept", "decided"]
-    again[0].text = "wheat bread"
+    again[0].text = "wheat flour milled"
     assert outcomes(client.add(again, labelled=True, overwrite=True)) == ["kept", "present"]
     assert [client.call(f"/documents/{id_}")["rubrics"] for id_ in "ab"] == [["maize"], ["oil"]]
     assert [client.call("/documents", q=word)["total"] for word in ("flour", "bread")] == [0, 1]

@@ -11,8 +11,10 @@ from rubrika.desk.store import documents
 from rubrika.desk.store.project import Project
 from rubrika.desk.store.sources import Source
 
-_ALIKE, _ALIKE_BY_NAME_ALONE = 0.5, 0.8
-"""The share of words that a new version of a text keeps: in a known place, and under a file's name alone."""
+_ALIKE = 0.5
+"""The share of words that a new version of a text keeps, where its place in the file is known."""
+_NEARLY_THE_SAME = 0.8
+"""The share that it takes to be known by a file's name alone, or to keep a person's decision."""
 _CONTAINED = 0.9
 _LONG_WORDS, _COMPARED_CHARACTERS = 50, 100_000
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u9fff]+")
@@ -102,7 +104,7 @@ class Identities:
         assert document.origin is not None
         near = [(self._item("key = ?", key), _ALIKE) for key in source.neighbours(document.origin.row)]
         if holder and not source.anchors:
-            near.append((holder, _ALIKE_BY_NAME_ALONE if document.origin.row else _ALIKE))
+            near.append((holder, _NEARLY_THE_SAME if document.origin.row else _ALIKE))
         alike = [
             (likeness, item)
             for item, least in near
@@ -112,7 +114,7 @@ class Identities:
 
     def _over(self, item: Item, document: Document, labelled: bool) -> Place:
         """Overwrite a document, unless that would leave a decision on a text that it was not made for."""
-        if not self._is_decided(item, labelled) or self._likeness(item, document) >= _ALIKE:
+        if not self._is_decided(item, labelled) or self._likeness(item, document) >= _NEARLY_THE_SAME:
             return Place(item.id, item, True)
         return Place(item.id, displaced=item)
 
