@@ -53,6 +53,13 @@ nav:
       - reference/commands.md
       - reference/python.md
       - reference/api.md
+      - reference/serving.md
+      - reference/formats.md
+      - reference/scheme-formats.md
+      - reference/result-formats.md
+      - reference/profiles.md
+      - reference/policy.md
+      - reference/measures.md
       - reference/recipes.md
       - reference/experts.md
       - reference/queries.md

@@ -5,6 +5,7 @@ import re
 import sys
 import tomllib
 import zipfile
+from collections import Counter
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
@@ -61,3 +62,8 @@ def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(MissingExtraError, match=r"pip install '\.\[cluster\]'"):
         import_extra("distributed", "cluster")
+
+
+def test_no_folder_has_more_than_twenty_public_modules():
+    counts = Counter(path.parent for path in SOURCE.rglob("[!_]*.py"))
+    assert {folder: count for folder, count in counts.items() if count > 20} == {}

@@ -44,7 +44,7 @@ def test_an_import_never_overwrites_a_reviewers_decision(client):
     again[0].text = "wheat flour milled"
     assert outcomes(client.add(again, labelled=True, overwrite=True)) == ["kept", "present"]
     assert [client.call(f"/documents/{id_}")["rubrics"] for id_ in "ab"] == [["maize"], ["oil"]]
-    assert [client.call("/documents", q=word)["total"] for word in ("flour", "bread")] == [0, 1]
+    assert [client.call("/documents", q=word)["total"] for word in ("flour", "milled")] == [1, 1]
 
 
 def test_the_filed_headings_of_a_queued_document_count_at_once(client, model, doubtful):

@@ -6,6 +6,7 @@ import gc
 import os
 import pkgutil
 import sys
+from functools import cache
 from importlib import import_module
 from typing import Annotated
 
@@ -27,8 +28,15 @@ _FIRST = ("demo", "train", "classify", "serve", "evaluate", "policy", "learn", "
 
 
 def command_names() -> list[str]:
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    return sorted(names, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
+    return sorted(
+        _command_modules(), key=lambda name: (_FIRST.index(name) if name in _FIRST else len(_FIRST), name)
+    )
+
+
+@cache
+def _command_modules() -> dict[str, str]:
+    modules = pkgutil.walk_packages(commands.__path__, f"{commands.__name__}.")
+    return {module.name.rpartition(".")[2]: module.name for module in modules if not module.ispkg}
 
 
 def build_app(names: list[str]) -> typer.Typer:
@@ -42,7 +50,7 @@ def build_app(names: list[str]) -> typer.Typer:
     )
     app.callback()(_rubrika)
     for name in names:
-        command = import_module(f"{commands.__name__}.{name}").command
+        command = import_module(_command_modules()[name]).command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:

@@ -2,12 +2,12 @@
 
 import heapq
 import re
-import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 
 import msgspec
 
+from rubrika._util.unicode import normalise
 from rubrika._util.wording import some
 from rubrika.desk.errors import DeskError
 from rubrika.scheme.labels import Finder, fold
@@ -32,7 +32,7 @@ class RubricView(msgspec.Struct):
 
 def plain(text: str) -> str:
     """Reduce a text to what a person types to find it: no case and no accents."""
-    return fold(text) if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", fold(text)))
+    return fold(text) if text.isascii() else _ACCENTS.sub("", normalise("NFD", fold(text)))
 
 
 class Rubrics:

@@ -1,13 +1,13 @@
 """Languages: their codes, their stemmers, and telling them apart."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from math import exp, sqrt
 from typing import Any
 
+from rubrika._util.unicode import normalise
 from rubrika.errors import RecipeError
 from rubrika.scheme.scheme import base_language
 
@@ -103,7 +103,7 @@ def _passages(texts: Sequence[str]) -> Iterator[str]:
     """Yield the openings of a sample of the texts. Those too short to tell much are joined."""
     passage = ""
     for text in texts[:: len(texts) // SAMPLE_TEXTS + 1]:
-        opening = unicodedata.normalize("NFKC", text[:SAMPLE_CHARACTERS]).lower()
+        opening = normalise("NFKC", text[:SAMPLE_CHARACTERS]).lower()
         passage += "".join(word + " " for word in _WORD.findall(opening))
         if len(passage) >= _VOTE_CHARACTERS:
             yield passage

@@ -1,11 +1,11 @@
 """From words as written to stems."""
 
 import re
-import unicodedata
 from typing import Literal
 
 import Stemmer
 
+from rubrika._util.unicode import normalise
 from rubrika.errors import RecipeError, offer_choices
 from rubrika.kernels.arrays import Array
 from rubrika.settings import Count, Natural, Settings, Share
@@ -107,7 +107,7 @@ class Stems:
         return pack_lines(stems)
 
     def _truncated(self, stems: list[str]) -> list[str]:
-        bare = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", "\n".join(stems))))
+        bare = normalise("NFC", _ACCENTS.sub("", normalise("NFD", "\n".join(stems))))
         return [
             stem[: max(len(stem.rstrip(_VOWELS)), _SHORTEST_STEM)][: self._letters]
             if stem.isalpha() and not stem.startswith(self.name_starts)

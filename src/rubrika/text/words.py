@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rubrika._util.unicode import normalise
 from rubrika.kernels.arrays import Array
 from rubrika.text import _words
 from rubrika.text.contacts import GLUES, join_contacts, without_glue
@@ -99,7 +100,7 @@ def unpack_lines(lines: Array) -> list[str]:
 
 def plain_words(lines: Array) -> str:
     """Return the lines with each character in one form, and without invisible ones."""
-    return _UNSEEN.sub("", unicodedata.normalize("NFKC", without_glue(str(lines.data, "utf-8", "ignore"))))
+    return _UNSEEN.sub("", normalise("NFKC", without_glue(str(lines.data, "utf-8", "ignore"))))
 
 
 def small_words(lines: Array) -> list[str]:

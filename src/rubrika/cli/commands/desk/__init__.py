@@ -1,0 +1,1 @@
+"""The commands that run the desk or work on its database."""

@@ -1,0 +1,1 @@
+"""The commands that study a collection and leave no model."""
