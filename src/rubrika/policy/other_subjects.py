@@ -78,7 +78,8 @@ class OtherSubjects(Learner):
             return np.minimum(1 - best, _MOST_DOUBT) * strangeness
 
         odds = self.doubt_weight_ * (1 - best) + unrelated(typicality + allowance)
-        return Suspicion(odds.astype(np.float32), unrelated(typicality) > _MOST_ODDS)
+        # Where no rubric is likely, as among thousands, the best one's words say little about the document.
+        return Suspicion(odds.astype(np.float32), (unrelated(typicality) > _MOST_ODDS) & (best > 0.5))
 
     @cached_property
     def _typicality(self) -> Typicality:

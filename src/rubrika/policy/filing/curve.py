@@ -11,8 +11,9 @@ from rubrika.policy.other_subjects import StandIns
 NEVER = 2.0
 """A score that nothing reaches."""
 _NEARLY_BEST, _MOST_CUTS = 1.1, 2000
-_MOST_SHORTFALL, _SHORTFALL_OF_ERRORS = 0.015, 0.3
-"""How far below the promise a backlog that differs from the corpus may fall."""
+_CHANGE_SHORTFALL, _STRANGER_SHORTFALL = 0.02, 0.015
+"""How far below the promise a backlog that differs may fall. The second is held against a mere estimate."""
+_SHORTFALL_OF_ERRORS = 0.3
 
 
 class Steps(NamedTuple):
@@ -68,8 +69,9 @@ def trace(steps: Steps, groups: Array, stand_ins: StandIns | None, least_steps: 
     bounds = lower_bound(hits / filed, allowing_for_change(sizes, right, made, rows / count, ends))
     if stand_ins is not None:
         added = stand_ins.errors(keys[ends], ((made - right) * stand_ins.marks[rows]).cumsum()[ends], filed)
-        worst = np.minimum(bounds, hits / (filed + added))
-        worst += np.minimum(_MOST_SHORTFALL, _SHORTFALL_OF_ERRORS * (1 - worst))
+        worst = np.minimum(
+            _forgiven(bounds, _CHANGE_SHORTFALL), _forgiven(hits / (filed + added), _STRANGER_SHORTFALL)
+        )
         bounds = np.minimum(lower_bound(hits / filed, sizes[ends]), worst)
     # Cuts are tested in a fixed order and the first failure ends it, so many tries gain no luck. The
     # start is the loosest for which the probabilities, without the labels, foresee nearly the best bound.
@@ -80,3 +82,8 @@ def trace(steps: Steps, groups: Array, stand_ins: StandIns | None, least_steps: 
     bounds[start:] = np.minimum.accumulate(bounds[start:])
     bounds[:start] = bounds[start]
     return FilingCurve(keys[ends], bounds)
+
+
+def _forgiven(precisions: Array, most: float) -> Array:
+    """A strict promise forgives less."""
+    return precisions + np.minimum(most, _SHORTFALL_OF_ERRORS * (1 - precisions))
