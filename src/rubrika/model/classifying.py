@@ -9,6 +9,7 @@ import numpy as np
 from rubrika.corpus.corpus import Document
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
+from rubrika.model.further import continued, longer_size
 from rubrika.model.pipeline import Pipeline
 from rubrika.policy.decisions import Decisions
 from rubrika.policy.drift import DriftCounts
@@ -33,9 +34,14 @@ def classify_block(
     view, filed, broader, statuses, confidences, corrected, signs = apply_policy(
         policy, block, documents, evidence, pipeline.decide(evidence)
     )
-    decisions = view.shown
+    decisions, count = view.shown, len(pipeline.scheme)
+    if size := longer_size(policy.settings.limit or request.top, evidence.shortlist.shape[1], count):
+        evidence = pipeline.gather(documents, size)
+        view = apply_policy(policy, block, documents, evidence, pipeline.decide(evidence)).view
+        decisions, filed = continued(decisions, filed, view.shown, count)
     lists_all = policy.settings.limit is not None or policy.settings.threshold is not None
-    among_best = lists_all | (np.arange(decisions.rubrics.shape[1]) < request.top)
+    places = np.arange(decisions.rubrics.shape[1])
+    among_best = places < (policy.settings.limit or (len(places) if lists_all else request.top))
     listed = decisions.assigned | (among_best & (decisions.probabilities > 0))
     suggestions = _suggestions(pipeline.scheme, request.language, decisions, listed, filed)
     if request.explain:

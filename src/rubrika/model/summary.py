@@ -5,6 +5,7 @@ import numpy as np
 
 from rubrika._util.wording import counted
 from rubrika.kernels.hashing import number_keys
+from rubrika.model.recurring import expected_assignments, recurrence_notes
 from rubrika.policy.bounds import ratio_interval
 from rubrika.policy.held_out import HeldOut
 from rubrika.policy.promise import Promise
@@ -92,10 +93,10 @@ class Summary(msgspec.Struct, frozen=True):
 
 
 def estimate_quality(held_out: HeldOut) -> Estimate | None:
-    labels, decisions = held_out.labels, held_out.decisions
+    labels = held_out.labels
     if len(labels) < LEAST_FOR_ESTIMATE or not len(labels.columns):
         return None
-    assigned = decisions.assigned_rows(labels.width)
+    assigned = expected_assignments(held_out)[0]
     right = assigned.where(labels.locate_cells(assigned.starts, assigned.columns) >= 0)
     hits, made, true = (rows.column_counts() for rows in (right, assigned, labels))
     groups = held_out.training.documents.groups
@@ -124,7 +125,7 @@ def corpus_notes(held_out: HeldOut) -> list[str]:
         notes.append(
             f"Texts that occur more than once with different labels: {clashes:,}. `rubrika audit` lists them."
         )
-    return notes
+    return notes + (recurrence_notes(held_out) if len(labels) >= LEAST_FOR_ESTIMATE else [])
 
 
 def _count_clashes(held_out: HeldOut) -> int:

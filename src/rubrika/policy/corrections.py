@@ -1,6 +1,5 @@
 """The documents that people corrected, known again by a digest of their words."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from hashlib import blake2b
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rubrika._util.unicode import normalise
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import KeyIndex
 from rubrika.kernels.rows import Rows
@@ -38,7 +38,7 @@ class Ruling(NamedTuple):
 
 def digests_of(texts: Sequence[str]) -> Array:
     """Hash each text's words in order. Case, spacing and punctuation do not count."""
-    plain = [text if text.isascii() else unicodedata.normalize("NFKC", text).lower() for text in texts]
+    plain = [text if text.isascii() else normalise("NFKC", text).lower() for text in texts]
     words = split_words(plain)
     edges = pairwise(words.starts.tolist())
     digests = (blake2b(words.keys[start:end].data, digest_size=8).digest() for start, end in edges)
