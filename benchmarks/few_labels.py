@@ -20,7 +20,9 @@ from benchmarks.common import corpus_folder, print_table
 from benchmarks.few_labels_data import UNFILED, sides, training_corpus
 from rubrika import Corpus, Document
 from rubrika.experts.neural.encoders.backend import EncoderSettings
+from rubrika.experts.neural.encoders.choice import ENGLISH, REVISIONS
 from rubrika.experts.neural.encoders.encoder import forget_vectors, open_encoder
+from rubrika.scheme.describing import describe_rubric
 from rubrika.studies.teaching.labelling import prepare_questions
 
 SIZES = (0, 10, 30, 100, 300)
@@ -151,31 +153,32 @@ def report_teacher(arguments):
     print_table(["corpus", "recipe", "documents labelled", "before", "after"], rows)
 
 
+def nearest_rubrics(name, texts, rubrics):
+    """Return P@1 and the mean reciprocal rank of a true rubric, by the centred vectors alone."""
+    scheme, rubrics = scheme_of(name), rubrics - rubrics.mean(0)
+    order = np.argsort(-(texts - texts.mean(0)) @ rubrics.T / np.linalg.norm(rubrics, axis=1), axis=1)
+    truths = ([scheme.positions[label] for label in row["labels"]] for row in sides(name)[1])
+    ranks = np.array([np.isin(row, truth).argmax() + 1 for row, truth in zip(order, truths, strict=False)])
+    return f"{100 * np.mean(ranks == 1):.1f}", f"{100 * np.mean(1 / ranks):.1f}"
+
+
 def report_speed(arguments):
     from sentence_transformers import SentenceTransformer
 
-    rows = []
+    theirs, rows = SentenceTransformer(ENGLISH, revision=REVISIONS[ENGLISH]), []
+    ours = open_encoder(EncoderSettings(ENGLISH, tokens=theirs.max_seq_length))
     for name in arguments.corpora:
         texts = [row["text"] for row in sides(name)[1]][: arguments.texts]
-        ours = encoder_of(train(name, [Document("1", texts[0])], "thorough"))
-        theirs = SentenceTransformer(ours.origin.source, revision=ours.origin.revision)
-        # Both read the same tokens: as many as the library does by default.
-        ours = open_encoder(EncoderSettings(ours.origin.source, tokens=theirs.max_seq_length))
-        theirs.encode(texts[:2])
-        forget_vectors()
-        vectors, rates = [], []
-        for encode in (theirs.encode, ours.embed):
+        wordings = [describe_rubric(scheme_of(name), id_, "en") for id_ in scheme_of(name).ids]
+        for tool, encode in (("sentence-transformers", theirs.encode), ("Rubrika", ours.embed)):
+            rubrics = encode(wordings)
+            forget_vectors()
             wall, processor = time.perf_counter(), time.process_time()
-            vectors.append(encode(texts))
-            rates += [
-                len(texts) / (time.perf_counter() - wall),
-                len(texts) / (time.process_time() - processor),
-            ]
-        cosine = np.mean((vectors[0] * vectors[1]).sum(1) / np.linalg.norm(vectors[0], axis=1))
-        ratios = f"{rates[2] / rates[0]:.2f}", f"{rates[3] / rates[1]:.2f}"
-        rows.append([name, f"{rates[0]:.0f}", f"{rates[2]:.0f}", *ratios, f"{cosine:.4f}"])
-    print("Documents a second.\n")
-    print_table(["corpus", "sentence-transformers", "Rubrika", "ratio", "in CPU time", "mean cosine"], rows)
+            vectors = encode(texts)
+            seconds = time.perf_counter() - wall, time.process_time() - processor
+            rates = (f"{len(texts) / taken:.1f}" for taken in seconds)
+            rows.append([name, tool, *rates, *nearest_rubrics(name, vectors, rubrics)])
+    print_table(["corpus", "encoder run by", "documents a second", "a CPU second", "P@1", "MRR"], rows)
 
 
 def main():

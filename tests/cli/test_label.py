@@ -26,7 +26,7 @@ SCHEME = Scheme(
 
 
 def truthful(call):
-    listing, _, text = call.body["messages"][1]["content"].partition("\nDocument:\n")
+    listing, _, text = call.body["messages"][-1]["content"].partition("\nDocument:\n")
     numbers = {id_: int(number) for number, id_ in re.findall(r"(\d+)\. .*See (\w+)", listing)}
     return completion(json.dumps({"rubrics": [numbers[id_] for id_ in TRUTH[json.loads(text)]]}))
 
@@ -189,9 +189,11 @@ def test_a_real_server(label, output, tmp_path):
         while b"Uvicorn running" not in (tmp_path / "log").read_bytes():
             assert server.poll() is None, (tmp_path / "log").read_text()
             time.sleep(0.2)
-        status, _, said = label(f"http://127.0.0.1:{port}/v1", 2, teacher=name)
+        status, _, said = label(f"http://127.0.0.1:{port}/v1", 2, "--answer-tokens", 16, teacher=name)
     finally:
         os.killpg(server.pid, signal.SIGKILL)  # it starts workers of its own
         server.wait()
     assert status == 0, said
-    print(said, output.read_text())
+    taught = rubrika.read_corpus(output)
+    assert [document.metadata["labelled_by_model"] for document in taught] == [name] * 2, said
+    assert set(taught.labels()) <= set(SCHEME.ids)

@@ -30,6 +30,9 @@ def command(
         float | None, typer.Option(min=0.1, metavar="N", help="Make at most so many calls a minute.")
     ] = None,
     parallel: Annotated[int, typer.Option(min=1, max=64, metavar="N", help="Calls to make at once.")] = 1,
+    answer_tokens: Annotated[
+        int, typer.Option(min=1, metavar="N", help="The longest answer, with any reasoning before it.")
+    ] = 4096,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the documents, and send nothing.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before texts leave this machine.")] = False,
     threads: Threads = None,
@@ -57,7 +60,7 @@ def command(
     # An earlier output is only added to, and is known by its content, since a killed run cannot seal it.
     refuse_to_overwrite(output, [model_path, *inputs])
     check_outputs([] if output.is_file() else [output], [])
-    teacher, model = Teacher(url, name, per_minute), load(model_path)
+    teacher, model = Teacher(url, name, per_minute, answer_tokens), load(model_path)
     notes: list[str] = []
     with open_executor(threads) as executor, progress_shown():
         backlog = read_documents(*inputs, notes=notes, **read_options)

@@ -20,6 +20,14 @@ _INSTRUCTION = (
 )
 _ONE = "Choose the one rubric that the document belongs under."
 _SEVERAL = "Choose the few rubrics that name its main subjects, the most specific that fit."
+_EXAMPLE = (
+    {
+        "role": "user",
+        "content": 'Rubrics:\n1. cookery\n2. sport\n3. travel\n\nDocument:\n"We won the match."',
+    },
+    {"role": "assistant", "content": '{"rubrics": [2]}'},
+)
+"""A small model follows an example better than an instruction."""
 
 
 class Question(NamedTuple):
@@ -72,6 +80,7 @@ def question_about(
     ).decode()
     messages = [
         {"role": "system", "content": _INSTRUCTION.format(task=_ONE if most == 1 else _SEVERAL)},
+        *_EXAMPLE,
         {"role": "user", "content": f"Rubrics:\n{listing}\n\nDocument:\n{text}"},
     ]
     return Question(document, candidates, messages, most)

@@ -7,9 +7,6 @@ from typing import Any
 from rubrika._util.openai_api import ServiceError, connect, describe_refusal, explaining_failures
 from rubrika.studies.teaching.questions import Question
 
-_ANSWER_TOKENS = 4096
-"""Room for a model that reasons before it answers."""
-
 
 class UnusableAnswerError(ServiceError):
     """The teacher refused one document, or did not choose among its candidates."""
@@ -18,7 +15,11 @@ class UnusableAnswerError(ServiceError):
 class Teacher:
     """The model called `name` at the API `url`. Its key is read from OPENAI_API_KEY."""
 
-    def __init__(self, url: str, name: str, per_minute: float | None = None) -> None:
+    def __init__(
+        self, url: str, name: str, per_minute: float | None = None, answer_tokens: int = 4096
+    ) -> None:
+        """`answer_tokens` leaves room for a model that reasons before it answers."""
+        self.answer_tokens = answer_tokens
         self.url, self.name, self._client = url, name, connect(url, "label")
         self._pause, self._next_call, self._turn = 60 / per_minute if per_minute else 0, 0.0, threading.Lock()
         self._style: int | None = None
@@ -38,8 +39,8 @@ class Teacher:
 
         schema = {"name": "filing", "strict": True, "schema": question.answer_schema}
         bound = {"response_format": {"type": "json_schema", "json_schema": schema}}
-        limited, steady = {"max_completion_tokens": _ANSWER_TOKENS}, {"temperature": 0}
-        styles: list[dict[str, Any]] = [bound | limited | steady, bound | limited, steady, {}]
+        limited, steady = {"max_completion_tokens": self.answer_tokens}, {"temperature": 0}
+        styles: list[dict[str, Any]] = [bound | limited | steady, bound | limited, limited | steady, {}]
         for style in range(len(styles)) if self._style is None else [self._style]:
             self._wait_for_turn()
             try:
