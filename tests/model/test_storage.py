@@ -71,8 +71,9 @@ def test_a_failed_save_leaves_the_old_file_and_no_litter(model, tmp_path, monkey
         raise failure
 
     path = tmp_path / "model"
-    path.write_bytes(b"old")
+    model.with_promise(0.9).save(path)
+    old = path.read_bytes()
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(type(failure)):
         model.save(path)
-    assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("model", b"old")]
+    assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("model", old)]

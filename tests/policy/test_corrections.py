@@ -104,7 +104,13 @@ def test_it_says_when_the_promise_needs_retraining(model):
 
 
 def test_spellings_of_one_new_label_make_one_rubric(model):
-    learnt = model.learn([Document("a", WHEAT, ("Zinc",)), Document("b", BOTH, ("zinc",))])
+    learnt = model.learn(
+        [
+            Document("a", WHEAT, ("Zinc",)),
+            Document("b", BOTH, ("zinc",)),
+            Document("c", "Zinc ore", ("Zinc",)),
+        ]
+    )
     assert learnt.scheme.ids[len(model.scheme) :] == ["Zinc"]
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 StrPath = str | os.PathLike[str]
+_MODEL_HEADER = b'{"__metadata__":{"rubrika":'
 
 
 @contextmanager
@@ -34,3 +35,11 @@ def atomic_path(destination: StrPath) -> Iterator[Path]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def is_model_file(path: StrPath) -> bool:
+    """Whether a file starts as a model does, whole or not: its header's length in eight bytes, then JSON."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(8 + len(_MODEL_HEADER))[8:] == _MODEL_HEADER

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from rubrika._util.files import is_model_file
 from rubrika.cli.terminal import say
 from rubrika.executor import Executor
 
@@ -56,6 +57,11 @@ def open_executor(threads: int | None, scheduler: str | None = None) -> Iterator
 
     with connect(scheduler) as executor:
         yield executor
+
+
+def names_model(path: Path) -> bool:
+    """Tell a model from the other files that an argument may name."""
+    return path.suffix == ".rubrika" or is_model_file(path)
 
 
 def load_scheme(paths: list[Path] | None, language: str | None = None) -> "Scheme | None":

@@ -74,6 +74,12 @@ class Shortlist(Learner):
         parts = [documents] if len(blocks) < 2 else map(documents.take, blocks)
         return Evidence.stack([self._best_of_all(part, experts, rubric_count) for part in parts])
 
+    def choose(self, documents: Analysed, experts: Mapping[str, Expert], rubric_count: int) -> Array:
+        """Return the shortlists alone, which takes no scores where there are proposers."""
+        if self._named(experts):
+            return self.propose(documents, experts, rubric_count)
+        return self.gather(documents, experts, rubric_count).shortlist
+
     def propose(self, documents: Analysed, experts: Mapping[str, Expert], rubric_count: int) -> Array:
         n, size = len(documents), len(self.fillers_)
         proposers = self.proposers(experts)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rubrika.combiners.combiner import Combined, Combiner
+from rubrika.executor import spans
 from rubrika.experts.evidence import Evidence
 from rubrika.experts.expert import Expert
 from rubrika.experts.shortlist import Shortlist
@@ -25,6 +26,7 @@ from rubrika.text.analyser import Analyser
 
 _LEAST = np.float32(1e-9)
 _MOST_BY_NAME = 0.4
+_CORRECTIONS_AT_ONCE, _LEAST_RIVALS = 1024, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +95,11 @@ class Pipeline:
     def learn(self, corrections: TrainingSet, rejected: Rows) -> "Pipeline":
         """Pass accepted rubrics (the labels) and rejected ones to the experts that learn online.
 
-        A document with any accepted rubric is wholly filed, so the rest of its shortlist is rejected too.
+        A document with any accepted rubric is wholly filed, so its likelier other rubrics are rejected too.
         """
-        labels, shortlist = corrections.labels, self.gather(corrections.documents).shortlist
+        labels, documents = corrections.labels, corrections.documents
+        blocks = map(documents.take, spans(len(documents), _CORRECTIONS_AT_ONCE))
+        shortlist = np.concatenate(list(corrections.executor.map(Pipeline._rivals, blocks, self)))
         unchosen = (
             (labels.locate(shortlist) < 0) & (rejected.locate(shortlist) < 0) & (labels.lengths > 0)[:, None]
         )
@@ -105,6 +109,11 @@ class Pipeline:
         corrections = replace(corrections, shortlist=shortlist)
         experts = {name: expert.learn(corrections, rejected) for name, expert in self.experts.items()}
         return replace(self, experts=experts, combiner=self.combiner.with_examples(corrections.sizes))
+
+    def _rivals(self, documents: Analysed) -> Array:
+        """Return the start of each shortlist. The rubrics after it score too low to need correcting."""
+        shortlist = self.shortlist.choose(documents, self.experts, len(self.scheme))
+        return np.ascontiguousarray(shortlist[:, : max(_LEAST_RIVALS, shortlist.shape[1] // 3)])
 
     def state(self) -> dict[str, Any]:
         return {

@@ -11,14 +11,14 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from rubrika._util.files import StrPath, atomic_path
+from rubrika._util.files import StrPath, atomic_path, is_model_file
 from rubrika.errors import ModelError
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
 
 FORMAT = 3
 _HEADER_KEY = "rubrika"
-_LENGTH_BYTES, _HEADER_START = 8, b'{"__metadata__":{"rubrika":'
+_LENGTH_BYTES = 8
 _STATE = "state"
 _NARROW_INTEGERS = (np.uint8, np.uint16, np.int32)
 
@@ -59,11 +59,7 @@ def pack(recipe: dict[str, Any], state: dict[str, Any]) -> Packed:
 
 def refuse_other_file(path: StrPath) -> None:
     """Raise if a file is there that is not a model, whole or damaged."""
-    if not Path(path).is_file():
-        return
-    with Path(path).open("rb") as file:
-        start = file.read(_LENGTH_BYTES + len(_HEADER_START))
-    if start and start[_LENGTH_BYTES:] != _HEADER_START:
+    if Path(path).is_file() and Path(path).stat().st_size and not is_model_file(path):
         raise ModelError(
             f"{path}: this is not a Rubrika model, and would be lost. Give the model another name."
         )
@@ -80,7 +76,7 @@ def write(path: StrPath, packed: Packed) -> None:
 
 def stored_policy(path: StrPath) -> dict[str, Any]:
     """Return the policy's settings from a model's header, which a cut-off model still has; else nothing."""
-    if not Path(path).is_file():
+    if not is_model_file(path):
         return {}
     with suppress(KeyError, ValueError), Path(path).open("rb") as file:
         header = json.loads(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rubrika.cli.common import ModelPath, Scheduler, Threads, open_executor
+from rubrika.cli.common import ModelPath, Scheduler, Threads, names_model, open_executor
 from rubrika.cli.corpus_options import with_read_options
 from rubrika.cli.outputs import check_outputs
 from rubrika.cli.run_options import Level, Limit, MaxRubrics, NeverSuggest, Threshold, Within, run_options
@@ -108,7 +108,6 @@ def command(
       rubrika classify ddc.rubrika gnd.rubrika records.mrc -o records-filed.mrc
     """
     narrowing = run_options(locals())
-    from rubrika.cli.commands.scheme import is_model
     from rubrika.export.destinations import refuse_to_overwrite
     from rubrika.export.job import in_step
     from rubrika.export.writing import NEED_DOCUMENTS, choose_format, is_folder, write_results
@@ -116,7 +115,7 @@ def command(
     from rubrika.scheme.scheme import base_language
 
     texts, inputs = texts or [], inputs or []
-    paths = [model_path, *takewhile(is_model, map(Path, inputs))]
+    paths = [model_path, *takewhile(names_model, map(Path, inputs))]
     sources = inputs[len(paths) - 1 :] or ([] if texts else [_piped_input()])
     if texts and sources:
         raise InputError("Both --text and files were given. Classify them in two runs.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from rubrika.cli.common import AsJson, ModelOutput, ModelPath, load_scheme
+from rubrika.cli.common import AsJson, ModelOutput, ModelPath, load_scheme, names_model
 from rubrika.cli.outputs import changing_model, check_outputs
 from rubrika.cli.terminal import say, show, show_json, show_table
 from rubrika.errors import SchemeError
@@ -208,21 +208,13 @@ def apply(
 
 
 def _read(files: list[Path], language: str | None) -> "Scheme":
-    if len(files) == 1 and is_model(files[0]):
+    if len(files) == 1 and names_model(files[0]):
         from rubrika.model.model import load
 
         return load(files[0]).scheme
     scheme = load_scheme(files, language)
     assert scheme is not None
     return scheme
-
-
-def is_model(path: Path) -> bool:
-    if path.suffix == ".rubrika" or not path.is_file():
-        return path.suffix == ".rubrika"
-    with path.open("rb") as file:
-        # Safetensors: the header's length in eight bytes, then JSON.
-        return file.read(9)[5:] == b"\0\0\0{"
 
 
 def _find(scheme: "Scheme", label: str, language: str | None) -> list[str]:

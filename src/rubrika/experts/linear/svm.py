@@ -65,14 +65,15 @@ class Svm(LinearExpert):
         weights = self.deviations_.resized(count, documents.width)
         biases = np.pad(self.biases_, (0, count - len(self.biases_)), constant_values=self.unlearnt_score)
         problems = Rows.signed(corrections.positives, rejected.transposed())
-        pairs = documents.take(problems.columns), problems.row_of_each_cell()[:, None]
-        given = products_at(pairs[0], weights, pairs[1])[:, 0] + biases[pairs[1][:, 0]]
         plain = replace(self.settings, emphasis=0.0, common=0.0)
         facts = _Facts.of(documents, np.full(len(documents), -1, np.int32), plain)
-        nothing = Rows.from_lists([()] * count, len(documents))
-        added = _solve(self.settings, documents, problems, given, facts, nothing)
+        blocks = (
+            (problems.take(some), weights.take(some), biases[some])
+            for some in _rubric_blocks(problems.lengths, documents)
+        )
+        added = Rows.stack(corrections.executor.map(_correct_block, blocks, self.settings, documents, facts))
         # The bias stays, or a few corrections would move the rubric's score for every document.
-        expert._set_model(Rows.from_scipy(weights.scipy() + added.weights.scipy()).rounded(), biases)
+        expert._set_model(Rows.from_scipy(weights.scipy() + added.scipy()).rounded(), biases)
         return expert
 
     def _fit_lanes(self, training: TrainingSet, folds: Array, shortlist: Array) -> Array:
@@ -84,11 +85,7 @@ class Svm(LinearExpert):
         problems = (
             _NearProblems(training, self.settings) if _uses_shortlist(training) else _ChainProblems(training)
         )
-        cost = problems.sizes * (len(documents.columns) / max(len(training), 1) + 1)
-        edges = np.unique(np.cumsum(cost) // _BLOCK_CELLS, return_index=True)[1].tolist()
-        blocks = [
-            (slice(*edge), asked.take(slice(*edge))) for edge in pairwise([*edges, training.rubric_count])
-        ]
+        blocks = [(some, asked.take(some)) for some in _rubric_blocks(problems.sizes, documents)]
         facts = _Facts.of(documents, folds, self.settings)
         fitted = list(
             training.executor.map(
@@ -101,6 +98,13 @@ class Svm(LinearExpert):
         held_out = np.empty(shortlist.size, np.float32)
         held_out[cells.columns] = np.concatenate([block.held_out for block in fitted])
         return held_out.reshape(shortlist.shape)
+
+
+def _rubric_blocks(sizes: Array, documents: Rows) -> list[slice]:
+    """Cut the rubrics into runs of about equal work, given how many documents each is fitted to."""
+    cost = sizes * (len(documents.columns) / max(len(documents), 1) + 1)
+    edges = np.unique(np.cumsum(cost) // _BLOCK_CELLS, return_index=True)[1].tolist()
+    return [slice(*edge) for edge in pairwise([*edges, len(sizes)])]
 
 
 def _uses_shortlist(training: TrainingSet) -> bool:
@@ -179,6 +183,16 @@ def _fit_block(
     shares = np.round(problems.with_values(problems.values > 0).sums() / max(len(documents), 1), 1)
     starts = np.repeat(_svm.START * (1 - 2 * shares), problems.lengths)
     return _solve(settings, documents, problems, starts, facts, asked)
+
+
+def _correct_block(
+    settings: SvmSettings, documents: Rows, facts: _Facts, block: tuple[Rows, Rows, Array]
+) -> Rows:
+    problems, weights, biases = block
+    rubrics = problems.row_of_each_cell()
+    given = products_at(documents.take(problems.columns), weights, rubrics[:, None])[:, 0] + biases[rubrics]
+    nothing = Rows.from_lists([()] * len(problems), len(documents))
+    return _solve(settings, documents, problems, given, facts, nothing).weights
 
 
 def _solve(
