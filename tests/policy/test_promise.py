@@ -2,11 +2,17 @@
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 
 import rubrika
 from rubrika.kernels.rows import Rows
-from rubrika.policy.bounds import allowing_for_change, effective_sizes, lower_bound, ratio_interval
+from rubrika.policy.bounds import (
+    LEAST_CORRECTION,
+    allowing_for_change,
+    effective_sizes,
+    lower_bound,
+    ratio_interval,
+)
 from rubrika.policy.decisions import Decisions
 from rubrika.policy.filing.confidence import expected_f1
 from rubrika.policy.filing.scope import Scope
@@ -49,6 +55,14 @@ def simulated(size, seed, flattery=0.0):
 def test_the_bound_is_wilsons(hits, trials):
     interval = binomtest(hits, trials, alternative="greater").proportion_ci(0.95, "wilsoncc")
     assert lower_bound(np.array(hits / trials), np.array(trials)) == pytest.approx(interval.low, abs=1e-4)
+
+
+@pytest.mark.parametrize("precision", [0.9, 0.95, 0.99])
+def test_the_least_correction_passes_a_rule_at_the_promise_once_in_twenty_at_most(precision):
+    for size in range(20, 1500, 13):
+        hits = np.arange(size + 1)
+        passed = lower_bound(hits / size, np.full(size + 1, size), correction=LEAST_CORRECTION) >= precision
+        assert binom.pmf(hits, size, precision)[passed].sum() <= 0.051
 
 
 def test_copies_count_once():

@@ -89,7 +89,7 @@ def test_the_report_has_the_trade_off_as_a_picture_and_a_table(tmp_path):
     write_training_report(trained, tmp_path / "page.html")
     figure, filing = parse(tmp_path / "page.html").css_first("#filing"), trained.model.filing
     shares = [f"{share:.1%}" for share in (filing.headings, filing.documents)]
-    assert [cell.text() for cell in figure.css(".promised td")] == ["95%", *shares]
+    assert [cell.text() for cell in parse(tmp_path / "page.html").css("#promises .promised")] == shares
     assert f"At 95%, {shares[0]} of headings are filed" in [tip.text() for tip in figure.css("title")]
     assert "style" not in figure.css_first("svg").html
 

@@ -5,6 +5,8 @@ import numpy as np
 from rubrika.kernels.arrays import Array
 
 _ONE_SIDED, _TWO_SIDED = 1.6449, 1.96
+LEAST_CORRECTION = 0.25
+"""By the binomial distribution, the one-sided bound on a high share still errs once in twenty at most."""
 _STRETCHES = 8
 _MOST_CHANGE = 0.2
 """The most that the failure rate is taken to vary, as a share of itself. More comes of sorting by kind."""
@@ -12,9 +14,9 @@ _CHANCE_MISFIT = 12.02
 """The 90th percentile of chi-squared with 7 degrees of freedom."""
 
 
-def lower_bound(shares: Array, sizes: Array, z: float = _ONE_SIDED) -> Array:
+def lower_bound(shares: Array, sizes: Array, z: float = _ONE_SIDED, correction: float = 0.5) -> Array:
     """Wilson's bound on a proportion, with the continuity correction. By default it is one-sided, at 95%."""
-    shares = np.clip(shares - 0.5 / sizes, 0, 1)
+    shares = np.clip(shares - correction / sizes, 0, 1)
     spread = z * np.sqrt(shares * (1 - shares) / sizes + (z / sizes) ** 2 / 4)
     return np.maximum((shares + z**2 / (2 * sizes) - spread) / (1 + z**2 / sizes), 0)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rubrika.kernels.arrays import Array
-from rubrika.policy.bounds import allowing_for_change, effective_sizes, lower_bound
+from rubrika.policy.bounds import LEAST_CORRECTION, allowing_for_change, effective_sizes, lower_bound
 from rubrika.policy.other_subjects import StandIns
 
 NEVER = 2.0
@@ -72,7 +72,7 @@ def trace(steps: Steps, groups: Array, stand_ins: StandIns | None, least_steps: 
         worst = np.minimum(
             _forgiven(bounds, _CHANGE_SHORTFALL), _forgiven(hits / (filed + added), _STRANGER_SHORTFALL)
         )
-        bounds = np.minimum(lower_bound(hits / filed, sizes[ends]), worst)
+        bounds = np.minimum(lower_bound(hits / filed, sizes[ends], correction=LEAST_CORRECTION), worst)
     # Cuts are tested in a fixed order and the first failure ends it, so many tries gain no luck. The
     # start is the loosest for which the probabilities, without the labels, foresee nearly the best bound.
     firsts = np.sort(np.unique(groups[rows], return_index=True)[1])
