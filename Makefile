@@ -9,8 +9,7 @@ demo: .venv/.product
 	$(BIN)/rubrika demo
 
 test: check
-	$(BIN)/python tests/find_browser.py
-	$(BIN)/python tests/find_nginx.py
+	$(BIN)/python tests/programs.py
 	$(BIN)/rubrika train examples/catalogue.csv --scheme examples/scheme.csv -o .venv/warm-up.rubrika
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 

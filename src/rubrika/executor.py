@@ -29,7 +29,7 @@ class Executor:
         So that any executor gives the same result, `function` is defined at module level and returns
         what it makes without changing `shared`, and blocks are cut without regard to `workers`.
         """
-        results = self._run(function, iter(blocks), shared)
+        results = self._run(function, _releasing(blocks), shared)
         if stage is None:
             return results
         return track(results, stage, len(blocks) if isinstance(blocks, Sized) else None)
@@ -62,6 +62,15 @@ class Executor:
 def spans(count: int, size: int) -> list[slice]:
     """Cut `range(count)` into consecutive blocks of at most `size`. A count of 0 gives one empty block."""
     return [slice(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
+
+
+def _releasing(blocks: Iterable[T]) -> Iterator[T]:
+    """A block reads only a part of the large arrays, so the rest need not stay in memory."""
+    from rubrika.kernels.spilling import spilled
+
+    for block in blocks:
+        spilled.release()
+        yield block
 
 
 def _usable_cores() -> int:

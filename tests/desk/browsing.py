@@ -12,7 +12,6 @@ A test module names these fixtures as `chromium, page = browsing.chromium, brows
         assert accessibility_faults(page) == []
 """
 
-import os
 import socket
 from contextlib import contextmanager
 from urllib.parse import urlsplit
@@ -21,22 +20,15 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from tests.find_browser import FIREFOX_SETTINGS, FLAGS, find_browser
+from tests.programs import FIREFOX_SETTINGS, FLAGS, needed_program
 
 PATIENCE = 120_000
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
 
 
-def find(name):
-    if not (path := find_browser(name)):
-        missing = f"{name.title()} is missing. Run: python tests/find_browser.py"
-        pytest.fail(missing) if os.environ.get("CI") == "true" else pytest.skip(missing)
-    return path
-
-
 @contextmanager
 def launched_chromium():
-    path = find("chromium")
+    path = needed_program("chromium")
     expect.set_options(timeout=PATIENCE)
     with (
         sync_playwright() as playwright,
@@ -50,7 +42,7 @@ def launched_firefox(folder):
     """Playwright drives only its own build of Firefox, so this one has Mozilla's driver."""
     from marionette_driver.marionette import Marionette
 
-    path = find("firefox")
+    path = needed_program("firefox")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     places = {"workspace": str(folder), "gecko_log": str(folder / "firefox.log")}

@@ -1,4 +1,3 @@
-import os
 from itertools import combinations
 
 import pytest
@@ -20,7 +19,7 @@ from rubrika.studies.reports.audit import write_audit_report
 from rubrika.studies.reports.charts import BOTTOM, LEFT, RIGHT, TOP, percent_axis
 from rubrika.studies.reports.evaluation import write_evaluation_report
 from rubrika.studies.reports.training import write_training_report
-from tests.find_browser import FLAGS, find_browser
+from tests.programs import FLAGS, needed_program
 from tests.samples import sample_corpus, sample_scheme
 
 MARKUP = "</title></svg>\"'><img src=x><script>alert(1)</script>{{7*7}}"
@@ -65,9 +64,7 @@ def test_pages_have_every_part_and_keep_text_as_text(pages):
 
 
 def test_in_a_browser_nothing_is_fetched_or_spills_over(pages):
-    if not (path := find_browser()):
-        missing = "Chromium is missing. Run: python tests/find_browser.py"
-        pytest.fail(missing) if os.environ.get("CI") == "true" else pytest.skip(missing)
+    path = needed_program("chromium")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=path, args=FLAGS).new_page()
         page.set_default_timeout(120_000)

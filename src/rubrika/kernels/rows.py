@@ -9,6 +9,7 @@ import numpy as np
 
 from rubrika.kernels import _rows
 from rubrika.kernels.arrays import Array
+from rubrika.kernels.spilling import spilled
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -81,7 +82,7 @@ class Rows:
         if len(parts) == 1:
             return parts[0]
         starts, width = starts_of(np.concatenate([part.lengths for part in parts])), parts[0].width
-        columns, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+        columns, values = spilled.empty(starts[-1], np.uint32), spilled.empty(starts[-1], np.float32)
         # Each block is let go as it is copied, so the whole is never held twice.
         at = len(columns)
         while parts:
@@ -96,7 +97,7 @@ class Rows:
         if len(parts) == 1:
             return parts[0]
         starts = sum((part.starts for part in parts[1:]), parts[0].starts)
-        columns, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+        columns, values = spilled.empty(starts[-1], np.uint32), spilled.empty(starts[-1], np.float32)
         targets, width = starts[:-1].copy(), 0
         for part in parts:
             lengths = part.lengths
@@ -165,7 +166,8 @@ class Rows:
 
     def transposed(self) -> "Rows":
         """Swap rows and columns. The new rows' columns are sorted."""
-        out = np.zeros(self.width + 2, np.int64), np.empty_like(self.columns), np.empty_like(self.values)
+        cells = spilled.empty(len(self.columns), np.uint32), spilled.empty(len(self.columns), np.float32)
+        out = np.zeros(self.width + 2, np.int64), *cells
         _rows.transpose(*self.arrays, out)
         return Rows(out[0][:-1], out[1], out[2], len(self))
 

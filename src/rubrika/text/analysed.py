@@ -49,13 +49,11 @@ class Analysed:
         return self.terms[self.starts[row] : self.starts[row + 1]]
 
     def take_with_features(self, rows: Array) -> "Analysed":
-        """As `take`, keeping the features that have been computed."""
-        taken = self.take(rows)
-        kept = (
-            key
-            for key in list(self._memory)
-            if isinstance(key[0] if isinstance(key, tuple) else key, Features)
-        )
+        """As `take`, keeping the features that have been computed; only the heaviest, if those were."""
+        taken, keys = self.take(rows), list(self._memory)
+        heaviest = [key for key in keys if isinstance(key, tuple) and isinstance(key[0], Features)]
+        whole = {key for key in keys if isinstance(key, Features)} - {features for features, _ in heaviest}
+        kept = *heaviest, *whole
         taken._memory = {key: self._memory[key].take(rows) for key in kept}
         return taken
 

@@ -14,6 +14,7 @@ from rubrika.executor import Executor
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import hash_ids, number_keys
 from rubrika.kernels.rows import starts_of, take_runs
+from rubrika.kernels.spilling import spilled
 from rubrika.text.analysed import Analysed
 from rubrika.text.compounds import Compounds
 from rubrika.text.concealing import LEAST_DOCUMENTS, OpenWords, conceal
@@ -244,7 +245,7 @@ def _names_in(value: str) -> list[str]:
 
 def _for_each_word(blocks: Sequence[SplitTexts], values: Array) -> Array:
     """Spread the values of each block's distinct words over all its words, without a second copy of them."""
-    spread, at, first = np.empty(sum(len(block.words) for block in blocks), np.int32), 0, 0
+    spread, at, first = spilled.empty(sum(len(block.words) for block in blocks), np.int32), 0, 0
     for block in blocks:
         spread[at : at + len(block.words)] = values[first:][block.words]
         at, first = at + len(block.words), first + len(block.keys)

@@ -20,7 +20,7 @@ def find_near_copies(documents: Analysed, similarity: float, executor: Executor)
     Candidates share heavy terms and are then judged by the full cosine. Postings are capped, so the
     time grows with the number of documents and not with its square.
     """
-    vectors = documents.features(Features(), executor)
+    vectors = documents.take(slice(None)).features(Features(), executor)  # kept no longer than this call
     heavy = vectors.largest(_INDEXED_TERMS)
     index = heavy.transposed().largest(_POSTINGS)
     found = Rows.stack(executor.map(_search, spans(len(documents), 4096), vectors, heavy, index))

@@ -4,7 +4,6 @@ Linux answers on all of 127.0.0.0/8, which gives the proxy and each client an ad
 """
 
 import json
-import os
 import re
 import socket
 import ssl
@@ -22,7 +21,7 @@ from rubrika.desk.store.database import Database
 from rubrika.desk.web.pages.sign_in import TRIES_FOR_A_NAME
 from tests.desk import browsing
 from tests.desk.serving import running, wait_for
-from tests.find_nginx import find_nginx
+from tests.programs import needed_program
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs several loopback addresses")
 chromium = browsing.chromium
@@ -67,9 +66,8 @@ def answers(port):
 @contextmanager
 def nginx(server, folder, configuration):
     """Yield a function that makes clients, which check nginx's certificate."""
-    if not (program := find_nginx()):
-        missing = "nginx is missing. Run: python tests/find_nginx.py"
-        pytest.fail(missing) if os.environ.get("CI") == "true" else pytest.skip(missing)
+    program = needed_program("nginx")
+    needed_program("openssl")
     making = (
         "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout desk.key -out desk.crt"
     )

@@ -2,7 +2,6 @@
 
 import random
 import re
-import shutil
 import subprocess
 from collections import Counter
 
@@ -14,6 +13,7 @@ from rubrika.desk.rubrics import Rubrics
 from rubrika.inputs.marc.record import MarcRecord
 from rubrika.policy.results import Suggestion
 from rubrika.scheme.profile import find_profile, shipped_profiles
+from tests.programs import needed_program
 from tests.scheme.catalogues import lines_in, save
 
 LC, GND = "http://id.loc.gov/authorities/subjects/", "https://d-nb.info/gnd/"
@@ -154,8 +154,9 @@ def test_only_the_decided_headings_change(tmp_path, name, suffixes):
 
 def warnings_in(path):
     """For each title, what marclint says of its record."""
-    assert shutil.which("marclint"), "marclint is in Debian's libmarc-lint-perl"
-    said = subprocess.run(["marclint", "--quiet", "--nostats", path], capture_output=True, check=True)
+    said = subprocess.run(
+        [needed_program("marclint"), "--quiet", "--nostats", path], capture_output=True, check=True
+    )
     blocks = (
         block.splitlines() for block in said.stdout.decode(errors="replace").split("\n\n") if block.strip()
     )

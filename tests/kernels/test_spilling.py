@@ -1,0 +1,38 @@
+import errno
+import mmap
+import os
+
+import numpy as np
+import pytest
+
+import rubrika
+from rubrika.kernels import spilling
+from tests.samples import sample_corpus, sample_scheme
+
+pytestmark = pytest.mark.skipif(not spilling._CAN_SPILL, reason="this system keeps all arrays in memory")
+
+
+@pytest.fixture(autouse=True)
+def eagerly(monkeypatch):
+    monkeypatch.setattr(spilling, "_LEAST_BYTES", 4096)
+    monkeypatch.setattr(spilling, "_SECONDS_BETWEEN_RELEASES", 0)
+
+
+def test_a_released_array_keeps_its_values():
+    array = spilling.spilled.empty(5000, np.float32)
+    array[:] = np.arange(5000)
+    spilling.spilled.release()
+    assert isinstance(array.base.obj, mmap.mmap)
+    assert array.tolist() == list(range(5000))
+
+
+def test_without_room_on_the_disk_it_stays_in_memory(monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "posix_fallocate", full)
+    assert spilling.spilled.empty(5000, np.float32).base is None
+
+
+def test_the_model_is_the_same(model):
+    assert rubrika.train(sample_corpus(600), sample_scheme(), language="en").fingerprint == model.fingerprint
