@@ -104,3 +104,10 @@ def test_the_same_options_cost_nothing_again(library):
 def test_bad_options_are_refused(library, options, error, message):
     with pytest.raises(error, match=message):
         library.classify("a1w", **options)
+
+
+def test_a_branch_is_found_without_the_notation_that_opens_its_name():
+    places = rubrika.Rubric("g", {"en": "G Geographic names"}, notation="G")
+    others = rubrika.Rubric("fr", {"en": "France"}, ("g",)), rubrika.Rubric("wheat", {"en": "Wheat"})
+    model = rubrika.train([], scheme=rubrika.Scheme([places, *others]), language="en")
+    assert mentioned(model.classify("Wheat in France", top=3, never_suggest="Geographic names")) == {"wheat"}

@@ -116,6 +116,12 @@ def _synonyms(rubric: Rubric) -> Iterable[str]:
     return (synonym for synonyms in rubric.synonyms.values() for synonym in synonyms)
 
 
+def _names_after_notation(rubric: Rubric) -> Iterable[str]:
+    """STW calls a branch "G Geographic names"."""
+    prefix = f"{rubric.notation} "
+    return (name.removeprefix(prefix) for name in rubric.names.values() if name.startswith(prefix))
+
+
 def _uri_end(rubric: Rubric) -> Iterable[str]:
     return [re.split("[/#]", rubric.uri.rstrip("/"))[-1]]
 
@@ -126,6 +132,7 @@ _KINDS: tuple[_Terms, ...] = (
     lambda rubric: rubric.notations,
     lambda rubric: rubric.names.values(),
     _synonyms,
+    _names_after_notation,
     _uri_end,
 )
 

@@ -35,7 +35,7 @@ from rubrika.desk.web.requests import (
     uploads,
 )
 from rubrika.desk.web.uploads import Upload
-from rubrika.policy.policy import PolicySettings
+from rubrika.policy.settings import PolicySettings
 from rubrika.settings import parse_settings
 
 top = APIRouter(tags=["Rubrika"])
