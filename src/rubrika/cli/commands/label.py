@@ -73,7 +73,7 @@ def command(
         f"To be sent to {url}, {'on' if is_local(url) else 'off'} this machine: the title and text of "
         f"{counted(len(questions), 'document')} ({some(repr(one.document.id) for one in questions)}), "
         f"up to {TEXT_CHARACTERS:,} characters of each, with their candidate rubrics. "
-        f"That is about {sum(one.tokens for one in questions):,} tokens."
+        f"That is about {round(sum(one.tokens for one in questions) + 50, -2):,} tokens."
     )
     if dry_run:
         rows = ([one.document.id, f"{one.tokens:,}", excerpt(one.document, 70)] for one in questions)

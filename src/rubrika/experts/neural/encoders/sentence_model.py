@@ -29,7 +29,7 @@ class SentenceModel(Backend):
     def __init__(self, settings: EncoderSettings, folder: Path, checksum: str) -> None:
         self.settings, self.checksum = settings, checksum
         with _no_progress_bar():
-            options = {"local_files_only": True, "model_kwargs": {"dtype": torch.float32}}
+            options: Any = {"local_files_only": True, "model_kwargs": {"dtype": torch.float32}}
             self._model: Any = SentenceTransformer(str(folder), **options).eval()
         self._on_cpu = self._model.device.type == "cpu"
         self.is_int8 = False
