@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 import rubrika
 from rubrika import Corpus, Document, Rubric, Scheme
+from rubrika.model.training.advice import few_labels_advice
 from tests.samples import COMMON, TOPICS, sample_corpus, sample_scheme
 
 NEWS = Scheme([*sample_scheme(), *(Rubric(name, {"en": name}) for name in ("earthquake", "tennis", "opera"))])
@@ -121,3 +122,4 @@ def test_train_says_what_thorough_would_do_and_how_to_get_it(cli, tmp_path, monk
     said = cli(*arguments).err
     assert "--recipe thorough" in said
     assert "pip install '.[embedding]'" in said
+    assert not few_labels_advice(train(sample_corpus(100)))

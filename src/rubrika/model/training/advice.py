@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from rubrika.model.model import Model
 
-_FEW_DOCUMENTS = 300
+_FEW_DOCUMENTS, _GOOD_F1 = 300, 0.8
 
 
 def few_labels_advice(model: Model) -> list[str]:
@@ -13,7 +13,9 @@ def few_labels_advice(model: Model) -> list[str]:
     has_names = any(rubric.names for rubric in model.scheme)
     if summary.documents >= _FEW_DOCUMENTS or not has_names or summary.recipe != "default":
         return []
-    advice = "With few examples, --recipe thorough does much better: it compares meanings, not only words."
+    if summary.estimate and summary.estimate.micro_f1 >= _GOOD_F1:
+        return []
+    advice = "With few examples, --recipe thorough often does better: it compares meanings, not only words."
     if not find_spec("sentence_transformers"):
         advice += " It needs an extra. In a clone of Rubrika, run: pip install '.[embedding]'"
     return [advice]
