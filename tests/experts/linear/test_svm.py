@@ -85,3 +85,19 @@ def test_both_ways_of_scoring_equal_the_dense_product(training, documents):
     np.testing.assert_allclose(
         products_at(rows, svm.deviations_, every_rubric(documents, 6)), expected, atol=1e-5
     )
+
+
+def test_alone_it_fits_every_fold_in_one_pass(training, monkeypatch):
+    training = replace(training, shortlist=None)
+    passes, fit_lanes = [], type(new_expert("svm"))._fit_lanes
+    monkeypatch.setattr(
+        type(new_expert("svm")), "_fit_lanes", lambda *a, **k: passes.append(1) or fit_lanes(*a, **k)
+    )
+    svm = new_expert("svm", **PLAIN).fit(training)
+    blind = [svm.without_fold(training, fold) for fold in training.held_out_folds()]
+    assert len(passes) == 1
+    listed = replace(training, shortlist=every_rubric(len(training), training.rubric_count))
+    expected = new_expert("svm", **PLAIN).fit_held_out(listed)[..., 0]
+    for fold, expert in zip(training.held_out_folds(), blind, strict=True):
+        rows = training.folds == fold
+        np.testing.assert_allclose(all_scores(expert, training.documents)[rows], expected[rows], atol=0.01)

@@ -155,6 +155,7 @@ def fit_rubrics(
     """Fit each rubric of `problems` (rubrics by rows, +1 and then -1), and score its `asked` rows held out.
 
     A problem's fourth array has the score that each row starts from. A rubric's first goes into its bias.
+    The weights and biases have, for each rubric, a row for each of the last `biases.shape[1]` lanes.
     """
     starts, columns, values = documents
     problem_starts, problem_rows, problem_signs, problem_scores = problems
@@ -164,7 +165,7 @@ def fit_rubrics(
     flags, slots, places, local, seen, scales, work = space
     out_starts, out_columns, out_values, biases, held_out = out
     local_starts, local_columns, local_values, features = local
-    weights = work[0]
+    weights, kept_lanes = work[0], biases.shape[1]
     at = 0
     for rubric in range(len(problem_starts) - 1):
         first, stop = problem_starts[rubric], problem_starts[rubric + 1]
@@ -185,7 +186,6 @@ def fit_rubrics(
         bias = load(weights, 0, LANES) * spread(BIAS, LANES) + spread(
             problem_scores[first] if len(rows) else START, LANES
         )
-        biases[rubric] = lane(bias, FINAL)
         store(weights, 0, spread(0, LANES))  # from here on, slot 0 is every feature that the rubric lacks
         for cell in range(asked_starts[rubric], asked_starts[rubric + 1]):
             row = asked_rows[cell]
@@ -204,8 +204,13 @@ def fit_rubrics(
         for feature in between(1, count):
             column = features[feature]
             slots[column], flags[column] = 0, flags[column] & COMMON
-            out_columns[at], out_values[at] = column, weights[feature, FINAL]
-            at += abs(weights[feature, FINAL]) > prune
-        out_starts[rubric + 1] = at
+        for number in range(kept_lanes):
+            kept = LANES - kept_lanes + number
+            is_taught = kept == FINAL or lane(positives, kept) > 0
+            biases[rubric, number] = lane(bias, kept) if is_taught else START
+            for feature in between(1, count if is_taught else 1):
+                out_columns[at], out_values[at] = features[feature], weights[feature, kept]
+                at += abs(weights[feature, kept]) > prune
+            out_starts[rubric * kept_lanes + number + 1] = at
         for i in range(len(rows)):
             places[rows[i]] = 0

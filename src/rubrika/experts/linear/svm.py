@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from rubrika.experts.expert import Expert
 from rubrika.experts.linear import _svm
 from rubrika.experts.linear.base import LinearExpert, cells_by_rubric, products_at
 from rubrika.experts.negatives.selection import SHORTLISTED, Negatives
@@ -18,6 +19,7 @@ from rubrika.settings import Count, NonNegative, Positive, Settings, Share
 from rubrika.text.features import ALL_VIEWS, Features
 
 _BLOCK_CELLS = 8_000_000
+_NO_SHORTLIST = np.empty((0, 1), np.int32)
 
 
 class SvmSettings(Settings, frozen=True):
@@ -47,15 +49,25 @@ class Svm(LinearExpert):
     unlearnt_score = _svm.START
 
     def _fit(self, training: TrainingSet) -> None:
-        self._fit_lanes(training, np.full(len(training), -1, np.int32), np.empty((0, 1), np.int32))
+        if training.shortlist is None and training.held_out_folds() and _fits_in_lanes(training):
+            # It is to make the shortlist itself, so each fold will need a whole model.
+            self._take_lane(self._all_lanes(training), _svm.FINAL)
+        else:
+            self._take_lane(self._fit_lanes(training, np.full(len(training), -1, np.int32)), 0)
+
+    def without_fold(self, training: TrainingSet, fold: int) -> Expert:
+        if training.shortlist is not None or not _fits_in_lanes(training):
+            return super().without_fold(training, fold)
+        return copy(self)._take_lane(self._all_lanes(training), fold)
 
     def fit_held_out(self, training: TrainingSet) -> Array:
         assert training.shortlist is not None
-        # Other negatives are chosen by their likeness to the positives, so each fold needs its own.
-        if training.negatives not in ((), SHORTLISTED) or training.folds.max(initial=0) >= _svm.FINAL:
+        if not _fits_in_lanes(training):
             return super().fit_held_out(training)
         self.rubric_count_ = training.rubric_count
-        return self._fit_lanes(training, training.folds, training.shortlist)[..., None]
+        fitted = self._fit_lanes(training, training.folds, training.shortlist)
+        self._take_lane(fitted, 0)
+        return fitted.held_out[..., None]
 
     def learn(self, corrections: TrainingSet, rejected: Rows) -> "Svm":
         """Fit a second SVM to what the present scores lack, and add it: the least change that suffices."""
@@ -76,7 +88,20 @@ class Svm(LinearExpert):
         expert._set_model(Rows.from_scipy(weights.scipy() + added.scipy()).rounded(), biases)
         return expert
 
-    def _fit_lanes(self, training: TrainingSet, folds: Array, shortlist: Array) -> Array:
+    def _all_lanes(self, training: TrainingSet) -> "_Fitted":
+        return training.documents.remember(
+            (self, training), lambda: self._fit_lanes(training, training.folds, kept_lanes=_svm.LANES)
+        )
+
+    def _take_lane(self, fitted: "_Fitted", place: int) -> "Svm":
+        rows = np.arange(place, len(fitted.weights), fitted.biases.shape[1])
+        whole = len(rows) == len(fitted.weights)
+        self._set_model(fitted.weights if whole else fitted.weights.take(rows), fitted.biases[:, place])
+        return self
+
+    def _fit_lanes(
+        self, training: TrainingSet, folds: Array, shortlist: Array = _NO_SHORTLIST, kept_lanes: int = 1
+    ) -> "_Fitted":
         documents = training.features(self.features)
         cells = cells_by_rubric(shortlist, training.rubric_count)
         asked = Rows(
@@ -89,15 +114,26 @@ class Svm(LinearExpert):
         facts = _Facts.of(documents, folds, self.settings)
         fitted = list(
             training.executor.map(
-                _fit_block, blocks, self.settings, documents, problems, facts, stage="Training the SVM"
+                _fit_block,
+                blocks,
+                self.settings,
+                documents,
+                problems,
+                facts,
+                kept_lanes,
+                stage="Training the SVM",
             )
-        )
-        self._set_model(
-            Rows.stack(block.weights for block in fitted), np.concatenate([block.biases for block in fitted])
         )
         held_out = np.empty(shortlist.size, np.float32)
         held_out[cells.columns] = np.concatenate([block.held_out for block in fitted])
-        return held_out.reshape(shortlist.shape)
+        weights = Rows.stack(block.weights for block in fitted)
+        biases = np.concatenate([block.biases for block in fitted])
+        return _Fitted(weights, biases, held_out.reshape(shortlist.shape))
+
+
+def _fits_in_lanes(training: TrainingSet) -> bool:
+    """Other negatives are chosen by their likeness to the positives, so each fold needs its own."""
+    return training.negatives in ((), SHORTLISTED) and bool(training.folds.max(initial=0) < _svm.FINAL)
 
 
 def _rubric_blocks(sizes: Array, documents: Rows) -> list[slice]:
@@ -167,6 +203,7 @@ class _Facts(NamedTuple):
 class _Fitted(NamedTuple):
     weights: Rows
     biases: Array
+    """Rubrics by kept lanes. `weights` has a row for each of its cells."""
     held_out: Array
 
 
@@ -175,6 +212,7 @@ def _fit_block(
     documents: Rows,
     source: _NearProblems | _ChainProblems,
     facts: _Facts,
+    kept_lanes: int,
     block: tuple[slice, Rows],
 ) -> _Fitted:
     rubrics, asked = block
@@ -182,7 +220,7 @@ def _fit_block(
     # A very common rubric starts higher. Rounding keeps the start from betraying any one label.
     shares = np.round(problems.with_values(problems.values > 0).sums() / max(len(documents), 1), 1)
     starts = np.repeat(_svm.START * (1 - 2 * shares), problems.lengths)
-    return _solve(settings, documents, problems, starts, facts, asked)
+    return _solve(settings, documents, problems, starts, facts, asked, kept_lanes)
 
 
 def _correct_block(
@@ -202,15 +240,17 @@ def _solve(
     given: Array,
     facts: _Facts,
     asked: Rows,
+    kept_lanes: int = 1,
 ) -> _Fitted:
     cells = np.diff(starts_of(documents.lengths[problems.columns] + 1)[problems.starts])
-    room = int(np.minimum(cells, documents.width).sum()) + 1
+    room = kept_lanes * int(np.minimum(cells, documents.width).sum()) + 1
     starts, columns, values = (
-        np.zeros(len(problems) + 1, np.int64),
+        np.zeros(kept_lanes * len(problems) + 1, np.int64),
         np.empty(room, np.uint32),
         np.empty(room, np.float32),
     )
-    biases, held_out = np.empty(len(problems), np.float32), np.empty(len(asked.columns), np.float32)
+    biases = np.empty((len(problems), kept_lanes), np.float32)
+    held_out = np.empty(len(asked.columns), np.float32)
     numbers = settings.cost, settings.tolerance, settings.prune
     _svm.fit_rubrics(
         documents.arrays,
