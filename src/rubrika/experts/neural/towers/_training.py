@@ -16,9 +16,9 @@ AT_ONCE = 32
 _RIVALS = np.float32(16)
 """How many rivals are drawn, by their probability, to stand for all in a document's gradient."""
 _DAMPING, _MEMORY = np.float32(0.1), np.float32(0.995)
-_KEPT = np.float32(0.7)
-"""The share of a document's pieces that a visit reads."""
 _ONE = np.float32(1)
+_SOME, _ALL = (np.float32(8), np.float32(0.8)), (np.float32(1e9), _ONE)
+"""A visit reads few of a document's light pieces. That saves time, and keeps it from being memorised."""
 
 
 @subroutine
@@ -27,16 +27,18 @@ def _chance(random: np.uint64) -> np.float32:
 
 
 @subroutine
-def _forward(bags: tuple, chosen: Array, kept: float, random: Any, table: Array, tower: tuple) -> Any:
-    """Embed the chosen bags, keeping each of their cells by chance."""
+def _forward(bags: tuple, chosen: Array, odds: tuple, random: Any, table: Array, tower: tuple) -> Any:
+    """Embed the chosen bags, keeping each cell by a chance that grows with its weight, up to a limit."""
+    per_weight, most = odds
     starts, rows, weights = bags
     kept_starts, kept_rows, kept_weights, vectors, factors, _ = tower
     at = np.uint64(0)
     for i in range(len(chosen)):
         for p in between(starts[chosen[i]], starts[chosen[i] + 1]):
             random = next_random(random)
-            kept_rows[at], kept_weights[at] = rows[p], weights[p]
-            at += np.uint64(_chance(random) < kept)
+            chance = min(weights[p] * per_weight, most)
+            kept_rows[at], kept_weights[at] = rows[p], weights[p] * most / chance
+            at += np.uint64(_chance(random) < chance)
         kept_starts[i + 1] = at
         factors[i] = embed_one((kept_starts, kept_rows, kept_weights), i, table, vectors)
     return random
@@ -117,8 +119,8 @@ def step(batch: tuple, candidates: tuple, how: tuple, model: tuple, work: tuple)
     seed, rate, sharpness = how
     table, squares = model
     documents, rubrics, panels, scores, numbers, score_starts = work
-    random = _forward(bags, rows, _KEPT, next_random(np.uint64(seed)), table, documents)
-    random = _forward(names, chosen, _ONE, random, table, rubrics)
+    random = _forward(bags, rows, _SOME, next_random(np.uint64(seed)), table, documents)
+    random = _forward(names, chosen, _ALL, random, table, rubrics)
     count = len(chosen)
     pack(rubrics[3], count, panels)
     for first in range(0, len(rows), AT_ONCE):

@@ -15,7 +15,7 @@ from rubrika.kernels.vectors import aligned
 
 _FEW = 4096
 """Up to this many vectors share one cell, and the search is exact."""
-_ROUNDS, _SAMPLE_PER_CELL = 3, 16
+_ROUNDS, _SAMPLE_PER_CELL = 3, 32
 _SCORES_AT_ONCE = 2_000_000
 
 

@@ -4,7 +4,6 @@ So "Meeresökologie" borrows from "Meer" and from "ecology", though no document 
 """
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rubrika._util.unicode import normalise
 from rubrika.experts.neural.towers.settings import TowerSettings
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import KeyIndex, hash_ids, number_keys
@@ -52,12 +52,12 @@ class Pieces:
     @classmethod
     def learnt(cls, analyser: Analyser, wordings: Rows, most: int) -> "Pieces":
         """Take the `most` commonest. `wordings` is the result of `read_rubrics`."""
-        frequencies, uses = analyser.frequencies(), 2 * wordings.column_counts()
-        uses[: len(frequencies.counts)] += frequencies.counts
+        frequencies, in_names = analyser.frequencies(), wordings.column_counts()
+        uses = in_names + np.pad(frequencies.counts, (0, len(in_names) - len(frequencies.counts)))
         # The pieces of a word that the model file conceals would give it away.
         shown = analyser.copy()
         shown.end_training()
-        shown_terms, spellings = np.flatnonzero(uses > 1), shown.vocabulary.spellings
+        shown_terms, spellings = np.flatnonzero(uses + in_names > 1), shown.vocabulary.spellings
         owners, keys = _runs([spellings[term] for term in shown_terms.tolist()])
         terms = shown_terms[owners]
         numbers, firsts = number_keys(keys)
@@ -123,16 +123,14 @@ def read_rubrics(scheme: Scheme, analyser: Analyser) -> Rows:
 
 def _wordings(rubric: Rubric, languages: set[str]) -> tuple[str, ...]:
     """Return the texts that `_WEIGHTS` weighs. All languages count alike if the documents' has no name."""
-    near = {tag for tag in rubric.names if base_language(tag) in languages}
+    has_name = any(base_language(tag) in languages for tag in rubric.names)
     synonyms = {tag: "\n".join(texts) for tag, texts in rubric.synonyms.items()}
-    texts, foreign = [], []
+    texts: list[str] = []
+    foreign: list[str] = []
     for by_language in (rubric.names or {"": rubric.id}, synonyms, rubric.descriptions):
-        own = []
-        for tag, text in by_language.items():
-            (foreign if near and tag not in near and base_language(tag) not in languages else own).append(
-                text
-            )
-        texts.append("\n".join(own))
+        own = [tag for tag in by_language if not has_name or base_language(tag) in languages]
+        texts.append("\n".join(map(by_language.__getitem__, own)))
+        foreign += [text for tag, text in by_language.items() if tag not in own]
     return *texts, "\n".join(foreign)
 
 
@@ -150,7 +148,7 @@ def _runs(words: Sequence[str]) -> tuple[Array, Array]:
     """
     text = "\n".join(["", *(word if word.isalpha() else "" for word in words)]) + "\n" * _LETTERS
     # Borrowed words differ most in their accents and in these letters.
-    text = _ACCENTS.sub("", unicodedata.normalize("NFD", text)).replace("k", "c").replace("z", "c")
+    text = _ACCENTS.sub("", normalise("NFD", text)).replace("k", "c").replace("z", "c")
     letters = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.uint64)
     is_start, count = letters == ord("\n"), len(letters) - _LETTERS + 1
     keys, broken = letters[:count], np.zeros(count, bool)

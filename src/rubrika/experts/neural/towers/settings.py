@@ -12,7 +12,7 @@ class TowerSettings(Settings, frozen=True):
     """The most numbers in a vector. A large corpus with a small scheme gets fewer."""
     vocabulary: Count = 100_000
     """The most words and pieces of words that get a vector."""
-    terms: Count = 128
+    terms: Count = 100
     """How many of a document's heaviest terms are read."""
     lead: NonNegative = 0.7
     """The weight of the title or opening, beside 1 for the whole text."""
