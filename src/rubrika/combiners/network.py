@@ -30,6 +30,7 @@ from rubrika.scheme.scheme import Scheme
 _BLOCK_DOCUMENTS = 512
 _GUESS_DOCUMENTS = 8_000
 _LEAST_REACH = 1.0
+_LEAST_LEADER_SHARE = 0.02
 
 
 class Network(Logistic):
@@ -137,7 +138,8 @@ class Network(Logistic):
         """Keep the context of all the documents, and return the one that each fold is judged in."""
         whole, links = training.whole, scheme_links(training.scheme)
         commonest = np.argsort(-training.sizes, kind="stable")[: self.settings.leaders].astype(np.int32)
-        leaders = commonest[training.sizes[commonest] >= self.settings.leader_examples]
+        least = max(self.settings.leader_examples, _LEAST_LEADER_SHARE * len(training))
+        leaders = commonest[training.sizes[commonest] >= least]
         self._keep(Context.learnt(whole.labels, links, leaders))
         folds = training.held_out_folds()
         contexts = training.executor.map(_learn_context, map(whole.labels_without, folds), links, leaders)

@@ -14,6 +14,8 @@ from rubrika.kernels.vectors import aligned, aligned_copy
 from rubrika.settings import Count, Natural, NonNegative, Positive, Share
 
 _SAMPLE_FOR_SCALES = 20_000
+_LEAST_PASSES = 3
+_USUAL_EXAMPLES, _MOST_DECAY_FACTOR = 120_000, 5
 _RUN = 16
 """Examples are shown in shuffled runs of this many, which memory can read ahead."""
 
@@ -23,17 +25,18 @@ class NetworkSettings(LogisticSettings, frozen=True):
     """The share of the shortlist, best first by the logistic guess, that the network judges again."""
     members: Count = 4
     """How many networks are averaged. Each leaves a part of the documents out, and judges that part."""
-    examples: Count = 300_000
+    examples: Count = 1_200_000
     """About the most pairs that the networks learn from."""
     steps: Count = 700_000
-    """How many pairs each network is shown, unless that takes more than `passes` over them."""
+    """How many pairs a network is shown, unless that is under 3 times all of them, or over `passes`."""
     passes: Count = 16
     rate: Positive = 0.007
     decay: NonNegative = 0.1
+    """The weight decay at 120,000 pairs. It rises in proportion with fewer, and falls with more."""
     precedents: bool = True
     """Whether the neighbours vote again, each by how well its rubrics fit the guesses."""
-    leaders: Natural = 12
-    """How many of the commonest rubrics the network knows by name, if each has `leader_examples`."""
+    leaders: Natural = 24
+    """How many rubrics the network knows by name, if each has `leader_examples` and 2% of the documents."""
     leader_examples: Count = 400
     least_labels: Count = 300
     """With fewer labels on the shortlists than this, the logistic guess stands."""
@@ -83,12 +86,12 @@ def _fit_member(settings: NetworkSettings, examples: NetworkRows, member: int) -
     start[width], start[-2], start[-1] = 0, start[-2] / 4, 0
     seen = np.flatnonzero(examples.left_out_by != member).astype(np.uint32)
     runs = seen[: len(seen) // _RUN * _RUN].reshape(-1, _RUN)
-    passes = min(settings.passes, settings.steps // max(runs.size, 1) + 1)
-    order = np.concatenate([runs[random.permutation(len(runs))] for _ in range(passes)]).ravel()[
-        : settings.steps
-    ]
+    steps = max(settings.steps, _LEAST_PASSES * len(examples.truth))
+    passes = min(settings.passes, steps // max(runs.size, 1) + 1)
+    order = np.concatenate([runs[random.permutation(len(runs))] for _ in range(passes)]).ravel()[:steps]
     network, *moments = (aligned_copy(array) for array in (start, *np.zeros((3, *start.shape))))
-    plan = float(settings.rate), float(settings.decay)
+    scarcity = min(_USUAL_EXAMPLES / max(len(examples.truth), 1), _MOST_DECAY_FACTOR)
+    plan = float(settings.rate), float(settings.decay * scarcity)
     batch = np.empty(_network.BATCH, np.float32), aligned(width, _network.BATCH)
     _network.descend(network, tuple(examples[:4]), order, plan, tuple(moments), _workspace(width), batch)
     return network
