@@ -52,7 +52,7 @@ def test_noise_earns_no_held_out_quality():
     noise = np.random.default_rng(0).standard_normal((*training.shortlist.shape, 40), np.float32)
     evidence = Evidence(training.shortlist, {"svm": noise}, {"svm": new_expert("svm")}, np.ones(600))
     truth = training.labels.locate(training.shortlist) >= 0
-    combiner = Network(NetworkSettings(judged=1.0))
+    combiner = Network(NetworkSettings(decay=0.02, judged=1.0))
     held_out, seen = (
         combiner.fit_held_out(evidence, training).probabilities,
         combiner.combine(evidence).probabilities,

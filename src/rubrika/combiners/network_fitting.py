@@ -14,7 +14,8 @@ from rubrika.kernels.vectors import aligned, aligned_copy
 from rubrika.settings import Count, Natural, NonNegative, Positive, Share
 
 _SAMPLE_FOR_SCALES = 20_000
-_LEAST_PASSES = 3
+_LEAST_PASSES, _EXAMPLES_PER_PASS = 3, 500_000
+"""The more examples there are, the more passes they bear without being memorised."""
 _USUAL_EXAMPLES, _MOST_DECAY_FACTOR = 120_000, 5
 _RUN = 16
 """Examples are shown in shuffled runs of this many, which memory can read ahead."""
@@ -28,7 +29,7 @@ class NetworkSettings(LogisticSettings, frozen=True):
     examples: Count = 1_200_000
     """About the most pairs that the networks learn from."""
     steps: Count = 700_000
-    """How many pairs a network is shown, unless that is under 3 times all of them, or over `passes`."""
+    """How many pairs a network is shown: more for a large corpus, and at most `passes` times them all."""
     passes: Count = 16
     rate: Positive = 0.007
     decay: NonNegative = 0.1
@@ -81,16 +82,16 @@ def fit_networks(examples: NetworkRows, settings: NetworkSettings, executor: Exe
 
 def _fit_member(settings: NetworkSettings, examples: NetworkRows, member: int) -> Array:
     random = np.random.default_rng(member)
-    width = examples.inputs.shape[1]
+    count, width = examples.inputs.shape
     start = random.standard_normal((width + _network.EXTRA_ROWS, _network.UNITS)) / width**0.5
     start[width], start[-2], start[-1] = 0, start[-2] / 4, 0
     seen = np.flatnonzero(examples.left_out_by != member).astype(np.uint32)
     runs = seen[: len(seen) // _RUN * _RUN].reshape(-1, _RUN)
-    steps = max(settings.steps, _LEAST_PASSES * len(examples.truth))
+    steps = max(settings.steps, count * (_LEAST_PASSES + count // _EXAMPLES_PER_PASS))
     passes = min(settings.passes, steps // max(runs.size, 1) + 1)
     order = np.concatenate([runs[random.permutation(len(runs))] for _ in range(passes)]).ravel()[:steps]
     network, *moments = (aligned_copy(array) for array in (start, *np.zeros((3, *start.shape))))
-    scarcity = min(_USUAL_EXAMPLES / max(len(examples.truth), 1), _MOST_DECAY_FACTOR)
+    scarcity = min(_USUAL_EXAMPLES / max(count, 1), _MOST_DECAY_FACTOR)
     plan = float(settings.rate), float(settings.decay * scarcity)
     batch = np.empty(_network.BATCH, np.float32), aligned(width, _network.BATCH)
     _network.descend(network, tuple(examples[:4]), order, plan, tuple(moments), _workspace(width), batch)

@@ -77,10 +77,13 @@ def cells_of(vectors: Array, centres: Array) -> Array:
 
 
 class Index:
+    """Vectors in their cells, and the centres of the cells that have any."""
+
     def __init__(self, vectors: Array, centres: Array, cells: Array) -> None:
         used, cells = np.unique(cells, return_inverse=True)
         self._cells, self._centres = Cells(vectors, cells), Cells(centres[used]) if len(used) > 1 else None
 
     def nearest(self, queries: Array, k: int, probes: int) -> Rows:
         """Return queries by vectors, with the k highest cosines that are found."""
-        return self._cells.nearest(queries, k, self._centres and self._centres.nearest(queries, probes))
+        probed = None if self._centres is None else self._centres.nearest(queries, probes)
+        return self._cells.nearest(queries, k, probed)
