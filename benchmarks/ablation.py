@@ -3,7 +3,7 @@
 The first table splits the points of test micro-F1 that are lost: to rubrics missing from the shortlist, to
 ranking, and to cuts. Ranking is judged by taking as many rubrics as the shortlist has right.
 In the second, a cell is the change in test micro / macro-F1 when the part is taken away. A star marks a
-change in micro-F1 whose paired 95% bootstrap interval excludes 0.
+change in micro-F1 whose paired 95% bootstrap interval excludes 0. A part that stood aside shows 0.
 """
 
 import sys
@@ -18,7 +18,7 @@ CORPORA = ("r90", "debtags-en", "debtags-ru", "ctdc-cs", "eurlex-eurovoc", "tibs
 REMOVALS = {
     **{
         f"`{name}`": {f"experts.{name}": False}
-        for name in ("neighbours", "centroids", "names", "svm", "latent")
+        for name in ("neighbours", "towers", "centroids", "names", "svm", "latent")
     },
     "the SVM's emphasis": {"experts.svm.emphasis": 0},
     "the neighbours' second vote": {"combiner.precedents": False},
@@ -40,7 +40,8 @@ def measure(name):
     default = rubrika.train(training, scheme)
     labels = [set(document.labels) for document in test]
     ranked = [
-        [one.id for one in result.rubrics] for result in default.classify(test, top=len(default.scheme))
+        [one.id for one in result.rubrics]
+        for result in default.classify(test, top=len(default.pipeline.shortlist.fillers_))
     ]
     lists = [
         labels,

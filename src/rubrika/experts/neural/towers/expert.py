@@ -170,9 +170,8 @@ class Towers(Expert):
         )
 
     def _sums(self, rubrics: Array | slice) -> Array:
-        return (
-            sum_rows(self.names_.take(rubrics), self._table) + Quantised(*self.own_).take(rubrics).vectors()
-        )
+        own = Quantised(*self.own_).take(rubrics).vectors()
+        return _rubric_sums(self.names_.take(rubrics), self._table, own)
 
     @cached_property
     def _pieces(self) -> Pieces:
@@ -241,15 +240,20 @@ def _fit_part(lesson: Lesson, rows: Array) -> dict[str, Any]:
     table, own = learn_table(lesson, rows)
     positives = lesson.labels.take(rows).transposed()
     members = Rows.of(positives.starts, rows[positives.columns], positives.values, len(lesson.bags))
-    examples = sum_rows(members, embed(lesson.bags, table)[0])
-    rubrics = unit_vectors(sum_rows(lesson.names, table) + own)
+    examples = Quantised.of(sum_rows(members, embed(lesson.bags, table)[0]))
+    rubrics = unit_vectors(_rubric_sums(lesson.names, table, own))
     centres = find_centres(rubrics, lesson.settings.probes).astype(np.float16).astype(np.float32)
     return {
         "rubric_count_": len(own),
         "table_": list(Quantised.of(table)),
         "own_": list(Quantised.of(own)),
-        "examples_": list(Quantised.of(examples)),
+        "examples_": list(examples),
         "sizes_": positives.lengths.astype(np.float32),
         "centres_": centres,
         "cells_": cells_of(rubrics, centres),
     }
+
+
+def _rubric_sums(names: Rows, table: Array, own: Array) -> Array:
+    sums = sum_rows(names, table)
+    return np.add(sums, own, out=sums)

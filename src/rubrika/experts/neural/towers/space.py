@@ -51,8 +51,9 @@ def sum_rows(bags: Rows, table: Array) -> Array:
 
 
 def unit_vectors(vectors: Array) -> Array:
+    """Give them unit length in place, since a large scheme's take hundreds of megabytes."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + np.float32(1e-12))
-    return np.divide(vectors, lengths[:, None], out=aligned(*vectors.shape))
+    return np.divide(vectors, lengths[:, None], out=vectors)
 
 
 def dots_at(left: Array, right: Array, starts: Array, columns: Array) -> Array:
