@@ -150,6 +150,15 @@ def test_findings_follow_a_merge(client, editor):
     assert client.call("/findings") == []
 
 
+@pytest.mark.parametrize("merge", [("maize", "wheat"), ("wheat", "maize")])
+def test_a_merge_with_the_rubric_that_fits_better_ends_the_doubt(client, merge):
+    file(client, a="maize")
+    doubt(client, ("a", "maize", "wrong"), ("a", "wheat", "missing"))
+    assert len(client.call("/findings")) == 2
+    retire(client, *merge)
+    assert client.call("/findings") == []
+
+
 def test_findings_follow_a_split(client, editor):
     file(client, a="maize", b="maize oil", c="oil", d="oil")
     doubt(client, *((id_, "maize", "wrong" if id_ in "ab" else "missing") for id_ in "abcd"))
@@ -159,6 +168,24 @@ def test_findings_follow_a_split(client, editor):
     editor.open("findings").press("Leave").press("Remove it").press("Add Sweet").press("Leave")
     assert [labels(client, id_) for id_ in "abcd"] == [["maize"], ["oil"], ["oil", "sweet"], ["oil"]]
     assert client.call("/findings") == []
+
+
+def test_a_document_under_a_split_rubric_is_offered_its_successors(client, editor):
+    file(client, a="maize")
+    retire(client, "maize", "fodder", "sweet")
+    tab = editor.open("document", id="a")
+    assert tab.html.xpath("//input[@name='rubric']/@value")[:3] == ["maize", "fodder", "sweet"]
+    assert tab.ticked() == ["maize"]
+
+
+def test_an_undo_does_not_leave_a_document_filed_under_a_rubric_forbidden_since(client):
+    plant(client.project, "a", filed=["oil"], status="filed")
+    decision = client.decide("a", ["gas"])
+    client.call("/policy", {"never_suggest": ["oil"]})
+    client.work()
+    client.call(f"/decisions/{decision['id']}/undo", {})
+    client.work()
+    assert "oil" not in client.call("/documents/a")["rubrics"]
 
 
 def test_a_findings_examples_have_titles(client, editor):

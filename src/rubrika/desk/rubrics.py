@@ -64,6 +64,10 @@ class Rubrics:
         retired = ((rubric.id, self.scheme.successors(rubric.id)) for rubric in self.scheme if rubric.retired)
         return {id_: successors[0] for id_, successors in retired if len(successors) == 1}
 
+    def successors(self, id_: str) -> list[str]:
+        """Return the rubrics in use that stand for this one: itself, those it was split into, or none."""
+        return self.scheme.successors(id_) if id_ in self.scheme else []
+
     def current(self, ids: Iterable[str]) -> list[str]:
         """Return stored rubrics as today's scheme has them."""
         return list(dict.fromkeys(self.merged.get(id_, id_) for id_ in ids))

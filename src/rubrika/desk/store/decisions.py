@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from rubrika.desk.errors import ConflictError, DeskError, ForbiddenError, NotFoundError
-from rubrika.desk.store import documents
+from rubrika.desk.store import documents, jobs
 from rubrika.desk.store.database import as_json, now
 from rubrika.desk.store.documents import Stored
 from rubrika.desk.store.project import Project
@@ -151,6 +151,10 @@ def undo(project: Project, key: int, person: str) -> Decision:
                 del stored.rulings[id_]
         if decision.replaces is None:
             leave_undecided(project, stored)
+            # While it was decided, a new model, scheme or policy passed it by.
+            sql = "SELECT edition FROM filings WHERE project = ? AND document = ?"
+            if database.value(sql, project.key, stored.key) != project.edition:
+                jobs.requeue_if_stale(project, person)
         else:
             earlier = find(project, decision.replaces)
             documents.stand(project, stored.key, "decided", earlier.accepted, earlier.id)

@@ -1,14 +1,13 @@
 """What the audit doubts in people's labels, and settling each doubt."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import msgspec
 
 from rubrika._util.wording import some
 from rubrika.desk.errors import DeskError, NotFoundError
-from rubrika.desk.rubrics import Rubrics
 from rubrika.desk.store import decisions, documents
 from rubrika.desk.store.database import as_json
 from rubrika.desk.store.project import Project
@@ -98,11 +97,6 @@ def by_keys(project: Project, keys: Sequence[int]) -> list[Finding]:
     return [Finding(key, id_, merged.get(rubric, rubric), *rest) for key, id_, rubric, *rest in rows]
 
 
-def remedies(rubrics: Rubrics, rubric: str) -> list[str]:
-    """Return what can be added for a missing rubric: itself or, if it has been split, its successors."""
-    return rubrics.scheme.successors(rubric) if rubric in rubrics.scheme else []
-
-
 def settle(
     project: Project, key: int, person: str, *, agree: bool, sample: float, successor: str = ""
 ) -> decisions.Decision:
@@ -120,7 +114,7 @@ def settle(
         accepted = rubrics.current(stored.rubrics)
         rejected = [rubric] if (finding.kind == "wrong") == agree else []
         if finding.kind == "missing" and agree:
-            choices = remedies(rubrics, rubric)
+            choices = rubrics.successors(rubric)
             if len(added := [id_ for id_ in choices if successor in (id_, "")]) != 1:
                 names = some(map(rubrics.name, choices))
                 raise DeskError(f"{rubrics.name(rubric)} has been split. Choose one of: {names}.")
@@ -146,19 +140,24 @@ def _open(project: Project, condition: str, *values: Any) -> Iterator[tuple[int,
 
     A later decision may have mended the label, and a new scheme may have made the doubt idle.
     """
-    merged, remedies_for = project.rubrics.merged, cache(partial(remedies, project.rubrics))
+    merged, successors = project.rubrics.merged, cache(project.rubrics.successors)
     rows = project.database.rows(
         "SELECT key, document, rubric, kind, score, rubrics FROM findings "
         "CROSS JOIN filings USING (project, document) "
         f"WHERE project = ? AND settled IS NULL AND status = 'decided' AND {condition}",
         *(project.key, *values),
     )
+    wanted = {
+        (row["document"], merged.get(row["rubric"], row["rubric"]))
+        for row in rows
+        if row["kind"] == "missing"
+    }
     for key, document, audited, kind, score, stored in rows:
         rubric, labels = merged.get(audited, audited), [merged.get(id_, id_) for id_ in _decode_ids(stored)]
         if kind == "wrong":
-            # Where two of its labels have been merged, the other one justifies their successor.
-            holds = labels.count(rubric) == 1
+            # Another label that was merged with it justifies their successor, and so does a missing one.
+            holds = labels.count(rubric) == 1 and (document, rubric) not in wanted
         else:
-            holds = bool(choices := remedies_for(rubric)) and {rubric, *choices}.isdisjoint(labels)
+            holds = bool(choices := successors(rubric)) and {rubric, *choices}.isdisjoint(labels)
         if holds:
             yield key, document, rubric, kind, score

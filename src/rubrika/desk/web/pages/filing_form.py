@@ -108,6 +108,7 @@ def _section(visit: Visit, served: Served, stored: Stored, as_sent: bool) -> Sec
     listed = [
         *settled,
         *was,
+        *(heir for id_ in was for heir in rubrics.successors(id_)),
         *rubrics.current(stored.model_labels),
         *reading.worth_a_look(suggestions),
         *ticked,

@@ -115,7 +115,7 @@ def _shown(project: Project, keys: Sequence[int]) -> list[Shown]:
         like = reading.stored_examples(project, finding.rubric, ids)
         stored, remedies = (
             documents.find(project, finding.document),
-            findings.remedies(project.rubrics, finding.rubric),
+            project.rubrics.successors(finding.rubric),
         )
         shown.append(Shown(finding, stored, remedies, _CITED.sub("", finding.reason), like))
     return shown
