@@ -10,10 +10,11 @@ import rubrika
 from rubrika.corpus.harvesting import RETRIES
 from rubrika.desk.library.browsing import Filter, Selection
 from rubrika.desk.library.facets import FacetIndex
-from rubrika.desk.store import documents
+from rubrika.desk.store import documents, jobs
 from rubrika.desk.store.database import Database
 from rubrika.desk.store.project import Project
-from tests.corpus.repository import serving_repository
+from rubrika.scheme.profile import find_profile
+from tests.corpus.repository import FORMATS, MARC, serving_repository
 
 
 @pytest.fixture
@@ -80,6 +81,34 @@ def test_a_desk_follows_the_repository(cli, repository, model_path, prefix):
     assert "1  updated" in told and "1  deleted" in told
     assert (in_desk(), "from" in repository.asked[-2]) == (held(repository), True)
     assert not any(b"zyzzyva" in path.read_bytes() for path in project.database.files)
+
+
+@pytest.mark.parametrize(
+    ("headings", "decided"),
+    [
+        ({"stw": "Wheat", "gnd": "Gas"}, (["wheat"], ["gas"])),
+        ({"gnd": "Gas"}, (None, ["gas"])),
+        ({"stw": "Wheat"}, (["wheat"], None)),
+    ],
+)
+def test_each_scheme_takes_only_its_own_headings(cli, repository, model, monkeypatch, headings, decided):
+    projects = []
+    for name in ("stw", "gnd"):
+        model.save(path := Path(f"{name}.rubrika"))
+        projects.append(
+            Project.started_with(Path("rubrika.sqlite"), path, "test", beside="stw" if projects else None)
+        )
+        projects[-1].set_scheme(model.scheme.with_rubrics(model.scheme, find_profile(name)))
+    fields = "".join(
+        f'<datafield tag="650" ind1=" " ind2="7"><subfield code="a">{name}</subfield>'
+        f'<subfield code="2">{code}</subfield></datafield>'
+        for code, name in headings.items()
+    )
+    monkeypatch.setitem(FORMATS, "marc21", MARC.replace("</record>", f"{fields}</record>"))
+    assert cli("harvest", repository.address, "--metadata-prefix", "marc21", "--project", "stw").status == 0
+    stored = (documents.find(each, "oai:test:r0") for each in projects)
+    assert tuple(each.rubrics if each.decision else None for each in stored) == decided
+    assert len(jobs.listing(projects[1], "requeue")) == (decided[1] is None)
 
 
 @pytest.mark.parametrize("output", [["-o", "feed.xml"], []])

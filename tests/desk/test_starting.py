@@ -207,7 +207,7 @@ def test_one_marc_file_starts_a_project_for_its_subjects_and_one_for_its_classes
     client, file = open_desk([]), ("records.mrc", b"".join(records[:50]))
     assert start(client, "news", file=file).state == "finished"
     assert start(client, "classes", beside="news", file=file, vocabulary="ddc", depth=3).state == "finished"
-    client.upload("more.mrc", b"".join(records[50:]), vocabulary="lcsh", labels_of_classes="*")
+    client.upload("more.mrc", b"".join(records[50:]), vocabulary="lcsh")
     assert [each["statuses"] for each in client.get("/api/projects").json()] == [{"decided": 60}] * 2
     query = {"format": "marc", "scheme": "classes"}
     assert client.get(f"{API}/export", params=query).content == b"".join(records)
@@ -218,6 +218,23 @@ def test_one_marc_file_starts_a_project_for_its_subjects_and_one_for_its_classes
     changed = next(pymarc.MARCReader(client.get(f"{API}/export", params=query).content))
     assert [each["a"] for each in changed.get_fields("082")] == [other]
     assert str(changed["650"]) == str(pymarc.Record(records[0])["650"])
+
+
+def test_records_that_mix_vocabularies_start_no_project_until_one_is_chosen(open_desk):
+    record = pymarc.Record(force_utf8=True)
+    for tag, marks, parts in (
+        ("245", "00", {"a": "Gifts and poisons"}),
+        ("650", " 0", {"a": "Gifts."}),
+        ("650", " 7", {"a": "Gift", "2": "gnd"}),
+    ):
+        subfields = [pymarc.Subfield(*each) for each in parts.items()]
+        record.add_field(pymarc.Field(tag, pymarc.Indicators(*marks), subfields))
+    client, file = open_desk([]), ("records.mrc", record.as_marc() * 2)
+    page = client.submit("/start", {"file": file}, page="/start", name="books")
+    assert "gnd (2), lcsh (2). Choose one for the labels, as with “Vocabulary”" in page.text
+    chosen = client.get("/start/preview", params={"upload": upload_of(page), "vocabulary": "gnd"})
+    assert "Filed: 2 of the first 2" in chosen.text and 'role="alert"' not in chosen.text
+    assert "mix vocabularies: gnd (2), lcsh (2)" in start(client, "books", file=file).error
 
 
 def test_a_scheme_without_a_place_in_the_record_takes_the_vocabulary_that_an_import_names(open_desk):

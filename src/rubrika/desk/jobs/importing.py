@@ -1,7 +1,7 @@
 """Importing files."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import chdir
 from itertools import groupby
 from pathlib import Path
@@ -25,7 +25,6 @@ from rubrika.progress import track
 _BATCH_CHARACTERS = 1_000_000
 _ONE_DOCUMENT = (None, "text", "html", "pdf", "docx")
 _MOST_UNREADABLE_NAMED = 20
-_OWN_TO_A_SCHEME = {"vocabulary": None, "depth": None}
 _STAGE = "Importing"
 
 
@@ -47,21 +46,31 @@ def store_files(work: Work) -> int:
     """Return the number of documents. A restart reads them all again; those that are stored cost little."""
     request = work.request
     with chdir(request.folder):
-        done = _import(work, work.project, request.read_options, Counter(work.job.counts))
-        for id_, columns in request.other_labels.items():
-            sibling = Project.named(work.project.database, id_)
-            _import(work, sibling, request.read_options | _OWN_TO_A_SCHEME | {"label_columns": columns}, None)
+        paths, files = [*map(Path, request.paths)], _Files(work.project, request.read_options)
+        done = _import(work, files, paths, Counter(work.job.counts))
+        for sibling in work.project.others():
+            columns = request.other_labels.get(sibling.id, [])
+            # A MARC record has its headings under every scheme. A table must say where they are.
+            if labelled := paths if columns else [*files.catalogues]:
+                _import(
+                    work, _Files(sibling, for_another_scheme(request.read_options, columns)), labelled, None
+                )
     return done
 
 
-def _import(work: Work, project: Project, options: dict[str, Any], counts: Counter[str] | None) -> int:
+def for_another_scheme(options: dict[str, Any], columns: Sequence[str] = ()) -> dict[str, Any]:
+    """Return the options that read the same documents with the labels of another scheme."""
+    own = ("vocabulary", "depth") if columns else ("vocabulary", "depth", "empty_labels")
+    return {name: value for name, value in options.items() if name not in own} | {"label_columns": columns}
+
+
+def _import(work: Work, files: "_Files", paths: list[Path], counts: Counter[str] | None) -> int:
     """Without `counts`, the documents are there already, and only their labels are wanted."""
-    paths, again = [Path(path) for path in work.request.paths], counts is None
+    project, again = files.project, counts is None
     intake = Intake(project, work.job.person, overwrite=work.request.overwrite and not again)
     counts = Counter() if counts is None else counts
     done, counted, notes = 0, counts.total(), list[str]()
     work.advance(_STAGE, counted, None)
-    files = _Files(project, options)
     total, unreadable = files.count(paths), list[str]()
     for batch in files.batches(track(files.read(*paths, notes=notes), _STAGE, total)):
         if work.request.unlabelled and not again:
@@ -87,7 +96,9 @@ class _Files:
     """Surveys each file when its first document comes."""
 
     def __init__(self, project: Project, options: dict[str, Any]) -> None:
-        self._project = project
+        self.project = project
+        self.catalogues: dict[Path, None] = {}
+        """The files that have held MARC records, in order."""
         self._options = options
         self._sources: dict[str, Source] = {}
         self._mended: list[int] = []
@@ -95,7 +106,7 @@ class _Files:
 
     def read(self, *paths: Path, notes: list[str] | None = None) -> Iterator[Document]:
         return read_documents(
-            *paths, notes=notes, keep_records=True, scheme=self._project.rubrics.scheme, **self._options
+            *paths, notes=notes, keep_records=True, scheme=self.project.rubrics.scheme, **self._options
         )
 
     def count(self, paths: list[Path]) -> int | None:
@@ -128,6 +139,8 @@ class _Files:
         for document in stream:
             assert document.origin is not None
             source, row = self.source_of(document), document.origin.row
+            if document.record is not None:
+                self.catalogues[Path(document.origin.path)] = None
             if not row and document.labels:
                 labels = (*self._labels_of_copies.get(source.checksum, ()), *document.labels)
                 document.labels = self._labels_of_copies[source.checksum] = labels
@@ -136,13 +149,13 @@ class _Files:
                 yield document
 
     def drop_mended(self) -> None:
-        for stored in documents.by_keys(self._project, self._mended, characters=0):
+        for stored in documents.by_keys(self.project, self._mended, characters=0):
             if stored.status == "unreadable":
-                self._project.next_revision()
-                documents.erase(self._project, stored.key)
+                self.project.next_revision()
+                documents.erase(self.project, stored.key)
         self._mended.clear()
 
     def _survey(self, path: str, rows: Iterable[Document]) -> Source:
-        source = self._sources[path] = survey(self._project, Path(path), rows, self._options)
+        source = self._sources[path] = survey(self.project, Path(path), rows, self._options)
         self._mended += source.mended
         return source

@@ -12,6 +12,7 @@ from rubrika.desk.jobs.importing import store_files
 from rubrika.desk.jobs.retraining import train
 from rubrika.desk.jobs.work import Work
 from rubrika.desk.library import indexing
+from rubrika.desk.vocabularies import check_one_vocabulary
 from rubrika.model.recipes.files import read_recipe
 from rubrika.progress import track
 from rubrika.scheme.deriving import scheme_of
@@ -50,6 +51,7 @@ def _scheme(work: Work) -> Scheme:
             for each in track(read, "Reading the labels")
             if each.labels is not None
         ]
+        check_one_vocabulary(reading)
         corpus = Corpus(labelled)
         corpus.scheme = settle_labels(corpus, reading) if labelled else None
     if given is None and not any(corpus.labels()):

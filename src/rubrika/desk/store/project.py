@@ -183,6 +183,10 @@ class Project:
         sql = "SELECT id FROM projects WHERE collection = ? AND model IS NOT NULL ORDER BY key"
         return [Project.named(self.database, id_) for (id_,) in self.database.rows(sql, self.collection)]
 
+    def others(self) -> list["Project"]:
+        """Return the siblings, without this project."""
+        return [each for each in self.siblings() if each is not self]
+
     def refresh(self) -> bool:
         """Take up a model, scheme or policy that another process has set. Say whether there was one."""
         if self._stored("edition") == self.edition:

@@ -226,7 +226,7 @@ def import_files(
 ) -> Response:
     """Start importing files in any corpus format."""
     project = served.project
-    others = [each.id for each in project.siblings() if each is not project]
+    others = [each.id for each in project.others()]
     if not uploads(form):
         raise DeskError("Choose at least one file.")
     return reply(

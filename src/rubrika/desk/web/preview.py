@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 from rubrika.corpus.corpus import Document
 from rubrika.corpus.options import Layout
 from rubrika.corpus.outcome import check_joined
-from rubrika.corpus.reading import layout_of, read_documents, source_format
+from rubrika.corpus.reading import layout_of, prepare, read_in_turn, source_format
 from rubrika.desk.rubrics import Rubrics
 from rubrika.desk.store import jobs
 from rubrika.desk.store.identity import given_id
+from rubrika.desk.vocabularies import check_one_vocabulary
 from rubrika.desk.web.uploads import Upload
 from rubrika.errors import RubrikaError
 from rubrika.inputs.workbooks import sheet_names
@@ -76,8 +77,10 @@ def look_at(upload: Upload, request: jobs.Request, rubrics: Rubrics | None) -> P
         layouts = (layout_of(path, **options | {"text_columns": (), "label_columns": ()}) for path in paths)
         preview.format, preview.layout = source_format(paths[0], **options), next(filter(None, layouts), None)
         preview.sheets = sheet_names(paths[0]) if preview.format == "table" else []
-        read = list(islice(read_documents(*paths, keep_records=True, **options), _LOOKED_AT))
-        _describe(preview, read, request)
+        sources, reading = prepare(paths, options | {"keep_records": True}, backlog=True)
+        read = (each for source in sources for each in read_in_turn(source, reading, sources))
+        _describe(preview, list(islice(read, _LOOKED_AT)), request)
+        check_one_vocabulary(reading)
     except RubrikaError as error:
         preview.fault = str(error)
     preview.fault = for_page(preview.fault, upload)

@@ -71,16 +71,13 @@ class Upload:
             raise DeskError(f"Unknown recipe {recipe[:100]!r}. Choose from: {', '.join(_RECIPES[1:])}.")
         if not _LANGUAGE.fullmatch(language):
             raise DeskError("Give the language as a code, such as en or cs.")
-        asked = {id_: fields(form, f"labels_of_{id_}") for id_ in others}
         return jobs.Request(
             paths=[path.name for path in self.paths],
             folder=str(self.folder),
             uploaded=True,
             read_options=read_options(form),
             overwrite=field(form, "overwrite").lower() in ("on", "true", "1"),
-            other_labels={
-                id_: [each for each in columns if each != "*"] for id_, columns in asked.items() if columns
-            },
+            other_labels={id_: columns for id_ in others if (columns := fields(form, f"labels_of_{id_}"))},
             unlabelled=bool(fields(form, "found_label_column")) and not fields(form, "label_column"),
             scheme_paths=[str(path.relative_to(self.folder)) for path in self.scheme_paths],
             recipe=recipe,

@@ -94,7 +94,7 @@ def change_or_discard(visit: Visit, preview_address: str, back: str) -> Response
 
 
 def other_schemes(project: Project) -> list[str]:
-    return [each.id for each in project.siblings() if each is not project]
+    return [each.id for each in project.others()]
 
 
 def shown_jobs(project: Project, *kinds: jobs.Kind, most: int = 10) -> list[ShownJob]:

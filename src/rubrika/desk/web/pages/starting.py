@@ -55,7 +55,7 @@ def progress(visit: ThisVisit, name: str) -> Response:
     if not (found := shown_jobs(project, "start")):
         raise NotFoundError(f"{name} was started from a model file.")
     request = jobs.request_of(visit.desk.database, found[0].job.id)
-    sharing = [each.id for each in project.siblings() if each is not project]
+    sharing = [each.id for each in project.others()]
     again = {"upload": found[0].upload, "name": name, "beside": next(iter(sharing), "")}
     again |= {"recipe": request.recipe, "language": request.language}
     visit.desk.catch_up()
