@@ -183,3 +183,23 @@ def test_html_marks_the_evidence_and_keeps_text_as_text(model):
     assert "&lt;script&gt;" in results._repr_html_()
     assert "Learnt from 90 documents" in model._repr_html_()
     assert "100.0%" in rubrika.evaluate(model, pd.DataFrame(tickets()), **COLUMNS)._repr_html_()
+
+
+def test_a_slice_of_results_keeps_its_index(model):
+    frame = KINDS["pandas"](tickets(6))
+    assert list(model.classify(frame)[2:4].to_frame().index) == [30, 20]
+
+
+def test_an_array_of_one_column_holds_texts(model):
+    frame = pd.DataFrame(tickets(6))
+    assert model.classify(frame[["body"]].to_numpy()) == model.classify(frame["body"])
+
+
+def test_labels_beside_a_frame_are_told_from_a_scheme():
+    frame, options = pd.DataFrame(tickets(9)), {"recipe": "fast", "language": "en"}
+    texts, sizes = frame[["body"]], dict.fromkeys(WORDS, 3)
+    assert rubrika.train(texts, pd.get_dummies(frame["queue"]), **options).rubric_sizes == sizes
+    assert rubrika.train(pl.from_pandas(texts).lazy(), frame["queue"], **options).rubric_sizes == sizes
+    with pytest.raises(RubrikaError, match="9 documents and 6 labels"):
+        rubrika.train(texts, frame["queue"][:6])
+    assert len(rubrika.read_scheme(pd.Series(["bug", None, "billing"]).unique())) == 2

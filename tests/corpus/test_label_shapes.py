@@ -6,6 +6,7 @@ import json
 import random
 
 import datasets
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -53,6 +54,8 @@ CELLS = {
     "tuple": repr,
     "r": lambda labels: f"c({json.dumps(labels)[1:-1]})",
     "label studio": lambda labels: json.dumps({"choices": labels}) if labels[1:] else labels[0],
+    "numpy 2": lambda labels: str(list(np.array(labels))),
+    "sharepoint": lambda labels: ";#".join(f"{len(label)};#{label}" for label in labels),
     "printed flags": lambda labels: repr({name: name in labels for name in NAMES}),
     "dspace": lambda labels: "||".join(f"{label}::http://x/{len(label)}::600" for label in labels),
 }
@@ -61,6 +64,7 @@ RECORDS = {
     "spacy 2": lambda labels: {"cats": [{"label": name, "value": float(name in labels)} for name in NAMES]},
     "label studio": lambda labels: {"annotations": [choices(labels)], "predictions": [choices(NAMES)]},
     "label studio, brief": lambda labels: {"topic": {"choices": labels} if labels[1:] else labels[0]},
+    "github": lambda labels: {"labels": [{"id": 2080 + len(label), "name": label} for label in labels]},
     "prodigy": lambda labels: {
         "options": [{"id": name} for name in NAMES],
         "accept": labels,
@@ -120,10 +124,44 @@ def test_the_answers_of_prodigy():
     ]
     rows = [{"text": f"t{id_}", "_input_hash": id_, "label": x, "answer": answer} for id_, x, answer in lines]
     corpus = read_corpus(rows)
-    assert [document.labels for document in corpus] == [("A",), ("B",), None, ()]
+    assert [document.labels for document in corpus] == [("A",), ("B",), None, None]
     assert corpus[3].metadata["rejected"] == "B"
     assert labels_of([{"text": "t", "accept": ["A"], "answer": "reject"}]) == [None]
     assert labels_of([{"text": "t", "label": "A", "answer": "No, it is not"}]) == [("A",)]
+
+
+def test_a_rejection_is_an_example_only_if_every_label_was_rejected(file):
+    answers = ["bees A accept", "mills B accept", "rivers A reject", "rivers B reject", "flour A reject"]
+    rows = [
+        {"text": text, "_input_hash": text, "label": label, "answer": answer}
+        for text, label, answer in map(str.split, answers)
+    ]
+    assert labels_of(rows) == [("A",), ("B",), (), None]
+    assert labels_of([rows[0], rows[4]]) == [("A",), ()]
+    assert rubrika.train(file("a.jsonl", as_lines(rows)), recipe="fast", language="en").summary.documents == 3
+
+
+@pytest.mark.parametrize("mark", [" ", ",", ", ", ";", "|"])
+def test_flags_without_brackets(file, mark):
+    assert labels_of(file("a.csv", table(map(mark.join, ["010", "101", "000"])))) == [("1",), ("0", "2"), ()]
+
+
+def test_numbered_columns_of_flags_or_of_classes(file):
+    assert labels_of(file("a.csv", "text,label_1,label_2\na,1,1\nb,0,1\n"))[1] == ("label_2",)
+    assert labels_of(file("b.csv", "text,label_1,label_2\na,1,\nb,0,1\n")) == [("1",), ("0", "1")]
+
+
+def test_hashtags_and_bracketed_words(file):
+    assert labels_of(file("a.csv", table(["#bees #mills", "#bees"]))) == [("#bees", "#mills"), ("#bees",)]
+    path = file("b.csv", table(f"[{' '.join(labels)}]" for labels in FILINGS))
+    with pytest.raises(RubrikaError, match="one label or several"):
+        read_corpus(path)
+    assert labels_of(path, label_separator=" ") == FILINGS
+
+
+def test_a_row_for_each_label_under_an_id_of_any_name(file):
+    corpus = read_corpus(file("a.csv", "user_id,story_id,text,label\n7,s1,a,x\n7,s1,a,y\n7,s2,b,x\n"))
+    assert [(document.id, document.labels) for document in corpus] == [("s1", ("x", "y")), ("s2", ("x",))]
 
 
 def test_an_object_of_unknown_shape_is_not_taken_for_no_label():

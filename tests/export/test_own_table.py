@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
-from rubrika import Result, write_results
+from rubrika import Result, read_corpus, write_results
 from rubrika.inputs.excel import write_excel
 from rubrika.policy.results import Suggestion
 
@@ -163,3 +163,12 @@ def test_any_row_is_read_back_from_a_new_workbook(tmp_path_factory, row):
         write_excel(file, ["x"] * len(row), [row])
     _, found = openpyxl.load_workbook(path).active.values
     assert [unescape(cell) if isinstance(cell, str) else cell for cell in found] == row
+
+
+def test_an_error_comes_back_as_it_was_shown_and_is_no_label_or_id(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["id", "text", "label"], ["#N/A", "Herons", "#REF!"]:
+        book.active.append(row)
+    book.save(source := tmp_path / "in.xlsx")
+    assert kept(source, "out.csv", 1).read_text().splitlines()[1].startswith("#N/A,Herons,#REF!,")
+    assert [(one.id, one.labels) for one in read_corpus(source)] == [("1", None)]

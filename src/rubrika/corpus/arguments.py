@@ -6,6 +6,7 @@ from itertools import chain, count, islice
 from typing import Any
 
 from rubrika.corpus.corpus import Corpus, Document, as_document, is_missing
+from rubrika.corpus.label_objects import as_flag
 from rubrika.corpus.options import ReadOptions
 from rubrika.errors import InputError
 from rubrika.inputs.frames import frame_columns, is_frame, library_of, series_values
@@ -51,7 +52,13 @@ def gives_labels(source: Any, second: Any) -> bool:
     if isinstance(source, Corpus | Mapping | str | os.PathLike):
         return False
     if is_frame(source):
-        return not is_frame(second) and isinstance(source, Sized) and len(second) == len(source)
+        if is_frame(second):
+            cells = (cell for column in frame_columns(second).values() for cell in column)
+            return all(as_flag(cell) is not None for cell in cells)
+        # A scheme lists each rubric once.
+        values = series_values(second)
+        is_as_long = isinstance(source, Sized) and len(values) == len(source)
+        return is_as_long or len(set(map(repr, values))) < len(values)
     first = series_values(source)[:1]
     return bool(first) and (isinstance(first[0], str) or is_missing(first[0]))
 
@@ -63,7 +70,7 @@ def labelled(texts: Any, labels: Any, **options: Any) -> list[dict[str, Any]]:
         rows = zip(*columns.values(), strict=True)
         values = [row[0] if len(row) == 1 else dict(zip(columns, row, strict=True)) for row in rows]
     else:
-        values = series_values(labels.toarray() if hasattr(labels, "toarray") else labels)
+        values = series_values(labels)
     documents = list(as_documents(texts, **options))
     if len(documents) != len(values):
         raise InputError(

@@ -41,7 +41,8 @@ LABELS = _keys(
     "теги метки метка headings subject předměty předmět тема udc mdt удк ddc dewey грнти ббк target "
     "cats annotations completions choice choices taxonomy intent sentiment "
     "manual_tags mesh_terms wos_categories "
-    "web_of_science_categories subject_lcsh subject_mesh subject_classification subject_ddc subject_other"
+    "web_of_science_categories subject_lcsh subject_mesh subject_classification subject_ddc subject_other "
+    "label_text label_name label_names"
 )
 METADATA = {
     key: meaning
@@ -135,6 +136,9 @@ class Columns:
         if not options.text_columns:
             self.texts = [column for column, key in free.items() if key in TEXTS]
             self.texts = self.texts or ([] if self.titles else best(_LESSER_TEXTS))
+        if not self.ids and not options.id_column and self.texts:
+            keys = (column for column, key in free.items() if key.endswith("id"))
+            self.ids = [column for column in keys if _repeats_with(column, self.texts[0], sample)][:1]
         self.labels = chosen(options.label_columns) if options.label_columns else best(LABELS)
         if not options.label_columns and "annotations" in free and any(one[:5] == "data." for one in columns):
             # In Label Studio, a label among the data only came with the import.
@@ -155,6 +159,12 @@ class Columns:
 
 def is_web_of_science(header: Collection[str]) -> bool:
     return "TI" in header and len(WEB_OF_SCIENCE.keys() & set(header)) > 2
+
+
+def _repeats_with(column: str, text: str, sample: Sequence[Mapping[str, Any]]) -> bool:
+    """Tell whether a column repeats just where the text does, as an id does with a row for each label."""
+    pairs = {(str(row.get(column)), str(row.get(text))) for row in sample}
+    return len(dict(pairs)) == len({text for _, text in pairs}) == len(pairs) < len(sample)
 
 
 def _is_message(keys: set[str], labels_named: bool) -> bool:

@@ -17,6 +17,8 @@ _BLOCK_CHARACTERS = 2_000_000
 _WORD = re.compile(r"[^\W_]").search
 LABELLED_BY_MODEL = "labelled_by_model"
 """The key in a document's metadata that names the model which gave its labels."""
+REJECTED = "rejected"
+"""The key in a document's metadata that lists the labels to which a person said no, divided by bars."""
 
 
 class Origin(NamedTuple):

@@ -43,6 +43,7 @@ FORMATS = {
     "medline": Format("tagged:read_medline", (".nbib", ".medline")),
     "wos": Format("tagged:read_web_of_science", (".ciw", ".isi")),
     "endnote": Format("tagged:read_endnote", (".enw",)),
+    "refworks": Format("tagged:read_refworks"),
     "bibtex": Format("bibtex:read_bibtex", (".bib", ".bibtex")),
     "text": Format("plain:read_text", (".md", ".rst"), holds_labels=False),
     "lines": Format("plain:read_lines", holds_labels=False),
@@ -74,6 +75,7 @@ _BY_TEXT = {
     "ris": _SOME_LINES + r"TY {1,2}- \w+\s*\n[A-Z][A-Z\d] {1,2}-",
     "medline": _SOME_LINES + r"PMID- \d+\s*\n[A-Z][A-Z ]{3}-",
     "wos": r"\s*+(?:FN .*\s+VR .*\s+)?PT [A-Z]\s*\n[A-Z][A-Z\d] ",
+    "refworks": r"\s*+RT [A-Z].*\s+(?:[A-Z][A-Z\d] .*\s+){2}",
     "endnote": r"\s*+%0 .+\s+%\S ",
     "bibtex": _SOME_LINES + r"[ \t]*@(?:[A-Za-z]+\s*\{[^\s,{}]*,|(?i:string)\s*\{)\s*[\w-]+\s*=",
     "email": r"(?:From \S+ .*\n)?(?=(?:.+\n)*?From:)(?=(?:.+\n)*?Subject:)"
@@ -168,7 +170,7 @@ def _is_regular(lines: list[str]) -> bool:
         rows = [row.cells for row in split_rows(lines, delimiter)]
         if len(rows) >= _LEAST_ROWS and len(set(map(len, rows))) == 1 and len(rows[0]) > 1:
             # Prose puts a space after its marks, and a tab before a paragraph.
-            is_tight = delimiter == "\t" or f"{delimiter} " not in lines[0]
+            is_tight = delimiter in "\t|" or f"{delimiter} " not in lines[0]
             if is_tight and all(map(str.strip, rows[0][1:])) and any(row[0].strip() for row in rows):
                 return True
     return False

@@ -18,6 +18,8 @@ _BRACKETED = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}")
 _CELLS_REMEMBERED = 4096
 _TEXT = {str}
 _FLAGS_START = re.compile(r"\s*\[\s*[01tfTF]")
+# Labels would not repeat, so three of 0 and 1 need no brackets.
+_BARE_FLAGS = re.compile(r"[01](?:[ ,;|]+[01]){2,}+")
 _ANSWERS = {"accept", "reject", "ignore"}
 
 
@@ -39,16 +41,19 @@ class LabelColumns:
         self.styles = {
             column: self._style(column, [fields.get(column) for fields in sample]) for column in columns
         }
-        cells = {as_text(fields.get(column)).strip() for fields in sample for column in columns} - {""}
-        flags = set(map(as_flag, cells))
-        self.ticks = len(reading.options.label_columns) > 1 and True in flags and None not in flags
+        cells = {as_text(fields.get(column)).strip() for fields in sample for column in columns}
+        if reading.options.label_columns:
+            is_flags = set(map(as_flag, cells - {""})) in ({True}, {True, False})
+        else:  # `Subject 1` and `Subject 2` may hold the classes 0 and 1, but then leave gaps.
+            is_flags = set(map(as_flag, cells)) == {True, False}
+        self.ticks = len(columns) > 1 and is_flags
         if self.ticks:
             self._note("each label column is a rubric, and its cells say whether it applies.")
         answers = set(map(_answer, sample)) - {""}
         self.answered = bool(columns and answers) and answers <= _ANSWERS
         if self.answered:
             self._note(
-                "a document whose 'answer' is reject is an example against its label, and one whose "
+                "a document whose 'answer' is reject does not have its label, and one whose "
                 "'answer' is ignore is not yet filed."
             )
 
@@ -83,9 +88,11 @@ class LabelColumns:
     def _read_cell(self, text: str, style: _Style) -> tuple[str, ...] | None:
         cell = text.strip()
         if (style.bracketed or "," in cell) and _BRACKETED.fullmatch(cell) and spelt_value(cell) is None:
-            return self._in_value(cell[1:-1].replace('"', "").split(style.separator or ","), style)
-        labels = self._in_value(cell, style)
-        if labels and self.checked and cell[0] not in "[{":
+            labels = self._in_value(cell[1:-1].replace('"', "").split(style.separator or ","), style)
+            is_divided = "," in cell
+        else:
+            labels, is_divided = self._in_value(cell, style), cell[:1] in "[{"
+        if labels and self.checked and not is_divided:
             self.reading.cell_labels.update(labels)
         return labels
 
@@ -154,6 +161,8 @@ def _answer(fields: Fields) -> str:
 def _flags_in(value: Any) -> list[bool | None] | None:
     """Return the flags, if this is a list of several and nothing else."""
     if type(value) is str:
+        if _BARE_FLAGS.fullmatch(value.strip()):
+            return [digit == "1" for digit in value if digit in "01"]
         value = spelt_value(value.strip()) if _FLAGS_START.match(value) else None
     items = items_of(value) if value is not None else None
     flags = [

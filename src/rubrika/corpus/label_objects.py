@@ -96,8 +96,9 @@ def _of_object(item: Mapping[Any, Any], depth: int) -> list[Any] | None:
         return [
             " > ".join(map(cell_text, items_of(path) or [path])) for path in items_of(item["taxonomy"]) or ()
         ]
-    # Where doccano names the user, the id is that of the annotation.
-    for key in (*_LISTS, *(["label"] if "user" in item else []), *_NAMES, "value"):
+    # A number beside a name is the key of a database's row, and in doccano that of the annotation.
+    worded = ("label", "name") if type(item.get("id")) is int and not item.get("uri") else ()
+    for key in (*_LISTS, *worded, *_NAMES, "value"):
         if (value := item.get(key)) is not None and (not isinstance(value, str) or value):
             return names_in(value, depth + 1)
     if filled := [str(key) for key, value in item.items() if value is not None and key not in _NAMES]:

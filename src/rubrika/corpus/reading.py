@@ -14,7 +14,7 @@ from rubrika.corpus.options import Layout, ReadContext, keywords_explained, prin
 from rubrika.corpus.options import ReadOptions as ReadOptions
 from rubrika.corpus.outcome import check_joined
 from rubrika.corpus.summary import summarise_reading
-from rubrika.corpus.uniting import unite_rows
+from rubrika.corpus.uniting import unfile_bare_rejections, unite_rows
 from rubrika.errors import InputError
 from rubrika.inputs.frames import FrameKind, is_frame
 from rubrika.inputs.opening import STDIN, open_input
@@ -50,6 +50,7 @@ def conclude(parts: Iterable[dict[int, Document]], sources: Sequence[Any], readi
     corpus = Corpus([document for part in parts for document in part.values()])
     if not corpus.documents:
         raise _no_documents(sources, reading)
+    unfile_bare_rejections(corpus, reading)
     corpus.scheme = settle_labels(corpus, reading)
     if not reading.options.label_separator:
         check_joined(reading.cell_labels, reading.options.scheme, corpus)

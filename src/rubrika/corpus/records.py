@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from html import unescape
 from itertools import chain, islice
 from typing import NamedTuple
 
 from rubrika.corpus import prose
 from rubrika.corpus.columns import LABELS, METADATA, USUAL_NAMES, Columns, listed
-from rubrika.corpus.corpus import Document
+from rubrika.corpus.corpus import REJECTED, Document
 from rubrika.corpus.label_columns import LabelColumns
 from rubrika.corpus.label_objects import UnknownShapeError
 from rubrika.corpus.nested import Fields
 from rubrika.corpus.options import Layout, ReadContext
-from rubrika.corpus.values import as_date, as_text, is_placeholder
+from rubrika.corpus.values import CELL_ERRORS, as_date, as_text, is_placeholder
 from rubrika.errors import InputError, offer_choices
 from rubrika.inputs import limits
 
@@ -211,6 +212,7 @@ class _Source:
         text, title = _joined(fields, columns.texts), _joined(fields, columns.titles)
         id_ = fields.get(columns.ids[0]) if columns.ids else ""
         id_ = (id_ if type(id_) is str and id_.isascii() else as_text(id_)).strip()
+        id_ = "" if id_ in CELL_ERRORS else id_
         if text is None and title is None:
             return Document(id_, "", error=f"{self.place(line)}: it has no text. {self.text_remedy}")
         if not text:
@@ -220,7 +222,7 @@ class _Source:
         elif self.is_html:
             from rubrika.corpus.readers.html import markup_text
 
-            text = markup_text(text, self.place(line))
+            text, title = markup_text(text, self.place(line)), title and unescape(title)
         try:
             labels = self.label_columns.labels(fields)
         except UnknownShapeError as error:
@@ -259,5 +261,5 @@ class _Source:
             # The labels now say it. Written out beside them, the answer would be applied twice.
             metadata.pop("answer", None)
             if rejected := self.label_columns.rejected(fields):
-                metadata["rejected"] = rejected
+                metadata[REJECTED] = rejected
         return metadata

@@ -19,6 +19,8 @@ from rubrika.inputs.sheets import cell_text
 _URI = r"(?:<[^<>\s]+>|(?:https?://|urn:)[^<>\s|;]+)"
 _URIS = re.compile(rf"{_URI}(?:\s+{_URI})*+")
 _ANGLED = re.compile(r"(?:<[^<>]+>\s*)++")
+_HASHTAGS = re.compile(r"#\w++(?:\s++#\w++)++")
+_NUMPY_ITEM = re.compile(r"""np\.\w+\(('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[\d.]++)\)""")
 _CONTAINER = re.compile(
     r"""\[\s*(?:["'{\[\d].*|(?:true|false|True|False)\b.*)?\]|(?:\{|c?\()\s*["'].*[})]""", re.DOTALL
 )
@@ -27,7 +29,8 @@ _NUMBERS = re.compile(r"\[[\d.,\s]+\]")
 _LONGEST_LITERAL = 100_000
 # DSpace adds an authority's key and its confidence in it.
 _AUTHORITY = re.compile(r"::(?:(?!::).)*::(?:-1|0|[1-6]00)$")
-_PLACEHOLDERS = {"-", "–", "—", "n/a", "N/A", "#N/A", "NULL", "null", "NaN", "\\N", "<NA>"}
+CELL_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
+_PLACEHOLDERS = {"-", "–", "—", "n/a", "N/A", "NULL", "null", "NaN", "\\N", "<NA>", *CELL_ERRORS}
 _NO_TEXT = {*_PLACEHOLDERS, "nan", "[No abstract available]"}
 _INVISIBLE = dict.fromkeys(map(ord, "\0\xad\u200b\u200e\u200f\u2060\ufeff"))
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -68,6 +71,8 @@ def as_labels(value: Any, separator: str | None = None) -> list[str] | None:
 
 def spelt_value(cell: str) -> Any:
     """Read a list or an object that was saved into a cell: as JSON, or as Python, NumPy or R print it."""
+    if cell[1:4] == "np.":
+        cell = _NUMPY_ITEM.sub(r"\1", cell)
     if not _CONTAINER.fullmatch(cell):
         return None
     try:
@@ -93,8 +98,13 @@ def _split(cell: str, separator: str | None) -> list[str]:
         return cell.split() if separator == " " else cell.replace("\n", separator).split(separator)
     if cell[:1] == "<" and _ANGLED.fullmatch(cell) and not is_placeholder(cell):
         return re.findall(r"<([^<>]+)>", cell)
-    if ":" in cell and _URIS.fullmatch(cell):
+    if (":" in cell and _URIS.fullmatch(cell)) or (cell[:1] == "#" and _HASHTAGS.fullmatch(cell)):
         return cell.split()
+    if ";#" in cell and cell[0] != "#":  # SharePoint's lists, in which a name may go with its key
+        parts = [part.partition("|")[0] for part in cell.split(";#")]
+        names = (parts[1::2], parts[::2])
+        keyed = (one for one, keys in zip(names, names[::-1], strict=True) if "".join(keys).isdecimal())
+        return next(keyed, parts)
     return cell.replace("\n", "|").split("|") if "|" in cell else cell.replace("\n", ";").split(";")
 
 

@@ -77,6 +77,7 @@ def series_values(series: Any) -> list[Any]:
             return series.to_list()
         case "pyarrow":
             return series.to_pylist()
+    series = series.toarray() if hasattr(series, "toarray") else series
     return series.tolist() if hasattr(series, "tolist") else list(series)
 
 

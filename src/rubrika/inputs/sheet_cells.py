@@ -26,6 +26,7 @@ class Cell(NamedTuple):
 _REFERENCE = re.compile(rb' r=["\']([A-Z]*)(\d+)')
 _FAR_REFERENCE = re.compile(rb'=["\'](?:[G-Z][A-Z]\d|[A-Z]{3}\d|[A-Z]{0,2}\d{6})')
 _XLSX_CELL = re.compile(rb"<((?:\w+:)?c)( [^<>]*+)(?<!/)>.*?</\1>", re.DOTALL)
+_XLSX_ERROR = re.compile(rb'(<(?:\w+:)?c(?: [^<>]*)?) t="e"')
 _STYLE = re.compile(rb' s=["\'](\d+)')
 _ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)( [^<>]*+|/)?>")
 _ODS_REPEATS = re.compile(rb'-repeated="(\d{1,9})')
@@ -36,6 +37,13 @@ _XLSB_ROW, _XLSB_BLANK, _XLSB_LAST_VALUE = 0, 1, 11
 def xlsx_may_be_large(part: bytes) -> bool:
     """Tell, in one quick pass, whether a sheet may reach column GA or row 100,000."""
     return bool(_FAR_REFERENCE.search(part))
+
+
+def errors_as_texts(part: bytes) -> bytes:
+    """Calamine gives a cell such as #N/A as empty, but a formula's text as it is."""
+    if b"<office:document-content" in part[:200]:
+        return part.replace(b' office:string-value="" calcext:value-type="error"', b"")
+    return _XLSX_ERROR.sub(rb'\1 t="str"', part) if b' t="e"' in part else part
 
 
 def xlsx_extent(part: bytes) -> tuple[int, int, int]:

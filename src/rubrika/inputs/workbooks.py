@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 _FAR_ROWS, _FAR_COLUMNS = 1000, 200
 _MOST_STRAYS = 20
 _NO_SHEET = re.compile("sharedStrings|media/|Pictures/")
+_SHEET = re.compile(r"sheets/.*\.xml$|^content\.xml$")
 _ODS_CONTENT = "content.xml"
 
 
@@ -94,7 +95,7 @@ class Workbook:
         return defaultdict(str, {name: target.rpartition("/")[2] for name, target in named.items()})
 
     def _made_safe(self, data: bytes) -> bytes:
-        """Return the workbook without its stray cells."""
+        """Return the workbook without its stray cells, and with its errors as texts."""
         from zipfile import ZipFile
 
         with open_zip(data, self.file.name) as packed:
@@ -104,7 +105,7 @@ class Workbook:
                 self.index[name] = _unpack(data, part)
         styles = sheet_cells.xlsx_paddings(self.index.get("styles.xml", b""))
         sheets = (path for path in parts if not _NO_SHEET.search(path))
-        mended = {path: self._without_strays(path, _unpack(data, parts[path]), styles) for path in sheets}
+        mended = {path: self._mended(path, _unpack(data, parts[path]), styles) for path in sheets}
         if not any(mended.values()):
             return data
         with ZipFile(copy := io.BytesIO(), "w") as archive:
@@ -112,8 +113,9 @@ class Workbook:
                 archive.writestr(path, mended.get(path) or _unpack(data, part))
         return copy.getvalue()
 
-    def _without_strays(self, name: str, part: bytes, styles: dict[bytes, Padding]) -> bytes | None:
-        """Return None if there are none."""
+    def _mended(self, name: str, original: bytes, styles: dict[bytes, Padding]) -> bytes | None:
+        """Return None if the part can stay as it is."""
+        part = sheet_cells.errors_as_texts(original) if _SHEET.search(name) else original
         cells: Iterable[Cell] = ()
         if name == _ODS_CONTENT:
             cells = sheet_cells.ods_cells(part)
@@ -144,7 +146,7 @@ class Workbook:
                 name == _ODS_CONTENT
             )
             part = part[:start] + blank + part[end:]
-        return part if strays else None
+        return None if part is original else part
 
     def _strays(self, cells: list[Cell]) -> list[Cell]:
         """Return the few cells far to the right of the table, and if need be those far below it."""

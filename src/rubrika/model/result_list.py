@@ -39,6 +39,14 @@ class Results(list[Result]):
         results._in_order = tuple(results)
         return results
 
+    def __getitem__(self, index: Any) -> Any:
+        """A slice is `Results` too."""
+        found = super().__getitem__(index)
+        if isinstance(index, slice):
+            found = Results(found)
+            vars(found).update(vars(self))
+        return found
+
     def to_frame(self, shape: Shape = "wide", library: str | None = None) -> Any:
         """Return a frame of the kind that was classified, with its index.
 

@@ -82,13 +82,16 @@ def unwrap_records(value: Any) -> list[Any]:
     if is_ninjs(value) or ("annotations" in value and isinstance(value.get("data"), dict)):
         return [value]
     texts = [cell for key, cell in value.items() if base_key(str(key)) in TEXTS | TITLES]
-    lists = [cell for cell in value.values() if isinstance(cell, list) and cell and isinstance(cell[0], dict)]
-    wrapped = next(
-        (cell for cell in lists if any(base_key(str(key)) in TEXTS for key in cell[0]) or is_ninjs(cell[0])),
-        None,
-    )
-    if wrapped is not None or (not texts and len(lists) == 1 and "metadata" not in value):
-        return wrapped or lists[0]
+    if value.keys() - {"index"} == {"columns", "data"} and _are_rows(value["data"], value["columns"]):
+        return [dict(zip(map(str, value["columns"]), row, strict=True)) for row in value["data"]]
+    lists = _lists_of_objects(value)
+    # The answer of a search engine has its records one level down.
+    below = [] if texts else [cell for one in value.values() for cell in _lists_of_objects(one)]
+    if wrapped := list(filter(_holds_texts, lists)) or list(filter(_holds_texts, below)):
+        # Several lists of one kind are parts of a corpus, such as its sides for training and for testing.
+        return [item for cell in wrapped if cell[0].keys() == wrapped[0][0].keys() for item in cell]
+    if not texts and len(lists) == 1 and "metadata" not in value:
+        return lists[0]
     if texts and all(isinstance(cell, list) and len(cell) == len(texts[0]) for cell in value.values()):
         return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
     if value and "metadata" not in value and all(isinstance(cell, dict) for cell in value.values()):
@@ -96,6 +99,21 @@ def unwrap_records(value: Any) -> list[Any]:
             return [{key: column.get(row) for key, column in value.items()} for row in texts[0]]
         return [{"id": key} | fields for key, fields in value.items()]
     return [value]
+
+
+def _are_rows(rows: Any, columns: Any) -> bool:
+    lists = [columns, *rows] if isinstance(rows, list) else [None]
+    return all(isinstance(cells, list) and len(cells) == len(columns) for cells in lists)
+
+
+def _lists_of_objects(value: Any) -> list[list[Any]]:
+    cells = value.values() if isinstance(value, dict) else ()
+    return [cell for cell in cells if isinstance(cell, list) and cell and isinstance(cell[0], dict)]
+
+
+def _holds_texts(records: list[Any]) -> bool:
+    first = records[0]
+    return "_source" in first or is_ninjs(first) or any(base_key(str(key)) in TEXTS for key in first)
 
 
 def flat_record(

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from rubrika.corpus.corpus import Corpus, Document, is_missing
+from rubrika.corpus.label_objects import items_of
 from rubrika.corpus.nested import Fields, Flattener
 from rubrika.corpus.options import ReadContext
 from rubrika.corpus.readers.json_files import flat_record, unwrap_records
@@ -54,6 +55,8 @@ def _items(source: Any) -> Iterable[Any]:
 def _fields(item: Any, flatten: Flattener, place: Callable[[int], str], number: int) -> Fields | Document:
     if isinstance(item, Document):
         return item if item.id else msgspec.structs.replace(item)
+    if (cells := items_of(item)) is not None and not hasattr(item, "_asdict"):
+        item = cells[0] if len(cells) == 1 else cells  # a row of an array
     if isinstance(item, str) or is_missing(item):
         return {"text": item if isinstance(item, str) else ""}
     if isinstance(item, Mapping) or hasattr(item, "_asdict"):

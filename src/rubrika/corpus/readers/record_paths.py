@@ -247,6 +247,9 @@ def is_ninjs(record: Mapping[str, Any]) -> bool:
 
 def ninjs_fields(record: Fields, own_paths: Sequence[str]) -> Fields:
     """Return an IPTC news item's fields, with the user's own paths and whatever else is simple."""
+    if isinstance(headlines := record.get("headlines"), list):
+        main = [one for one in headlines if isinstance(one, dict) and str(one.get("role")).endswith("main")]
+        record = record | {"headlines": main or headlines}
     fields = fields_at(_NINJS, lambda path: list(filter(None, dig(record, path))))
     rest = {key: value for key, value in record.items() if key not in _NINJS_KEYS and not _is_nested(value)}
     return rest | fields | {path: found for path in own_paths if (found := dig(record, path))}

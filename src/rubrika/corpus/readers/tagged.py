@@ -1,4 +1,4 @@
-"""Bibliographic records in which each line begins with a tag: RIS, MEDLINE, Web of Science and EndNote.
+"""Bibliographic records in which each line begins with a tag: RIS, MEDLINE and their like.
 
 One parser serves them all. It streams, and unlike the libraries for them it loses no record that is cut
 off and no field that is repeated.
@@ -58,7 +58,7 @@ MEDLINE = Dialect(
     "PMID",
     None,
     _meanings(
-        title="TI",
+        title="TI BTI",
         abstract="AB",
         id="PMID",
         subjects="MH",
@@ -95,6 +95,24 @@ ENDNOTE = Dialect(
     ),
     ("%K",),
 )
+REFWORKS = Dialect(
+    "RefWorks",
+    re.compile(r"([A-Z][A-Z\d])(?:\s|$)(.*)"),
+    "RT",
+    None,
+    _meanings(
+        title="T1",
+        abstract="AB",
+        id="ID",
+        doi="DO",
+        subjects="K1",
+        author="A1",
+        journal="JF",
+        publisher="PB",
+        year="YR",
+        language="LA",
+    ),
+)
 Tags = dict[str, list[str]]
 
 
@@ -112,6 +130,10 @@ def read_web_of_science(file: Input, reading: ReadContext) -> Iterator[Document]
 
 def read_endnote(file: Input, reading: ReadContext) -> Iterator[Document]:
     return _read(ENDNOTE, file, reading)
+
+
+def read_refworks(file: Input, reading: ReadContext) -> Iterator[Document]:
+    return _read(REFWORKS, file, reading)
 
 
 def _read(dialect: Dialect, file: Input, reading: ReadContext) -> Iterator[Document]:
@@ -165,6 +187,8 @@ def tagged_records(dialect: Dialect, lines: Iterable[str]) -> Iterator[tuple[int
 def _fields(dialect: Dialect, tags: Tags) -> Fields:
     fields: Fields = {}
     for tag, values in tags.items():
+        if tag == "BTI" and "TI" in tags:  # A chapter goes by its own title, not by its book's.
+            continue
         meaning = dialect.meanings.get(tag)
         if tag == "MH" and dialect is MEDLINE:  # A star marks a main topic, and qualifiers follow a slash.
             values = [value.partition("/")[0].lstrip("*") for value in values]

@@ -51,6 +51,7 @@ def train(
     """
     recipe, executor = read_recipe(recipe, settings), executor or Executor(threads)
     options = {**(read_options or {}), **columns}
+    labels = list(labels) if isinstance(labels, Iterator) else labels
     if isinstance(corpus, Iterator) and not isinstance(labels, Scheme | None):
         corpus = list(corpus)  # Its first item tells what the second argument is.
     if gives_labels(corpus, labels) or (labels is not None and scheme is not None):

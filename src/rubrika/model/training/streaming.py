@@ -7,7 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
-from rubrika.corpus.corpus import LABELLED_BY_MODEL, Corpus, Document
+from rubrika.corpus.corpus import LABELLED_BY_MODEL, REJECTED, Corpus, Document
 from rubrika.corpus.partitions import walk
 from rubrika.corpus.reading import conclude, prepare
 from rubrika.corpus.uniting import unite_rows
@@ -54,5 +54,6 @@ def _digest(digest: Callable[[list[Document]], T], block: list[Document]) -> tup
 def _entry(document: Document) -> Document:
     text = document.full_text.encode(errors="replace")
     checksum = "" if document.is_blank else f"{crc32(text):08x}{len(text):x}"
-    kept = {key: value for key in ("date", LABELLED_BY_MODEL) if (value := document.metadata.get(key))}
+    keys = "date", LABELLED_BY_MODEL, REJECTED
+    kept = {key: value for key in keys if (value := document.metadata.get(key))}
     return Document(document.id, checksum, document.labels, "", kept)
