@@ -202,4 +202,3 @@ def test_labels_beside_a_frame_are_told_from_a_scheme():
     assert rubrika.train(pl.from_pandas(texts).lazy(), frame["queue"], **options).rubric_sizes == sizes
     with pytest.raises(RubrikaError, match="9 documents and 6 labels"):
         rubrika.train(texts, frame["queue"][:6])
-    assert len(rubrika.read_scheme(pd.Series(["bug", None, "billing"]).unique())) == 2

@@ -23,7 +23,10 @@ words = st.text("abcžЖ5,;\"'<&\\", min_size=1, max_size=6).map("x{}y".format)
 texts = st.lists(words, min_size=1, max_size=5).map(" ".join)
 labels = st.lists(st.text("abž01", min_size=1, max_size=4), min_size=1, max_size=3, unique=True).map(tuple)
 documents = st.lists(
-    st.builds(Document, st.text("019a", min_size=1), texts, labels, texts), min_size=1, max_size=4
+    st.builds(Document, st.text("019a", min_size=1), texts, labels, texts),
+    min_size=1,
+    max_size=4,
+    unique_by=lambda one: one.id,
 )
 
 

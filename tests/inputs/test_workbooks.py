@@ -15,7 +15,9 @@ from openpyxl.utils import get_column_letter
 
 from rubrika import Document, Result, read_corpus, read_documents, write_results
 from rubrika.errors import InputError
+from rubrika.inputs.opening import open_input
 from rubrika.inputs.sheet_cells import cell_name, xlsx_cells
+from rubrika.inputs.workbooks import Workbook
 
 FIXTURES = Path(__file__).with_name("fixtures")
 DOCUMENTS = [
@@ -123,6 +125,13 @@ def test_a_stray_cell_in_opendocument(tmp_path):
     corpus = read_corpus(ods(tmp_path / "a.ods", far))
     assert corpus.documents == [Document("a", "Wheat")]
     assert "XFD1048576" in " ".join(corpus.notes)
+
+
+def test_an_error_in_opendocument_keeps_its_text(tmp_path):
+    kind = 'office:value-type="string" office:string-value="" calcext:value-type="error"'
+    error = f"<table:table-cell {kind}><text:p>#N/A</text:p></table:table-cell>"
+    with open_input(ods(tmp_path / "a.ods", f"<table:table-row>{{}}{error}</table:table-row>")) as file:
+        assert list(Workbook(file).typed_rows("A"))[-1] == (3, ["x", "#N/A"])
 
 
 def test_a_stray_cell_in_a_binary_workbook(tmp_path):

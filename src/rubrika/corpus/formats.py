@@ -92,6 +92,14 @@ _UNREAD = {
     ".spacy": "JSON Lines",
     ".arrow": "Parquet",
     ".mrk": "MARC 21 or MARCXML",
+    ".arff": "CSV",
+}
+# Each holds many records, which must not pass for one text: how it begins, and what to export instead.
+_UNREAD_RECORDS = {
+    "MARC as text": (r"\s*+=?LDR\s.*\s+=?00\d\s", "MARC 21 or MARCXML"),
+    "Aleph's sequential format": (r"\s*+(?:\d{9} \w{3}.. L .*\s+){2}", "MARC 21 or MARCXML"),
+    "PICA": (r"\s*+(?:\d{3}[A-Z@](?:/\d+)? [$\x1fƒ].*\s+){2}", "MARC 21 or MARCXML"),
+    "Ovid's tagged format": (_SOME_LINES + r"<1>\s+[A-Z]{2}  - ", "RIS"),
 }
 
 
@@ -126,6 +134,9 @@ def format_of(file: Input, options: ReadOptions) -> str:
     found = None if known else next((name for name, start in _BY_TEXT.items() if re.match(start, head)), None)
     if found or suffix == ".xml" or options.record_path:
         return found or "xml"
+    for kind, (start, instead) in _UNREAD_RECORDS.items():
+        if re.match(start, head):
+            raise InputError(f"{file.name}: Rubrika does not read {kind}. Export the records as {instead}.")
     lines = [line for line in head.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES] if line.strip()]
     if _has_header(lines[:_HEADER_LINES], options, named_table=bool(known)):
         return "table"
@@ -168,12 +179,21 @@ def _is_regular(lines: list[str]) -> bool:
     """Tell whether lines without usual names are a table all the same: they all have the same few cells."""
     for delimiter in DELIMITERS:
         rows = [row.cells for row in split_rows(lines, delimiter)]
+        if delimiter == "\t" and _is_wide([row for row in rows[:2] if len(row) > 1] + rows[2:]):
+            return True
         if len(rows) >= _LEAST_ROWS and len(set(map(len, rows))) == 1 and len(rows[0]) > 1:
             # Prose puts a space after its marks, and a tab before a paragraph.
             is_tight = delimiter in "\t|" or f"{delimiter} " not in lines[0]
             if is_tight and all(map(str.strip, rows[0][1:])) and any(row[0].strip() for row in rows):
                 return True
     return False
+
+
+def _is_wide(rows: list[list[str]]) -> bool:
+    """Prose has no three columns, so here a heading may stand above, and a row may lack its last cells."""
+    if len(rows) < _LEAST_ROWS or sum(map(bool, map(str.strip, rows[0]))) < 3:
+        return False
+    return all(1 < len(row) <= len(rows[0]) + 1 for row in rows)
 
 
 def _has_header(lines: list[str], options: ReadOptions, *, named_table: bool) -> bool:

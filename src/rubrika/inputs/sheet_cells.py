@@ -39,9 +39,9 @@ def xlsx_may_be_large(part: bytes) -> bool:
     return bool(_FAR_REFERENCE.search(part))
 
 
-def errors_as_texts(part: bytes) -> bytes:
+def errors_as_texts(part: bytes, *, is_ods: bool) -> bytes:
     """Calamine gives a cell such as #N/A as empty, but a formula's text as it is."""
-    if b"<office:document-content" in part[:200]:
+    if is_ods:
         return part.replace(b' office:string-value="" calcext:value-type="error"', b"")
     return _XLSX_ERROR.sub(rb'\1 t="str"', part) if b' t="e"' in part else part
 

@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 _FAR_ROWS, _FAR_COLUMNS = 1000, 200
 _MOST_STRAYS = 20
 _NO_SHEET = re.compile("sharedStrings|media/|Pictures/")
-_SHEET = re.compile(r"sheets/.*\.xml$|^content\.xml$")
 _ODS_CONTENT = "content.xml"
 
 
@@ -115,7 +114,9 @@ class Workbook:
 
     def _mended(self, name: str, original: bytes, styles: dict[bytes, Padding]) -> bytes | None:
         """Return None if the part can stay as it is."""
-        part = sheet_cells.errors_as_texts(original) if _SHEET.search(name) else original
+        part = original
+        if name.endswith(".xml"):
+            part = sheet_cells.errors_as_texts(original, is_ods=name == _ODS_CONTENT)
         cells: Iterable[Cell] = ()
         if name == _ODS_CONTENT:
             cells = sheet_cells.ods_cells(part)

@@ -24,7 +24,7 @@ def read_scheme_object(source: Any, name: str, language: str, found: Findings) -
     elif isinstance(source, Mapping):
         rows = _rows_of_columns(source) if _holds_columns(source) else _rows_of_dict(source, found.notes)
     elif isinstance(source, Iterable) and not isinstance(source, bytes):
-        items = [item for item in series_values(source) if _text(item) or item == ""]
+        items = series_values(source)
         if items and all(isinstance(item, Rubric) for item in items):
             return items
         rows = list(map(_row_of_item, items))

@@ -28,9 +28,25 @@ def test_refworks(file):
     assert documents == [("Bees", "They swarm", ("bees", "honey")), ("Mills", "", None)]
 
 
-def test_a_table_with_spaced_bars_is_not_one_text(file):
-    with pytest.raises(RubrikaError, match="'Ref', 'Story'"):
-        read_corpus(file("a.txt", "Ref | Story\n1 | Bees swarm\n2 | Mills grind\n"))
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Ref | Story\n1 | Bees swarm\n2 | Mills grind\n", "'Ref', 'Story'"),
+        ("Ref\tStory\tDesk\n1\tBees swarm\n2\tMills grind\tcity\n", "'Ref', 'Story', 'Desk'"),
+        ("Export of May\n\nRef\tStory\tDesk\n1\tBees swarm\tfarm\n2\tMills grind\tcity\n", "--text-column"),
+        ("=LDR  00000nam a2200000 a 4500\n=001  1\n=245  00$aBees\n", "MARC as text"),
+        ("000000001 FMT   L BK\n000000001 24510 L $$aBees\n", "Aleph"),
+        ("003@ $0123\n021A $aBees\n", "PICA"),
+        ("Database: MEDLINE\n\n<1>\nUI  - 123\nTI  - Bees\n", "Ovid"),
+    ],
+)
+def test_records_are_not_taken_for_one_text(file, text, cause):
+    with pytest.raises(RubrikaError, match=cause):
+        read_corpus(file("a.txt", text))
+
+
+def test_numbered_paragraphs_are_one_text(file):
+    assert len(read_corpus(file("a.txt", "Ruling\n1.\tBees swarm.\n2.\tMills grind.\n3.\tSo held.\n"))) == 1
 
 
 def test_titles(file):

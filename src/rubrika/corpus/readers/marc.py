@@ -137,6 +137,7 @@ def _blocks(
         if not block:
             return
         yield block
+        block.clear()  # or two would be held at once
 
 
 def _document(
