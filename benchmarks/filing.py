@@ -15,7 +15,7 @@ import numpy as np
 from msgspec.structs import replace
 
 import rubrika
-from benchmarks.common import THREADS, corpus_folder, print_table
+from benchmarks.common import THREADS, corpus_folder, print_table, scheme_files
 
 CORPORA = "r90 ctdc-cs debtags-en eurlex-eurovoc tibsid-en-bk amazon-htc"
 STRANGERS = 0.15
@@ -81,8 +81,8 @@ def sides(name, tuning):
 def prepare(name, tuning):
     opening = OPEN_CASES.get(name)
     corpus = opening.corpus if opening else name
-    path = corpus_folder(corpus) / "rubrics.tsv"
-    scheme, (train, test) = rubrika.read_scheme(path) if path.is_file() else None, sides(corpus, tuning)
+    files = scheme_files(corpus_folder(corpus))
+    scheme, (train, test) = rubrika.read_scheme(*files) if files else None, sides(corpus, tuning)
     if opening is None:
         return Case(train, scheme, test)
     if opening.level:

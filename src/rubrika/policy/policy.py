@@ -1,6 +1,7 @@
 """What a model has learnt of how far to trust itself, and the filing rule that follows from its settings."""
 
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,7 @@ from rubrika.policy.other_subjects import OtherSubjects
 from rubrika.policy.promise import Promise, make_promise
 from rubrika.policy.settings import PolicySettings
 from rubrika.policy.trade_off import Filing, TradeOff
+from rubrika.policy.twins import Twins
 from rubrika.policy.validation_record import ValidationRecord
 from rubrika.scheme.labels import Finder
 from rubrika.scheme.scheme import Scheme
@@ -44,6 +46,7 @@ class Policy(Learner):
 
     domain_: dict[str, Any]
     other_subjects_: dict[str, Any]
+    twins_: dict[str, Any] | None = None
     record_: dict[str, Any]
     documents_: int
     examples_: Array
@@ -72,11 +75,14 @@ class Policy(Learner):
         whole = held_out.training.whole.labels
         self.documents_, self.examples_ = len(labels), whole.where(whole.values >= 1).column_counts() > 0
         self.exclusive_ = bool(np.count_nonzero(self.examples_) > 1 and (labels.lengths == 1).all())
-        other_subjects, domain = OtherSubjects(), Domain()
+        other_subjects, domain, twins = OtherSubjects(), Domain(), Twins()
+        decisions, followed = twins.fit(held_out)
+        held_out, self.twins_ = replace(held_out, decisions=decisions), twins.state()
         suspicion = other_subjects.fit(held_out)
         outside = domain.fit(held_out, suspicion.odds, self.examples_)
         self.other_subjects_, self.domain_ = other_subjects.state(), domain.state()
-        record = ValidationRecord.of(held_out, suspicion, outside if self.settings.out_of_domain else None)
+        strangers = outside if self.settings.out_of_domain else None
+        record = ValidationRecord.of(held_out, suspicion, strangers, followed)
         self.record_, self.omitted_weight_ = record.state(), fit_omitted_weight(record)
         best = held_out.decisions.probabilities[:, 0]
         self.usual_confidence_ = float(best.mean()) if domain.sample_ and len(record) else None
@@ -110,6 +116,10 @@ class Policy(Learner):
     @cached_property
     def other_subjects(self) -> OtherSubjects:
         return OtherSubjects().restore(self.other_subjects_)
+
+    @cached_property
+    def twins(self) -> Twins:
+        return Twins().restore(self.twins_ or {})
 
     @cached_property
     def scope(self) -> Scope:

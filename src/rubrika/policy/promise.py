@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from rubrika.kernels.arrays import Array
 from rubrika.policy.bounds import effective_sizes, lower_bound
 from rubrika.policy.filing.broader import BroaderRubrics
 from rubrika.policy.filing.curve import NEVER
@@ -123,13 +124,18 @@ def make_promise(
 def recall_cut(record: ValidationRecord, recall: float) -> tuple[float, float]:
     """Return the probability from which to assign as well, and the highest recall that can be promised."""
     probabilities, true = record.candidates.values, record.labels.lengths.astype(np.float64)
+    # The promise is to hold on a backlog with twins, and on one without.
+    backlogs = [true > 0] if record.followed is None else [true > 0, (true > 0) & ~record.followed]
+
+    def bound_within(found: Array, rows: Array) -> float:
+        if not rows.any():
+            return 0.0
+        size = effective_sizes(found[rows], true[rows], record.groups[rows])[-1:]
+        return float(lower_bound(np.array([found[rows].sum() / true[rows].sum()]), size)[0])
 
     def bound(cut: float) -> float:
-        found = record.count(record.right & (record.assigned | (probabilities >= cut)))[true > 0]
-        if not len(found):
-            return 0.0
-        size = effective_sizes(found, true[true > 0], record.groups[true > 0])[-1:]
-        return float(lower_bound(np.array([found.sum() / true.sum()]), size)[0])
+        found = record.count(record.right & (record.assigned | (probabilities >= cut)))
+        return min(bound_within(found, rows) for rows in backlogs)
 
     cuts = [NEVER, *np.unique(probabilities[record.right & ~record.assigned])[::-1].tolist()]
     best = bound(cuts[-1])

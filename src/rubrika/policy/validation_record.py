@@ -31,10 +31,12 @@ class ValidationRecord:
     odds: Array
     unlike: Array
     """Its `Suspicion`, which the probabilities do not yet allow for."""
+    followed: Array | None = None
+    """Which documents were scored by a twin's labels, if any were. A backlog may have none such."""
 
     @classmethod
     def of(
-        cls, held_out: "HeldOut", suspicion: tuple[Array, Array], strangers: Array | None = None
+        cls, held_out: "HeldOut", suspicion: tuple[Array, Array], strangers: Array | None, followed: Array
     ) -> "ValidationRecord":
         """`strangers` marks the documents that are out of domain, to which nothing is assigned."""
         rows = np.arange(len(held_out.rows) if is_blind(held_out) else 0)
@@ -62,7 +64,9 @@ class ValidationRecord:
             decisions.assigned.take(cells),
             labels,
             rows if groups is None else groups[rows],
-            *(column[rows] for column in suspicion),
+            suspicion[0][rows],
+            suspicion[1][rows],
+            followed[rows] if followed.any() else None,
         )
 
     def state(self) -> dict[str, Any]:

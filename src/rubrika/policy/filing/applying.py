@@ -41,6 +41,7 @@ def apply_policy(
     policy: Policy, block: list[Document], documents: Analysed, evidence: Evidence, decisions: Decisions
 ) -> Outcome:
     settings, scope, rule = policy.settings, policy.scope, policy.rule
+    decisions = policy.twins.follow(documents, evidence, decisions)
     suspicion, worded = Suspicion.none(len(block)), documents.lengths > 0
     if settings.other_subjects:
         suspicion = policy.other_subjects.judge(documents, decisions, policy.coverage_["split"])

@@ -13,6 +13,7 @@ NEVER = 2.0
 _NEARLY_BEST, _MOST_CUTS = 1.1, 2000
 _CHANGE_SHORTFALL, _STRANGER_SHORTFALL = 0.02, 0.015
 """How far below the promise a backlog that differs may fall. The second is held against a mere estimate."""
+_TWIN_SHORTFALL, _FEW_STEPS = 0.01, 50
 _SHORTFALL_OF_ERRORS = 0.3
 
 
@@ -47,12 +48,14 @@ class FilingCurve(NamedTuple):
         return float(self.promisable.max(initial=0))
 
 
-def trace(steps: Steps, groups: Array, stand_ins: StandIns | None, least_steps: float) -> FilingCurve:
+def trace(
+    steps: Steps, groups: Array, stand_ins: StandIns | None, least_steps: float, followed: Array | None
+) -> FilingCurve:
     """Take the steps, the surest first. `groups` has each held-out document's group of near-copies.
 
     A cut keeps a promise if a one-sided 95% bound on its precision does. It must also come near it on a
-    backlog that differs: as stretches of the corpus differ, or by having documents on other subjects.
-    Without `stand_ins`, the stretches must keep the promise in full.
+    backlog that differs: as stretches of the corpus differ, by having documents on other subjects, or by
+    lacking those that `followed` a twin. Without `stand_ins`, the stretches must keep the promise in full.
     """
     order = np.argsort(-steps.keys, kind="stable")
     keys, rows, made, right, expected = (column[order] for column in steps)
@@ -73,6 +76,12 @@ def trace(steps: Steps, groups: Array, stand_ins: StandIns | None, least_steps: 
             _forgiven(bounds, _CHANGE_SHORTFALL), _forgiven(hits / (filed + added), _STRANGER_SHORTFALL)
         )
         bounds = np.minimum(lower_bound(hits / filed, sizes[ends], correction=LEAST_CORRECTION), worst)
+    if followed is not None:
+        new_filed, new_hits = ((counts * ~followed[rows]).cumsum()[ends] for counts in (made, right))
+        foreseen = (expected * ~followed[rows]).cumsum()[ends]
+        # Where little but twins is filed, the scores of the rest say more than their few labels.
+        without_twins = (new_hits + _FEW_STEPS * (foreseen + 1) / (new_filed + 1)) / (new_filed + _FEW_STEPS)
+        bounds = np.minimum(bounds, _forgiven(without_twins, _TWIN_SHORTFALL))
     # Cuts are tested in a fixed order and the first failure ends it, so many tries gain no luck. The
     # start is the loosest for which the probabilities, without the labels, foresee nearly the best bound.
     firsts = np.sort(np.unique(groups[rows], return_index=True)[1])

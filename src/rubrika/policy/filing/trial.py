@@ -97,7 +97,8 @@ class Trial:
     def _trace(self, steps: Steps) -> FilingCurve:
         # A branch is judged by its own documents, however few of all they are.
         narrowed = np.count_nonzero(self._labels.lengths) if self._scope.options.within else len(self._record)
-        return trace(steps, self._record.groups, self._stand_ins, _LEAST_SHARE * narrowed)
+        record = self._record
+        return trace(steps, record.groups, self._stand_ins, _LEAST_SHARE * narrowed, record.followed)
 
     def _file(self, rule: FilingRule) -> tuple[Array, Array]:
         return rule.file(self._measured(rule.measure))
