@@ -32,7 +32,7 @@ def test_an_unseen_subject_scores_low_and_is_not_filed(narrow):
     assert totals[strange].mean() < 0.3 < 0.9 < totals[~strange].mean()
     assert filed[strange].mean() < 0.05 < 0.9 < filed[~strange].mean()
     closed = model.with_policy(other_subjects=0).classify(backlog)
-    assert [result.assigned for result in closed] == [result.assigned for result in results]
+    assert [result.rubrics[0].id for result in closed] == [result.rubrics[0].id for result in results]
     before, after = (np.array([one.rubrics[0].score for one in some])[strange] for some in (closed, results))
     assert after.mean() < before.mean() / 2
 
@@ -117,3 +117,13 @@ def test_reuters_with_unseen_topics(shared, monkeypatch):
     precision, _, filed, unrelated = map(float, figures)
     assert (precision >= 93, filed >= 50, unrelated < 1) == (True, True, True)
     assert model.classify("Happy birthday! See you at the party tonight")[0].assigned == []
+
+
+def test_a_single_label_model_assigns_nothing_to_a_likely_stranger(narrow):
+    backlog = sample_corpus(500, 1, single=True)
+    model = narrow.with_policy(out_of_domain=False)
+    results, closed = (one.classify(backlog, top=1) for one in (model, model.with_policy(other_subjects=0)))
+    bare = [n for n, result in enumerate(results) if not result.assigned]
+    assert bare
+    assert all(backlog[n].labels == ("rates",) and closed[n].assigned for n in bare)
+    assert all(results[n].status == "review" and 0 < results[n].rubrics[0].score < 0.1 for n in bare)

@@ -3,6 +3,7 @@ import pytest
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
+import rubrika
 from rubrika import Corpus, Document, Rubric, RubrikaError, Scheme
 from rubrika.executor import Executor
 from rubrika.policy.results import Result, Suggestion
@@ -136,3 +137,11 @@ def test_evaluating_a_model_matches_scikit_learn_on_its_results(model):
     assert evaluation.micro_f1 == pytest.approx(f1_score(truth, assigned, average="micro"))
     used = truth.any(axis=0)
     assert evaluation.macro_f1 == pytest.approx(f1_score(truth[:, used], assigned[:, used], average="macro"))
+
+
+def test_texts_may_be_followed_by_their_labels():
+    model, test = rubrika.train(sample_corpus(60), language="en"), sample_corpus(20, 1)
+    texts, labels = [one.text for one in test], [list(one.labels) for one in test]
+    expected = evaluate(model, test).micro
+    assert evaluate(model, texts, labels).micro == expected
+    assert evaluate(model, texts, labels=labels).micro == expected

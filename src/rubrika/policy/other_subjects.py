@@ -27,6 +27,7 @@ _RECOGNISED = 0.3
 _MOST_DOUBT, _STEEPNESS, _ODD_FROM = 0.03, 3.0, -1.3
 _MOST_ODDS, _LONGEST_ODDS = 0.15, 9.0
 _PRIOR_DOCUMENTS = 10
+_SHORTEST, _SURE_THOUGH_SHORT = 0.75, 0.95
 
 
 class Suspicion(NamedTuple):
@@ -49,6 +50,8 @@ class Suspicion(NamedTuple):
 class OtherSubjects(Learner):
     doubt_weight_: float = 0.0
     typicality_: dict[str, Any] | None = None
+    least_terms_: float = 0.0
+    """Hardly any held-out document is near so short."""
 
     def fit(self, held_out: HeldOut) -> Suspicion:
         """Return what it makes of the held-out documents."""
@@ -60,7 +63,9 @@ class OtherSubjects(Learner):
         self.doubt_weight_ = likely / max(1 - float(best.mean()), _LEAST_ERROR)
         typicality = Typicality()
         values, self.typicality_ = typicality.fit(held_out), typicality.state()
-        return self._suspect(best, values, typicality.allowance(held_out.training.documents))
+        documents = held_out.training.documents
+        self.least_terms_ = _SHORTEST * float(np.quantile(documents.lengths, 0.01))
+        return self._suspect(documents, best, values)
 
     def judge(self, documents: Analysed, decisions: Decisions, split: Array) -> Suspicion:
         """`split` marks the parts of split rubrics. Doubt between those is no doubt about the subject."""
@@ -70,16 +75,18 @@ class OtherSubjects(Learner):
         best = decisions.probabilities[:, 0]
         if split.any():
             best = np.maximum(best, (decisions.probabilities * split[decisions.rubrics]).sum(1).clip(max=1))
-        return self._suspect(best, values, self._typicality.allowance(documents))
+        return self._suspect(documents, best, values)
 
-    def _suspect(self, best: Array, typicality: Array, allowance: Array) -> Suspicion:
+    def _suspect(self, documents: Analysed, best: Array, typicality: Array) -> Suspicion:
         def unrelated(typicality: Array) -> Array:
             strangeness = np.exp(np.minimum(_STEEPNESS * (_ODD_FROM - typicality), 20))
             return np.minimum(1 - best, _MOST_DOUBT) * strangeness
 
-        odds = self.doubt_weight_ * (1 - best) + unrelated(typicality + allowance)
+        odds = self.doubt_weight_ * (1 - best) + unrelated(typicality + self._typicality.allowance(documents))
+        too_short = (documents.lengths < self.least_terms_) & (best < _SURE_THOUGH_SHORT)
+        unlike = too_short | (unrelated(typicality) > _MOST_ODDS)
         # Where no rubric is likely, as among thousands, the best one's words say little about the document.
-        return Suspicion(odds.astype(np.float32), (unrelated(typicality) > _MOST_ODDS) & (best > 0.5))
+        return Suspicion(odds.astype(np.float32), unlike & (best > 0.5))
 
     @cached_property
     def _typicality(self) -> Typicality:

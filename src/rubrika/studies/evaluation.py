@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from rubrika._util.wording import counted
-from rubrika.corpus.arguments import as_corpus, split_options
+from rubrika.corpus.arguments import as_corpus, labelled, split_options
 from rubrika.corpus.corpus import Corpus
 from rubrika.errors import InputError, RecipeError
 from rubrika.executor import Executor
@@ -110,7 +111,7 @@ class Evaluation:
 def evaluate(
     model: "Model",
     corpus: Corpus | Any,
-    beta: float = 1.0,
+    beta: float | Any = 1.0,
     executor: Executor | None = None,
     by: str | None = None,
     **options: Any,
@@ -118,10 +119,15 @@ def evaluate(
     """Classify the corpus and compare the results with the labels that people gave its documents.
 
     `by` names a field of the metadata to split the figures by. `options` are those of `Model.with_options`,
-    and for a file or frame those of `read_corpus`.
+    and for a file or frame those of `read_corpus`. As in `train`, texts may be followed by their labels.
     """
+    labels = options.pop("labels", None)
+    if not isinstance(beta, Real):
+        labels, beta = beta, 1.0
     _check_beta(beta)
     reading, options = split_options(options)
+    if labels is not None:
+        corpus, reading = labelled(corpus, labels, **reading), {"label_columns": "labels"}
     model, given = model.with_options(**options), as_corpus(corpus, model.scheme, **reading)
     corpus = given.with_text()
     results = track(model.stream(corpus, top=RANKED, executor=executor), "Evaluating", len(corpus))

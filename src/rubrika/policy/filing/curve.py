@@ -76,12 +76,6 @@ def trace(
             _forgiven(bounds, _CHANGE_SHORTFALL), _forgiven(hits / (filed + added), _STRANGER_SHORTFALL)
         )
         bounds = np.minimum(lower_bound(hits / filed, sizes[ends], correction=LEAST_CORRECTION), worst)
-    if followed is not None:
-        new_filed, new_hits = ((counts * ~followed[rows]).cumsum()[ends] for counts in (made, right))
-        foreseen = (expected * ~followed[rows]).cumsum()[ends]
-        # Where little but twins is filed, the scores of the rest say more than their few labels.
-        without_twins = (new_hits + _FEW_STEPS * (foreseen + 1) / (new_filed + 1)) / (new_filed + _FEW_STEPS)
-        bounds = np.minimum(bounds, _forgiven(without_twins, _TWIN_SHORTFALL))
     # Cuts are tested in a fixed order and the first failure ends it, so many tries gain no luck. The
     # start is the loosest for which the probabilities, without the labels, foresee nearly the best bound.
     firsts = np.sort(np.unique(groups[rows], return_index=True)[1])
@@ -90,7 +84,16 @@ def trace(
     start = int(np.flatnonzero(1 - foreseen <= _NEARLY_BEST * (1 - foreseen.max()))[-1])
     bounds[start:] = np.minimum.accumulate(bounds[start:])
     bounds[:start] = bounds[start]
+    if followed is not None:
+        rest = ((counts * ~followed[rows]).cumsum()[ends] for counts in (made, right, expected))
+        bounds = np.minimum(bounds, _without_twins(*rest))
     return FilingCurve(keys[ends], bounds)
+
+
+def _without_twins(filed: Array, hits: Array, expected: Array) -> Array:
+    # Where little but twins is filed, the scores of the rest say more than their few labels.
+    precisions = (hits + _FEW_STEPS * (expected + 1) / (filed + 1)) / (filed + _FEW_STEPS)
+    return np.maximum.accumulate(_forgiven(precisions, _TWIN_SHORTFALL)[::-1])[::-1]
 
 
 def _forgiven(precisions: Array, most: float) -> Array:
