@@ -53,8 +53,8 @@ def apply_policy(
     signs = DriftCounts(int(worded.sum()), *(column.sum().item() for column in sums))
 
     applies = suspicion.chance_any_applies(settings.other_subjects)
-    if settings.recall is None and (is_stranger := applies < _LEAST_APPLYING).any():
-        # Even a single-label model's best rubric is then a mere suggestion, unless it wins outright.
+    if scope.exclusive and settings.recall is None and (is_stranger := applies < _LEAST_APPLYING).any():
+        # The best rubric had to pass no cut. Here it is a mere suggestion, unless it wins outright.
         decisions = decisions.assigning(
             decisions.assigned & ~(is_stranger[:, None] & (decisions.probabilities < 0.5))
         )
