@@ -65,6 +65,11 @@ RECORDS = {
     "label studio": lambda labels: {"annotations": [choices(labels)], "predictions": [choices(NAMES)]},
     "label studio, brief": lambda labels: {"topic": {"choices": labels} if labels[1:] else labels[0]},
     "github": lambda labels: {"labels": [{"id": 2080 + len(label), "name": label} for label in labels]},
+    "prodigy, numbered": lambda labels: {
+        "options": [{"id": number, "text": name} for number, name in enumerate(NAMES)],
+        "accept": list(map(NAMES.index, labels)),
+        "answer": "accept",
+    },
     "prodigy": lambda labels: {
         "options": [{"id": name} for name in NAMES],
         "accept": labels,

@@ -66,7 +66,7 @@ class LabelColumns:
             return () if self.rejected(fields) else None
         found: tuple[str, ...] | None = None
         for column, style in self.styles.items():
-            value = fields.get(column)
+            value = _accepted(fields) if self.answered and column == "accept" else fields.get(column)
             if type(value) is str:
                 labels = self._in_cell(value, style)
             elif type(value) is list and value and not style.flags and _TEXT.issuperset(map(type, value)):
@@ -156,6 +156,15 @@ class LabelColumns:
 
 def _answer(fields: Fields) -> str:
     return as_text(fields.get("answer")).strip().lower()
+
+
+def _accepted(fields: Fields) -> Any:
+    """Return Prodigy's choices. An option that is only numbered goes by its text."""
+    options = (one for one in items_of(fields.get("options")) or () if isinstance(one, dict))
+    texts = {one["id"]: one.get("text") for one in options if type(one.get("id")) is int}
+    if not texts or (chosen := items_of(fields.get("accept"))) is None:
+        return fields.get("accept")
+    return [(type(one) is int and texts.get(one)) or one for one in chosen]
 
 
 def _flags_in(value: Any) -> list[bool | None] | None:

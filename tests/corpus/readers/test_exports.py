@@ -56,3 +56,18 @@ def test_titles(file):
     assert read_corpus([{"uri": "urn:1", "headlines": headlines}])[0].title == "Bees swarm"
     post = {"title": {"rendered": "Bees &amp; mills"}, "content": {"rendered": "<p>Both hum.</p>"}}
     assert read_corpus([post])[0].title == "Bees & mills"
+
+
+def test_wordpress_escapes_its_names_and_may_put_the_excerpt_first(file):
+    item = (
+        "<title><![CDATA[Bees &amp; mills]]></title><e:encoded>Both</e:encoded>"
+        "<c:encoded>Both hum.</c:encoded><category><![CDATA[Food &amp; drink]]></category>"
+    )
+    [post] = read_corpus(file("a.xml", f'<rss xmlns:c="c" xmlns:e="e"><item>{item}</item></rss>'))
+    assert (post.title, post.text, post.labels) == ("Bees & mills", "Both hum.", ("Food & drink",))
+
+
+def test_the_kind_of_an_atom_entry_is_no_label(file):
+    kinds = '<category scheme="http://example.org/2005#kind" term="post"/><category term="bees"/>'
+    [entry] = read_corpus(file("a.xml", f"<feed><entry><title>Bees\n  swarm</title>{kinds}</entry></feed>"))
+    assert (entry.title, entry.labels) == ("Bees swarm", ("bees",))

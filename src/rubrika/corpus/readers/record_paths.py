@@ -21,6 +21,8 @@ class XmlFormat(NamedTuple):
     """The XPath that a record must satisfy to be a document."""
     names_are_whole: bool = False
     """Whether each label has an element to itself. Elsewhere people type several into one."""
+    escaped: tuple[str, ...] = ()
+    """The fields that are written as in HTML, with `&amp;`, even where XML needs no escapes."""
 
 
 def _paths(**fields: str | tuple[str, ...]) -> Paths:
@@ -34,7 +36,8 @@ def _named(names: str, prefix: str = "") -> str:
 _RSS = _paths(
     id=("post_id", "guid", "link"),
     title="title[1]",
-    text=("encoded[1]", "description[1]"),
+    # The content and its excerpt differ only in their namespaces.
+    text=("encoded[string-length() >= string-length(../encoded[2])][1]", "description[1]"),
     categories="category[not(@domain) or @domain='category' or contains(@domain, '/')]"
     "[not(@nicename='uncategorized')]",
     tags="category[@domain='post_tag']",
@@ -79,6 +82,7 @@ XML_FORMATS = (
         "not(post_type) or (post_type='post' or post_type='page' or category[@domain='category'])"
         " and not(status='trash' or status='auto-draft')",
         names_are_whole=True,
+        escaped=("title", "categories", "tags"),
     ),
     XmlFormat(
         "Atom",
@@ -88,7 +92,7 @@ XML_FORMATS = (
             id="id",
             title="title",
             text=("content", "summary"),
-            categories="category/@term",
+            categories="category[not(contains(@scheme, '#kind'))]/@term",
             author="author/name",
             date=("published", "updated"),
         ),
@@ -234,7 +238,7 @@ def fields_at(paths: Paths, select: Callable[[str], list[Any]]) -> Fields:
         from rubrika.corpus.readers.html import markup_text
 
         fields["text"] = markup_text(text, "a record's text")
-    fields["title"] = as_text(fields["title"], " ")
+    fields["title"] = " ".join(as_text(fields["title"]).split())
     return fields
 
 

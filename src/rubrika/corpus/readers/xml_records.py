@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from functools import lru_cache
+from html import unescape
 from typing import Any
 
 from lxml import etree
@@ -121,6 +122,8 @@ def _fields(record: Any, format_: XmlFormat, own: dict[str, str], options: ReadO
         return list(filter(None, map(_text, found if isinstance(found, list) else [found])))
 
     fields = fields_at(format_.paths, select) if format_.paths else _children(record, "")
+    for key in fields.keys() & format_.escaped:
+        fields[key] = unescape(fields[key]) if key == "title" else list(map(unescape, fields[key]))
     for name, path in own.items():
         if name not in format_.paths and (found := select(path)):
             fields[name] = found[0] if name == options.id_column else found
