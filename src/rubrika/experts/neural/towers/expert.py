@@ -102,8 +102,10 @@ class Towers(Expert):
 
     def portray(self, analyser: Analyser, rubric: int) -> Explanation:
         leanings = np.einsum("pk,k->p", self._table, self._rubrics[rubric])
-        pieces = self._pieces.of_terms.take(slice(len(analyser.frequencies().counts)))
-        weights = pieces.with_values(pieces.values * leanings[pieces.columns]).sums()
+        counts = analyser.frequencies().counts
+        pieces = self._pieces.of_terms.take(slice(len(counts)))
+        # A rare word may only share some letters with the telling ones.
+        weights = pieces.with_values(pieces.values * leanings[pieces.columns]).sums() * counts / (counts + 10)
         terms = np.argsort(-np.abs(weights), kind="stable")[:PORTRAYED]
         return by_terms(analyser, Features(), terms, weights[terms])
 
