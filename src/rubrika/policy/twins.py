@@ -19,8 +19,8 @@ from rubrika.text.analysed import Analysed
 
 MOST_RECURRING = 0.15
 """More copies than this share say that files were joined or texts multiplied, not that documents recur."""
-_GRADES = np.array([0.8, 0.9])
-"""The likeness from which a twin is of the first and of the second grade. An equal text has about 1."""
+_GRADES = np.array([0.7, 0.8, 0.9])
+"""The likeness at which each grade of twin begins. An equal text has about 1."""
 _LEAST_TWINS, _LEAST_TRUST = 30, 0.85
 
 

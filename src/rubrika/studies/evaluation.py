@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
-from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import numpy as np
@@ -122,9 +121,9 @@ def evaluate(
     and for a file or frame those of `read_corpus`. As in `train`, texts may be followed by their labels.
     """
     labels = options.pop("labels", None)
-    if not isinstance(beta, Real):
+    if not isinstance(beta, int | float | np.number):
         labels, beta = beta, 1.0
-    _check_beta(beta)
+    _check_beta(beta := float(beta))
     reading, options = split_options(options)
     if labels is not None:
         corpus, reading = labelled(corpus, labels, **reading), {"label_columns": "labels"}
