@@ -3,15 +3,18 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test check clean
+.PHONY: demo test check site clean
 
 demo: .venv/.product
 	$(BIN)/rubrika demo
 
-test: check
+test: check site
 	$(BIN)/python tests/programs.py
 	$(BIN)/rubrika train examples/catalogue.csv --scheme examples/scheme.csv -o .venv/warm-up.rubrika
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+site: .venv/.tests
+	$(BIN)/mkdocs build --strict
 
 check: .venv/.tests
 	$(BIN)/ruff check

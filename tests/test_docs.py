@@ -12,10 +12,16 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("benchmarks/README.md")])
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+OUTPUT = re.compile(r"^```text\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def name_of(page):
     return page.relative_to(ROOT).as_posix()
+
+
+def shapes_of(output):
+    """Return the lines without their figures, which another processor may round differently."""
+    return {re.sub(r"[\d\s]+", "", line) for line in output.splitlines()}
 
 
 def text_of(page):
@@ -35,6 +41,9 @@ def test_examples_run(page, tmp_path):
         [sys.executable, "page.py"], cwd=tmp_path, env=environment, input="", capture_output=True, text=True
     )
     assert run.returncode == 0, run.stderr
+    if page.name == "tutorial.md":
+        shown = "".join(OUTPUT.findall(text_of(page)))
+        assert shapes_of(shown) <= shapes_of(run.stdout + run.stderr)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
@@ -42,3 +51,8 @@ def test_links_lead_to_files(page):
     prose = re.sub(r"^```.*?^```", "", text_of(page), flags=re.MULTILINE | re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_manual_stays_short():
+    pages = [ROOT / "README.md", ROOT / "benchmarks" / "RESULTS.md", *ROOT.glob("docs/**/*.md")]
+    assert sum(len(text_of(page).split()) for page in pages if page.parent.name != "reference") <= 22_000
