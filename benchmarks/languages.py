@@ -1,7 +1,12 @@
 """What each setting of the analyser is worth, in many languages, in mixed collections and with metadata.
 
 The texts are Debian's translations of the package descriptions on the training side of debtags-en.
-docs/guide/languages.md says how to fetch them.
+On Debian 12 with only `bookworm main` among its sources:
+
+    mkdir -p lists/partial
+    apt-get update -o Dir::State::Lists=$PWD/lists -o Acquire::GzipIndexes=false \\
+        -o Acquire::Languages=da,de,fi,fr,it,ko,sk,uk
+    python -m benchmarks.languages lists
 """
 
 import argparse

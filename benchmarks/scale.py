@@ -1,6 +1,7 @@
-"""Train and classify on a synthetic corpus of growing size: python -m benchmarks.scale [DOCUMENTS...]
+"""Train and classify on a synthetic corpus: python -m benchmarks.scale [--titles] [DOCUMENTS...]
 
-The corpus has a fifth as many rubrics as documents, in families of fifty. Rubric sizes and word frequencies
+The corpus has a fifth as many rubrics as documents, up to 200,000, in families of fifty.
+Rubric sizes and word frequencies
 follow Zipf's law without an upper end to the vocabulary, so it grows with the corpus as a real one does.
 Its quality figures say nothing about real text.
 """
@@ -35,16 +36,18 @@ def topic_words(topics, ranks):
     return (300 * 1000 ** (mixed / 2.0**64)).astype(np.int64)
 
 
-def documents(first, count, rubrics):
+def documents(first, count, rubrics, titles):
     random = np.random.default_rng(first)
     label_counts = 1 + random.poisson(1.6, count)
     labels = (30 * (rubrics / 30 + 1) ** random.random(label_counts.sum()) - 30).astype(np.int64)
     lengths = random.lognormal(5, 0.45, count).astype(np.int64) + 20
+    lengths = lengths // 18 + 1 if titles else lengths
     rows = np.repeat(np.arange(count), lengths)
     label_starts = np.cumsum(label_counts) - label_counts
     topics = labels[label_starts[rows] + random.integers(label_counts[rows])]
     # Common words fall off as 1 / rank; rare ones faster, and without end.
     kind, draw = random.random((2, len(rows)))
+    kind *= 0.3 if titles else 1  # most of a title is on its subject
     words = np.select(
         [kind < 0.05, kind < 0.15, kind < 0.19],
         [
@@ -60,14 +63,16 @@ def documents(first, count, rubrics):
         yield {"id": str(first + row), "text": body, "labels": [f"r{label}" for label in own.tolist()]}
 
 
-def generate(size):
-    corpus, scheme, rubrics = FOLDER / f"{size}.jsonl", FOLDER / f"{size}.tsv", size // 5
+def generate(size, titles=False):
+    corpus = FOLDER / f"{size}{'-titles' * titles}.jsonl"
+    scheme, rubrics = corpus.with_suffix(".tsv"), min(size // 5, 200_000)
     if not scheme.exists():
         FOLDER.mkdir(parents=True, exist_ok=True)
         with corpus.open("w") as lines:
             for first in range(0, size, BLOCK):
                 lines.writelines(
-                    json.dumps(row) + "\n" for row in documents(first, min(BLOCK, size - first), rubrics)
+                    json.dumps(row) + "\n"
+                    for row in documents(first, min(BLOCK, size - first), rubrics, titles)
                 )
         numbers, families = np.arange(rubrics), rubrics // FAMILY
         names = (
@@ -78,14 +83,10 @@ def generate(size):
     return corpus, scheme
 
 
-def measure(size):
-    corpus, scheme = generate(size)
-    model, summary, backlog = (
-        FOLDER / "model.rubrika",
-        FOLDER / "summary.json",
-        FOLDER / f"{min(size, 100_000)}.jsonl",
-    )
-    generate(min(size, 100_000))
+def measure(size, titles):
+    corpus, scheme = generate(size, titles)
+    backlog = generate(min(size, 100_000), titles)[0]
+    model, summary = FOLDER / "model.rubrika", FOLDER / "summary.json"
     train = [*RUBRIKA, "train", corpus, "--scheme", scheme, "--language", "en", "-o", model, "--json"]
     training = time_command(train, output=summary)
     classifying = time_command([*RUBRIKA, "classify", model, backlog, "--format", "jsonl"])
@@ -111,4 +112,5 @@ if __name__ == "__main__":
         "model MB",
         "classified a second",
     ]
-    print_table(header, [measure(int(size)) for size in sys.argv[1:] or (100_000, 1_000_000)])
+    sizes = [int(word) for word in sys.argv[1:] if word != "--titles"] or (100_000, 1_000_000)
+    print_table(header, [measure(size, "--titles" in sys.argv) for size in sizes])
