@@ -22,7 +22,6 @@ check: .venv/.tests
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Numba's cache does not notice an edit to a kernel's callee in another file.
 clean:
 	find src -name __pycache__ -prune -exec rm -r {} +
 

@@ -1,20 +1,88 @@
+"""Kernels are cached, and a stale, damaged or unwritable cache costs only time."""
+
+import ast
 import os
+import shutil
 import subprocess
 import sys
 
-SCRIPT = """
-import sys
-from rubrika.kernels.rows import Rows
+import pytest
 
-rows = Rows.of([0, 2], [0, 1], [3, 4], 2)
-print(rows.top_product(rows.transposed(), 1).values[0], "numba.np.linalg" in sys.modules)
+from rubrika.kernels.cache import PACKAGE, kernel_sources
+
+CALLER = """
+from rubrika._callee import answer
+from rubrika.kernels.jit import kernel
+
+@kernel
+def ask():
+    return answer()
 """
+CALLEE = """
+from rubrika.kernels.jit import subroutine
+
+@subroutine
+def answer():
+    return {}
+"""
+SCRIPT = "from rubrika._caller import ask; print(ask(), 'loaded' if ask.stats.cache_hits else 'compiled')"
 
 
-def test_cached_kernels_run_without_the_compiler(tmp_path):
-    def run():
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-        return subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment, text=True).split()
+@pytest.fixture
+def package(tmp_path):
+    """A copy of the kernels' machinery, with one kernel whose callee is in another file."""
+    package = tmp_path / "rubrika"
+    shutil.copytree(PACKAGE / "kernels", package / "kernels", ignore=shutil.ignore_patterns("__pycache__"))
+    (package / "__init__.py").touch()
+    (package / "_caller.py").write_text(CALLER)
+    (package / "_callee.py").write_text(CALLEE.format(1))
+    return package
 
-    assert run() == ["25.0", "True"]
-    assert run() == ["25.0", "False"]
+
+def run(package, before="", **variables):
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"} | variables
+    command = [sys.executable, "-B", "-c", before + SCRIPT]
+    return subprocess.check_output(command, cwd=package.parent, env=environment, text=True).strip()
+
+
+def test_an_upgrade_of_a_callee_is_noticed(package):
+    assert [run(package), run(package)] == ["1 compiled", "1 loaded"]
+    (package / "_callee.py").write_text(CALLEE.format(2))
+    assert run(package) == "2 compiled"
+    assert len(list(package.rglob("*.nbc"))) == 1
+
+
+def test_a_damaged_cache_is_compiled_anew(package):
+    run(package)
+    for pattern, damage in (
+        ("*.nbi", lambda content: content[:20]),
+        ("*.nbc", lambda content: content[:300] + bytes(400) + content[700:]),
+    ):
+        (path,) = package.rglob(pattern)
+        path.write_bytes(damage(path.read_bytes()))
+        assert run(package) == "1 compiled"
+    assert run(package) == "1 loaded"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on the size of files")
+def test_a_full_disk_stops_nothing(package):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)); "
+    assert [run(package, full), run(package)] == ["1 compiled", "1 compiled"]
+
+
+def test_it_runs_where_nothing_can_be_written(package):
+    (blocked := package / "__pycache__").touch()
+    places = dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"), str(blocked))
+    assert run(package, **places) == "1 compiled"
+
+
+def test_compiled_code_comes_only_from_the_files_that_name_the_cache():
+    sources = set(kernel_sources())
+    for path in PACKAGE.rglob("*.py"):
+        imports = (
+            node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.ImportFrom)
+        )
+        modules = {node.module for node in imports if node.module.startswith("rubrika.")}
+        assert path in sources or "rubrika.kernels.jit" not in modules, path
+        if path in sources and path.parent.name != "kernels":
+            assert {PACKAGE.parent / f"{module.replace('.', '/')}.py" for module in modules} <= sources, path

@@ -1,38 +1,42 @@
-"""How kernels are compiled.
-
-Numba's cache notices an edit to a kernel's own file only. After editing this package, run `make clean`.
-"""
+"""How kernels are compiled."""
 
 import logging
+import threading
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import config, njit
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+
+from rubrika.kernels.cache import cache_folder, compile_checked
 
 # Reordered sums and fused multiplications are allowed; assuming that no infinity occurs is not.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH}
-
-
-class _QuickCache(FunctionCache):
-    """Loads machine code without first importing all of Numba's compiler, which takes a quarter second."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+_SETTING = threading.Lock()
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function on first use, keep the result on disk, and let it run beside other threads."""
-    compiled = njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # neither the install nor the user's cache folder can be written
-        compiled._cache = _QuickCache(function)
+    uncached = partial(njit, function, no_cfunc_wrapper=True, **_OPTIONS)
+    if (everyones := cache_folder()) is None or config.DISABLE_JIT:
+        return uncached()
+    folder = everyones / f"{function.__module__.removeprefix('rubrika.')}.{function.__name__}"
+    # Numba reads the setting only now, so other packages' kernels stay where they are.
+    with _SETTING:
+        usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+        try:
+            compiled = uncached(cache=True)
+        except RuntimeError:
+            return uncached()
+        finally:
+            config.CACHE_DIR = usual
+    if not Path(compiled.stats.cache_path).is_relative_to(folder):  # it could not write there
+        return uncached()
+    compiled.compile = partial(compile_checked, compiled.compile, folder)
     return compiled
 
 
