@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from rubrika.model.model import load as load
     from rubrika.model.result_list import Results as Results
     from rubrika.model.training.entry import train as train
-    from rubrika.model.training.fitting import fit as fit
     from rubrika.policy.results import Result as Result
     from rubrika.progress import watching as watching
     from rubrika.scheme.reading import read_scheme as read_scheme
@@ -70,7 +69,6 @@ _HOMES = {
     "connect": "cluster",
     "evaluate": "studies.evaluation",
     "find_clusters": "studies.clusters.clustering",
-    "fit": "model.training.fitting",
     "load": "model.model",
     "mine_itemsets": "studies.rules.mining",
     "mine_rules": "studies.rules.mining",

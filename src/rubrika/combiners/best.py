@@ -24,4 +24,5 @@ class Best(Mean):
     def combine(self, evidence: Evidence) -> Combined:
         chosen = self.choices_.take(evidence.shortlist, mode="clip")[..., None]
         tables = self.calibrated(evidence), votes_of(evidence)
-        return Combined(*(np.take_along_axis(table, chosen, -1)[..., 0] for table in tables))
+        probabilities, accepted = (np.take_along_axis(table, chosen, -1)[..., 0] for table in tables)
+        return Combined(probabilities, accepted)

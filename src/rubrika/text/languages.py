@@ -1,7 +1,7 @@
 """Languages: their codes, their stemmers, and telling them apart."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from math import exp, sqrt
@@ -72,7 +72,7 @@ def detect_languages(texts: Sequence[str]) -> list[str]:
 
     identifier = _prepared.pop().result() if _prepared else py3langid
     votes = [_likeliest(identifier, passage) for passage in _passages(texts)]
-    weights: Counter[str] = Counter()
+    weights: dict[str, float] = defaultdict(float)
     for code, chance in votes:
         weights[code] += chance
     main = max(weights, key=weights.__getitem__, default="en")
