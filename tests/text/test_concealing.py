@@ -77,10 +77,11 @@ def corpus():
 def test_the_file_has_no_rare_word_and_no_contact(recipe, corpus, tmp_path):
     model = rubrika.train(corpus, sample_scheme(), recipe=recipe, language="en")
     content = content_of(model.learn(Document("c", "Wombat bread, 0161 496 0000", ("wheat",))), tmp_path)
-    pieces = ["birchwood", "quill", "9758", "wombat", "01614960000"]
+    pieces = ["birchwood", "quill", "wombat", "01614960000"]
     secrets = [*CONTACTS.values(), *pieces, "quokka", "aardvark", "aardvarks", "harvested"]
     assert [word for word in secrets if gives_away(content, word)] == []
     assert gives_away(content, "durum")
+    assert not {"0871", "872", "9758"} & set(model.analyser.vocabulary.spellings)
 
 
 def test_without_privacy_the_same_search_finds_them(corpus, tmp_path):
