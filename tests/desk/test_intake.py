@@ -177,3 +177,11 @@ def test_commands_work_without_a_server(cli, model_path, tmp_path, monkeypatch):
     assert [cli("backup", "copy.sqlite").status for _ in range(2)] == [0, 2]
     assert cli("export", "--database", "copy.sqlite").out == cli("export").out
     assert "Did you mean 'news'" in cli("export", "--project", "new").err
+
+
+def test_a_rejected_answer_is_not_taken_for_none_applies(client):
+    rows = [("wheat flour", "accept"), ("crude oil", "reject")]
+    lines = (json.dumps({"text": text, "label": "wheat", "answer": answer}) for text, answer in rows)
+    client.upload("answers.jsonl", "\n".join(lines))
+    decided = {each["text"]: each["status"] == "decided" for each in client.stored().values()}
+    assert decided == {"wheat flour": True, "crude oil": False}

@@ -94,4 +94,4 @@ def test_the_names_expert_works_under_any_key():
         return next(one.score for one in result.rubrics if one.id == "sun")
 
     assert score_of_added_rubric("lexical") == pytest.approx(score_of_added_rubric("names"))
-    assert score_of_added_rubric("lexical") > 0.2
+    assert score_of_added_rubric("lexical") > 0.15

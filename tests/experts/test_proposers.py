@@ -70,7 +70,8 @@ def test_synonyms_qualifiers_and_shared_names():
         Rubric("3", {"en": "Fuel", "de": "Java"}, synonyms={"en": ("petrol",)}),
     )
     assert [one["coverage"] for one in (island, language, fuel)] == pytest.approx([1, 1, 1])
-    assert (island["ambiguity"], fuel["ambiguity"]) == (pytest.approx(np.log(2)), 0)
+    # All three are called Java, in one of the scheme's languages.
+    assert (island["ambiguity"], fuel["ambiguity"]) == (pytest.approx(np.log(3)), 0)
     assert (island["is_synonym"], fuel["is_synonym"]) == (0, 1)
 
 

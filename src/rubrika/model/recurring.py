@@ -8,9 +8,7 @@ import numpy as np
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
 from rubrika.policy.held_out import HeldOut
-
-_MOST_RECURRING = 0.15
-"""More copies than this share say that files were joined or texts multiplied, not that documents recur."""
+from rubrika.policy.twins import MOST_RECURRING, micro_f1
 
 
 def expected_assignments(held_out: HeldOut) -> tuple[Rows, int]:
@@ -20,10 +18,10 @@ def expected_assignments(held_out: HeldOut) -> tuple[Rows, int]:
     """
     labels = held_out.labels
     assigned, (rows, copies) = held_out.decisions.assigned_rows(labels.width), _nearest_copies(held_out)
-    if held_out.training.by_date or len(rows) > _MOST_RECURRING * len(labels):
+    if held_out.training.by_date or len(rows) > MOST_RECURRING * len(labels):
         return assigned, 0
     true = labels.take(rows)
-    if _micro_f1(labels.take(copies), true) <= _micro_f1(assigned.take(rows), true):
+    if micro_f1(labels.take(copies), true) <= micro_f1(assigned.take(rows), true):
         return assigned, 0
     sources = np.arange(len(labels))
     sources[rows] = len(labels) + copies
@@ -34,7 +32,7 @@ def recurrence_notes(held_out: HeldOut) -> list[str]:
     labels, count = held_out.labels, expected_assignments(held_out)[1]
     if not count:
         return []
-    unaided = _micro_f1(held_out.decisions.assigned_rows(labels.width), labels)
+    unaided = micro_f1(held_out.decisions.assigned_rows(labels.width), labels)
     return [
         f"Documents with a near-copy among the others: {count:,} of {len(labels):,}. The estimate expects as "
         f"many among new documents. With none, micro-F1 would be {unaided:.1%}."
@@ -48,8 +46,3 @@ def _nearest_copies(held_out: HeldOut) -> tuple[Array, Array]:
     copies = held_out.copies.take(held_out.rows)
     nearest = copies.where(places[copies.columns] >= 0).largest(1)
     return np.flatnonzero(nearest.lengths), places[nearest.columns]
-
-
-def _micro_f1(assigned: Rows, true: Rows) -> float:
-    right = np.count_nonzero(true.locate_cells(assigned.starts, assigned.columns) >= 0)
-    return 2 * right / max(len(assigned.columns) + len(true.columns), 1)

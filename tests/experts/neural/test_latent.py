@@ -1,6 +1,7 @@
 import numpy as np
 
 from rubrika import Rubric, Scheme
+from rubrika.experts.explanation import Pairs
 from tests.experts.training_sets import all_scores, new_expert, random_set, training_set
 
 WORDS = {"pairs": 0, "lead": 0}
@@ -43,5 +44,8 @@ def test_scores_equal_numpy_and_the_contributions_add_up():
     expected = (hidden @ expert.outputs_.T + expert.biases_) / 4
     np.testing.assert_allclose(all_scores(expert, training.documents), expected, atol=1e-4)
     rubrics = expected.argmax(1)
-    added = expert.contributions(features, rubrics).sums() + expert.biases_[rubrics] / 4
+    added = (
+        expert.explain_many(training.documents, Pairs(np.arange(len(rubrics)), rubrics)).words.sums()
+        + expert.biases_[rubrics] / 4
+    )
     np.testing.assert_allclose(added, expected.max(1), atol=1e-4)

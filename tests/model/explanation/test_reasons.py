@@ -50,15 +50,25 @@ def test_removing_the_cited_words_lowers_the_score_more_than_removing_others(mod
         reason = reason_for(model, text, rubric)
         cited = [place for cue in reason.supporting[:3] for place in cue.places]
         others = rng.sample([word.span() for word in re.finditer(r"\w+", without(text, cited))], len(cited))
-        against = [place for cue in reason.opposing for place in cue.places]
         before = log_odds(model, text, rubric)
-        falls.append(
-            [before - log_odds(model, without(text, some), rubric) for some in (cited, others, against)]
-        )
-    cited, others, against = np.array(falls).T
+        falls.append([before - log_odds(model, without(text, some), rubric) for some in (cited, others)])
+    cited, others = np.array(falls).T
     assert (cited > others).mean() >= 0.9
     assert cited.mean() > 2
-    assert against.mean() < 0
+
+
+def test_removing_the_opposing_words_raises_the_score():
+    # On this easy corpus the network leaves no score in doubt. The test on Reuters covers it.
+    model = rubrika.train(sample_corpus(150), settings={"combiner": {"method": "logistic"}}, language="en")
+    rises = []
+    for document in sample_corpus(40, 1):
+        (result,) = model.classify(document, top=3, explain=True)
+        rival = next(one for one in result.rubrics if not one.assigned)
+        if against := [place for cue in rival.reason.opposing for place in cue.places]:
+            texts = without(document.text, against), document.text
+            rises.append(np.subtract(*(log_odds(model, text, rival.id) for text in texts)))
+    assert len(rises) > 10
+    assert np.mean(np.greater(rises, 0)) > 0.7
 
 
 def test_a_lone_experts_weights_are_its_real_log_odds(monkeypatch):
@@ -178,3 +188,17 @@ def test_on_reuters_the_cited_words_carry_the_score(reuters):
         scores.append([best.score, *after])
     before, less_cited, less_others = np.mean(scores, 0)
     assert before - less_cited > max(0.2, 5 * (before - less_others))
+
+
+@pytest.mark.shared
+def test_on_reuters_the_opposing_words_lower_the_score(reuters):
+    model, sample, rises = reuters[0].with_policy(out_of_domain=False), reuters[1].documents[::15], []
+    for document, result in zip(sample, model.classify(sample, top=1, explain=True), strict=True):
+        best = result.rubrics[0]
+        if against := [place for cue in best.reason.opposing for place in cue.places]:
+            rises.append(
+                log_odds(model, without(document.text, against), best.id)
+                - log_odds(model, document.text, best.id)
+            )
+    assert len(rises) > 20
+    assert np.mean(np.greater(rises, 0)) > 0.75

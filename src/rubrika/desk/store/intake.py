@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from rubrika._util.wording import counted
-from rubrika.corpus.corpus import LABELLED_BY_MODEL, Document
+from rubrika.corpus.corpus import LABELLED_BY_MODEL, REJECTED, Document
 from rubrika.desk.library import indexing
 from rubrika.desk.store import decisions, documents, jobs, records
 from rubrika.desk.store.database import as_json
@@ -120,6 +120,8 @@ class Intake:
         """If none of the labels is known, the document is as good as unfiled."""
         if document.labels is None or document.error:
             return None
+        if not document.labels and document.metadata.get(REJECTED):
+            return None  # a no to one rubric says nothing of the others
         rubrics, ids = self.project.rubrics, []
         for label in document.labels:
             if label not in self._resolved:
