@@ -1,6 +1,7 @@
 """Documents that have a filed near-copy."""
 
 import random
+from copy import copy
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 import rubrika
 from rubrika import Document, Rubric, Scheme
+from rubrika.model.model import Model
 from rubrika.scheme.revision import revise
 
 SHELVES = [f"shelf{n}" for n in range(6)]
@@ -50,6 +52,15 @@ def test_a_reprint_is_filed_as_its_twin_was_and_a_new_book_is_not(model, tmp_pat
     )
     assert all(sum(one.score for one in result.rubrics) <= 1.0001 for result in results)
     assert sum(bool(result.filed) for result in promised.classify(list(books(200, 1)))) <= 4
+
+
+def test_twins_change_no_assignment(model):
+    plain = copy(model.policy)
+    plain.twins_ = None
+    backlog = [*REPRINTS, *books(100, 1)]
+    raised, usual = (one.classify(backlog) for one in (model, Model(model.pipeline, plain, model.summary)))
+    assert [result.assigned for result in raised] == [result.assigned for result in usual]
+    assert raised[0].rubrics[0].score > usual[0].rubrics[0].score
 
 
 def test_twins_do_not_pay_for_the_errors_of_a_backlog_that_has_none(model):

@@ -1,6 +1,7 @@
 """Filing a document as its twin was: a filed near-copy, such as another edition of the book.
 
 The combiner learns from documents that are kept from their near-copies, so it trusts a twin too little.
+The model has learnt from the twin, and nearly always assigns its rubrics. Only their scores are raised.
 """
 
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from rubrika.experts.expert import Learner
 from rubrika.experts.similarity.neighbours import Neighbours
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
-from rubrika.policy.decisions import CERTAIN, Decisions
+from rubrika.policy.decisions import Decisions
 from rubrika.policy.held_out import HeldOut
 from rubrika.policy.validation_record import is_blind
 from rubrika.text.analysed import Analysed
@@ -46,22 +47,23 @@ class Twins(Learner):
             found = found._replace(rows=rows[found.rows])
             trust = [_trust(held_out, found, grade) for grade in range(len(_GRADES))]
             self.trust_ = trust if any(trust) else None
-        return self._follow(decisions, found)
+        return self._follow(decisions, found, held_out=True)
 
     def follow(self, documents: Analysed, evidence: Evidence, decisions: Decisions) -> Decisions:
         return self._follow(decisions, _find(evidence, documents))[0] if self.trust_ else decisions
 
-    def _follow(self, decisions: Decisions, found: _Found | None) -> tuple[Decisions, Array]:
+    def _follow(
+        self, decisions: Decisions, found: _Found | None, held_out: bool = False
+    ) -> tuple[Decisions, Array]:
         followed = np.zeros(len(decisions), bool)
         if found is None or self.trust_ is None:
             return decisions, followed
         some, trust = decisions.take(found.rows), np.array(self.trust_, np.float32)[found.grades, None]
         theirs, scores = some.truth(found.labels), some.probabilities
-        # A rule that forces or forbids outranks a twin, and so does the retirement of one of its rubrics.
-        is_free = (theirs.sum(1) == found.labels.lengths) & ~(~theirs & (scores > CERTAIN)).any(1)
-        kept = is_free & (trust[:, 0] > 0)
-        scores = np.where(theirs, np.maximum(scores, trust), scores * (1 - trust))
-        new, rows = Decisions.ordered(some.rubrics, scores, theirs).take(kept), found.rows[kept]
+        assigned = theirs if held_out else some.assigned
+        kept = ((theirs & assigned).sum(1) == found.labels.lengths) & (trust[:, 0] > 0)
+        scores = np.where(theirs, np.maximum(scores, trust), scores * (1 - trust * ~assigned))
+        new, rows = Decisions.ordered(some.rubrics, scores, assigned).take(kept), found.rows[kept]
         result = decisions.take(np.arange(len(decisions)))
         result.rubrics[rows], result.probabilities[rows] = new.rubrics, new.probabilities
         result.assigned[rows], followed[rows] = new.assigned, True

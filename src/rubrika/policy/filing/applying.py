@@ -22,7 +22,7 @@ from rubrika.text.analysed import Analysed
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 FILED, REVIEW, OUT_OF_DOMAIN = range(3)
-_LEAST_APPLYING = 0.2
+_STRANGER_ODDS = 100
 
 
 class Outcome(NamedTuple):
@@ -52,8 +52,7 @@ def apply_policy(
     sums = check.outside[worded], check.unusual[worded], decisions.probabilities[check.readable, 0]
     signs = DriftCounts(int(worded.sum()), *(column.sum().item() for column in sums))
 
-    applies = suspicion.chance_any_applies(settings.other_subjects)
-    if scope.exclusive and settings.recall is None and (is_stranger := applies < _LEAST_APPLYING).any():
+    if scope.exclusive and settings.recall is None and (is_stranger := suspicion.odds > _STRANGER_ODDS).any():
         # The best rubric had to pass no cut. Here it is a mere suggestion, unless it wins outright.
         decisions = decisions.assigning(
             decisions.assigned & ~(is_stranger[:, None] & (decisions.probabilities < 0.5))
@@ -63,7 +62,7 @@ def apply_policy(
     # A rule that forces a rubric is written for the very subjects that the corpus lacks.
     kept, forced = check.readable & ~check.outside, _has_forced(evidence)
     decisions = decisions.keeping(kept[:, None] | forced[:, None] & (decisions.probabilities > CERTAIN))
-    vetted = kept & ~suspicion.unlike
+    applies, vetted = suspicion.chance_any_applies(settings.other_subjects), kept & ~suspicion.unlike
     view = scope.view(decisions, applies, vetted)
     filed, whole = rule.file(measure_sureness(view, scope, rule.measure, forced & kept))
     corrected = np.zeros(len(block), bool)

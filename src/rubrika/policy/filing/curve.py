@@ -70,6 +70,7 @@ def trace(
     filed, hits = made.cumsum()[ends], right.cumsum()[ends]
     sizes = effective_sizes(right, made, groups[rows])
     bounds = lower_bound(hits / filed, allowing_for_change(sizes, right, made, rows / count, ends))
+    added = np.zeros(len(ends))
     if stand_ins is not None:
         added = stand_ins.errors(keys[ends], ((made - right) * stand_ins.marks[rows]).cumsum()[ends], filed)
         worst = np.minimum(
@@ -86,14 +87,17 @@ def trace(
     bounds[:start] = bounds[start]
     if followed is not None:
         rest = ((counts * ~followed[rows]).cumsum()[ends] for counts in (made, right, expected))
-        bounds = np.minimum(bounds, _without_twins(*rest))
+        bounds = np.minimum(bounds, _without_twins(added, *rest))
     return FilingCurve(keys[ends], bounds)
 
 
-def _without_twins(filed: Array, hits: Array, expected: Array) -> Array:
+def _without_twins(added: Array, filed: Array, hits: Array, expected: Array) -> Array:
     # Where little but twins is filed, the scores of the rest say more than their few labels.
-    precisions = (hits + _FEW_STEPS * (expected + 1) / (filed + 1)) / (filed + _FEW_STEPS)
-    return np.maximum.accumulate(_forgiven(precisions, _TWIN_SHORTFALL)[::-1])[::-1]
+    hits, filed = hits + _FEW_STEPS * (expected + 1) / (filed + 1), filed + _FEW_STEPS
+    worst = np.minimum(
+        _forgiven(hits / filed, _TWIN_SHORTFALL), _forgiven(hits / (filed + added), _STRANGER_SHORTFALL)
+    )
+    return np.maximum.accumulate(worst[::-1])[::-1]
 
 
 def _forgiven(precisions: Array, most: float) -> Array:
