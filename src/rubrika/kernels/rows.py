@@ -9,7 +9,7 @@ import numpy as np
 
 from rubrika.kernels import _rows
 from rubrika.kernels.arrays import Array
-from rubrika.kernels.spilling import spilled
+from rubrika.kernels.spilling import Growing, spilled
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -78,18 +78,15 @@ class Rows:
     @classmethod
     def stack(cls, blocks: Iterable["Rows"]) -> "Rows":
         """Put at least one block of rows under another."""
-        parts = list(blocks)
-        if len(parts) == 1:
-            return parts[0]
-        starts, width = starts_of(np.concatenate([part.lengths for part in parts])), parts[0].width
-        columns, values = spilled.empty(starts[-1], np.uint32), spilled.empty(starts[-1], np.float32)
-        # Each block is let go as it is copied, so the whole is never held twice.
-        at = len(columns)
-        while parts:
-            part = parts.pop()
-            cells = slice(at - len(part.columns), at)
-            columns[cells], values[cells], at = part.columns, part.values, cells.start
-        return cls(starts, columns, values, width)
+        lengths: list[Array] = []
+        columns, values = Growing(np.uint32), Growing(np.float32)
+        for block in blocks:
+            if not lengths:
+                width = block.width
+            lengths.append(block.lengths)
+            columns.append(block.columns)
+            values.append(block.values)
+        return cls(starts_of(np.concatenate(lengths)), columns.whole(), values.whole(), width)
 
     @classmethod
     def join(cls, parts: Sequence["Rows"]) -> "Rows":

@@ -14,7 +14,7 @@ from rubrika.executor import Executor
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import hash_ids, number_keys
 from rubrika.kernels.rows import starts_of, take_runs
-from rubrika.kernels.spilling import spilled
+from rubrika.kernels.spilling import Growing, spilled
 from rubrika.text.analysed import Analysed
 from rubrika.text.compounds import Compounds
 from rubrika.text.concealing import LEAST_DOCUMENTS, OpenWords, conceal
@@ -25,7 +25,7 @@ from rubrika.text.vocabulary import LEFT_OUT, Vocabulary
 from rubrika.text.words import Splitting, Words, hash_lines, split_words, take_lines
 
 _BLOCK_WORDS = 20_000
-_MOST_PAIRS = 3_000_000
+_MOST_PAIRS, _KEYS_AT_ONCE = 3_000_000, 1 << 22
 
 
 class Analyser:
@@ -288,11 +288,20 @@ def _distinct_pairs(documents: Analysed) -> Array:
 
 
 def _count_pairs(documents: Analysed, executor: Executor) -> Bigrams:
-    keys = np.concatenate([np.zeros(1, np.uint64), *executor.map(_distinct_pairs, documents.blocks())])
+    found = Growing(np.uint64)
+    for block in executor.map(_distinct_pairs, documents.blocks()):
+        found.append(block)
+    keys = found.whole()
     keys.sort()
-    repeats = keys[1:][keys[1:] == keys[:-1]]
-    del keys
-    firsts = np.flatnonzero(repeats != np.append(np.uint64(0), repeats[:-1]))
-    counts = np.diff(firsts, append=len(repeats)) + 1
+    # Cut between different keys, so that no step needs as much memory again.
+    edges = np.searchsorted(keys, keys[::_KEYS_AT_ONCE], "right")[1:]
+    shared, counts = map(np.concatenate, zip(*map(_repeated, np.split(keys, edges)), strict=True))
     kept = counts > (np.partition(counts, -_MOST_PAIRS)[-_MOST_PAIRS] if len(counts) > _MOST_PAIRS else 0)
-    return Bigrams(repeats[firsts[kept]], Frequencies(counts[kept].astype(np.int32), len(documents)))
+    return Bigrams(shared[kept], Frequencies(counts[kept].astype(np.int32), len(documents)))
+
+
+def _repeated(keys: Array) -> tuple[Array, Array]:
+    """Return the sorted keys that occur more than once, and how often. 0 is no pair's key."""
+    repeats = keys[1:][keys[1:] == keys[:-1]]
+    firsts = np.flatnonzero(repeats != np.append(np.uint64(0), repeats[:-1]))
+    return repeats[firsts], np.diff(firsts, append=len(repeats)) + 1
