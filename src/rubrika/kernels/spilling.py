@@ -87,7 +87,9 @@ class Growing:
         try:
             self._file = self._file or TemporaryFile(buffering=0)  # noqa: SIM115
             while self._parts:
-                self._parts[0].tofile(self._file)
+                unwritten = np.ascontiguousarray(self._parts[0]).view(np.uint8)
+                while len(unwritten):
+                    unwritten = unwritten[self._file.write(unwritten.data) :]
                 self._written += self._parts.pop(0).nbytes
         except OSError:
             self._has_room = False

@@ -66,8 +66,7 @@ class Latent(Expert):
         return float(self.unseen_ * _SCALE)
 
     def suits(self, training: TrainingSet) -> bool:
-        sizes = training.sizes
-        return bool(sizes[sizes >= _COMMON].sum() >= self.settings.common_share * max(sizes.sum(), 1))
+        return training.share_of_rubrics_with(_COMMON) >= self.settings.common_share
 
     def _fit(self, training: TrainingSet) -> None:
         self._fit_parts(training, [])
