@@ -63,10 +63,6 @@ class TrainingSet:
         """How many documents each rubric has."""
         return self.labels.column_counts()
 
-    def share_of_rubrics_with(self, examples: int) -> float:
-        """Return the share of the labels whose rubrics have at least so many examples."""
-        return float(self.sizes[self.sizes >= examples].sum() / max(self.sizes.sum(), 1))
-
     def features(self, features: Features) -> Rows:
         """Return documents by features, computed once for all experts and folds."""
         if self.parent is None:

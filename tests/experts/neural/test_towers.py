@@ -195,9 +195,3 @@ def test_a_byte_for_each_number_keeps_the_cosines():
     table, bags = random_vectors(50, width=128), Rows.from_lists([[1, 2, 3], [], [49]], 50)
     vectors = embed(bags, Quantised.of(table).vectors())[0]
     np.testing.assert_allclose(vectors, unit_vectors(bags.scipy() @ table), atol=0.003)
-
-
-def test_it_may_stand_aside_where_most_labels_have_ample_examples():
-    expert = new_expert("towers", most_ample_share=0.5)
-    sets = (training_set(["wheat"] * size, [["a"]] * size) for size in (999, 1000))
-    assert [expert.suits(training) for training in sets] == [True, False]

@@ -66,7 +66,8 @@ class Latent(Expert):
         return float(self.unseen_ * _SCALE)
 
     def suits(self, training: TrainingSet) -> bool:
-        return training.share_of_rubrics_with(_COMMON) >= self.settings.common_share
+        sizes = training.sizes
+        return bool(sizes[sizes >= _COMMON].sum() >= self.settings.common_share * max(sizes.sum(), 1))
 
     def _fit(self, training: TrainingSet) -> None:
         self._fit_parts(training, [])

@@ -23,7 +23,6 @@ from rubrika.text.analyser import Analyser
 from rubrika.text.features import Features
 
 _FINAL = -1
-_AMPLE = 1000
 _MOST_DOCUMENTS = 300_000
 """A larger corpus is represented by a sample, which bounds the time and the memory."""
 _PROPOSING_SHARPNESS, _SIZE_POWER = 10.0, 0.1
@@ -62,8 +61,7 @@ class Towers(Expert):
     cells_: Array
 
     def suits(self, training: TrainingSet) -> bool:
-        needs_names = training.share_of_rubrics_with(_AMPLE) <= self.settings.most_ample_share
-        return needs_names and len(training.labels.columns) >= self.settings.least_labels
+        return len(training.labels.columns) >= self.settings.least_labels
 
     def _fit(self, training: TrainingSet) -> None:
         self.restore(self._states(training)[_FINAL])

@@ -30,5 +30,3 @@ class TowerSettings(Settings, frozen=True):
     """The share of the document's best score that a rubric must exceed."""
     least_labels: Natural = 0
     """A corpus with fewer labels goes without this expert."""
-    most_ample_share: Share = 1.0
-    """So does one with a larger share of labels under rubrics of 1,000 examples, which need no names."""
