@@ -12,7 +12,7 @@ from tests.samples import sample_corpus
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT))
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_a_stored_model_gives_its_results(version):
     model = rubrika.load(FIXTURES / f"format-{version}.rubrika")
     for case in json.loads((FIXTURES / f"format-{version}.json").read_text(encoding="utf-8")):
