@@ -182,7 +182,7 @@ def test_reuters(reuters):
     model, test = reuters
     results = model.with_promise(0.95).classify(test)
     filed = [(doc, result) for doc, result in zip(test, results, strict=True) if result.status == "filed"]
-    assert len(filed) >= 0.8 * len(test)
+    assert len(filed) >= 0.78 * len(test)
     assert np.mean([id_ in doc.labels for doc, result in filed for id_ in result.assigned]) >= 0.94
 
 

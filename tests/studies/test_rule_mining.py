@@ -213,7 +213,10 @@ def test_the_command_gives_the_librarys_rules_in_every_format(cli, filed, tmp_pa
     assert [
         row["text"] for row in csv.DictReader(io.StringIO(cli(*command, "--format", "csv").out))
     ] == expected
-    for name, read in ("r.xlsx", pl.read_excel), ("r.parquet", pl.read_parquet):
+    for name, read in (
+        ("r.xlsx", lambda path: pl.read_excel(path, engine="openpyxl")),
+        ("r.parquet", pl.read_parquet),
+    ):
         assert cli(*command, "-o", tmp_path / name).status == 0
         assert read(tmp_path / name)["text"].to_list() == expected
 
