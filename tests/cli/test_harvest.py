@@ -10,7 +10,7 @@ import rubrika
 from rubrika.corpus.harvesting import RETRIES
 from rubrika.desk.library.browsing import Filter, Selection
 from rubrika.desk.library.facets import FacetIndex
-from rubrika.desk.store import documents, jobs
+from rubrika.desk.store import decisions, documents, jobs
 from rubrika.desk.store.database import Database
 from rubrika.desk.store.project import Project
 from rubrika.scheme.profile import find_profile
@@ -81,6 +81,19 @@ def test_a_desk_follows_the_repository(cli, repository, model_path, prefix):
     assert "1  updated" in told and "1  deleted" in told
     assert (in_desk(), "from" in repository.asked[-2]) == (held(repository), True)
     assert not any(b"zyzzyva" in path.read_bytes() for path in project.database.files)
+
+
+def test_a_reviewed_record_outlasts_its_deletion_in_the_repository(cli, repository, model_path):
+    project = Project.started_with(Path("rubrika.sqlite"), model_path, "test")
+    cli("harvest", repository.address)
+    ids = {id_[-2:]: id_ for id_ in in_desk()}
+    decisions.decide(project, ids["r1"], ["wheat"], "test")
+    for name in ("r1", "r2"):
+        repository.put(name, None)
+    told = cli("harvest", repository.address)
+    assert set(in_desk()) == set(ids.values()) - {ids["r2"]}
+    assert documents.find(project, ids["r1"]).status == "decided"
+    assert "1  deleted" in told.out and f"deleted {ids['r1']}. It was reviewed" in told.err
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,8 @@ class DeskHarvest:
     def __init__(self, project: Project, feed: Feed, person: str, read_options: dict[str, Any]) -> None:
         self.project = project
         self.counts: Counter[str] = Counter()
+        self.kept: list[str] = []
+        """Deleted in the repository, but reviewed here: only a person may erase that work."""
         self.intake = Intake(project, person, overwrite=True)
         self._others = [Intake(each, person) for each in project.others()]
         self._key, self._read_options = (project.collection, str(feed)), read_options
@@ -51,14 +53,22 @@ class DeskHarvest:
             for intake, headed in elsewhere:
                 intake.store(intake.prepare(headed))
             gone = [id_ for id_, record in page.records.items() if record is None]
-            self.counts["deleted"] += documents.remove_many(self.project, gone)
+            kept = [id_ for id_ in gone if _reviewed(self.project, id_)]
+            self.counts["deleted"] += documents.remove_many(self.project, set(gone).difference(kept))
             database.run("REPLACE INTO harvests VALUES (?, ?, ?)", *self._key, as_json(page.progress))
         self.progress = page.progress
+        self.kept += kept
 
     def close(self) -> None:
         for intake in self._others:
             jobs.requeue_if_stale(intake.project, intake.person)
         self.project.database.purge()
+
+
+def _reviewed(project: Project, id_: str) -> bool:
+    """Under any scheme of the collection, since erasing a document takes it from them all."""
+    sql = "SELECT 1 FROM decisions WHERE document = ? AND kind != 'import' AND undone_at IS NULL"
+    return bool(project.database.value(sql, documents.key_of(project, id_)))
 
 
 def _read(project: Project, records: dict[str, bytes], options: dict[str, Any]) -> list[Document]:

@@ -89,9 +89,12 @@ def command(
     finally:
         words = {"new": "new", **OUTCOMES, "deleted": "deleted"}
         show(*(f"{store.counts[key]:>9,}  {words[key]}" for key in words if store.counts[key]))
+        kept = store.kept if isinstance(store, DeskHarvest) else []
+        for id_ in kept:
+            say(f"The repository has deleted {id_}. It was reviewed here, so it stays until you delete it.")
     if isinstance(store, DeskHarvest):
         say(*store.intake.notes())
-    if not store.counts.total():
+    if not store.counts.total() and not kept:
         say("The repository has nothing new.")
 
 
