@@ -1,5 +1,10 @@
-"""Excel's binary formats. xlwt wrote the XLS fixture and pyxlsbwriter the XLSB, with the same sheets."""
+"""Workbooks in each format.
 
+xlwt wrote catalogue.xls and pyxlsbwriter catalogue.xlsb, with the same sheets. LibreOffice wrote classes.xls,
+classes.xlsx and classes.ods, and SheetJS classes.xlsb.
+"""
+
+import csv
 import io
 import re
 import shutil
@@ -131,7 +136,7 @@ def test_an_error_in_opendocument_keeps_its_text(tmp_path):
     kind = 'office:value-type="string" office:string-value="" calcext:value-type="error"'
     error = f"<table:table-cell {kind}><text:p>#N/A</text:p></table:table-cell>"
     with open_input(ods(tmp_path / "a.ods", f"<table:table-row>{{}}{error}</table:table-row>")) as file:
-        assert list(Workbook(file).typed_rows("A"))[-1] == (3, ["x", "#N/A"])
+        assert dict(Workbook(file).sheets("A"))["A"][-1].values == ["x", "#N/A"]
 
 
 def test_a_stray_cell_in_a_binary_workbook(tmp_path):
@@ -169,6 +174,62 @@ def test_numbers_keep_the_zeros_that_they_are_shown_with(tmp_path):
     assert (
         read_corpus(ods(tmp_path / "a.ods", f"<table:table-row>{number}</table:table-row>"))[1].id == "54.10"
     )
+
+
+@pytest.mark.parametrize("suffix", ["xls", "xlsb", "xlsx", "ods"])
+def test_every_format_keeps_zeros_and_errors(suffix, tmp_path):
+    corpus = read_corpus(path := FIXTURES / f"classes.{suffix}")
+    assert [document.id for document in corpus] == ["0007", "0008", "9", "10", "11", "12", "13"]
+    assert list(corpus.labels()) == ["004", "510.10", "004.6", "54.10", "005", "4"]
+    assert (corpus[5].labels, corpus[6].text) == (None, "")
+    results = [Result(document.id, "review", []) for document in corpus]
+    write_results(results, output := tmp_path / "filed.csv", sources=path, keep_columns=True)
+    rows = [row[1:4] for row in csv.reader(output.read_text("utf-8-sig").splitlines())]
+    assert rows[1] == ["0007", "Computers", "004"]
+    assert rows[-2:] == [["12", "Not found", "#N/A"], ["13", "#DIV/0!", "4"]]
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "shown"),
+    [
+        (4, "000.###", "004"),
+        (4.6, "000.0??", "004.6"),
+        (54.1, "#,##0.00", "54.10"),
+        (54.1, "0.00_ ", "54.10"),
+        (4, '[$-409]000;-000;"none";@', "004"),
+        (-4, "000", "-004"),
+        (1000, "#,##0", "1000"),
+        (0.5, "0.00%", "0.5"),
+        (4, "0.00E+00", "4"),
+    ],
+)
+def test_the_ways_to_spell_a_format(tmp_path, value, code, shown):
+    assert read_corpus(xlsx(tmp_path / "a.xlsx", {"A2": (value, code)}))[0].id == shown
+
+
+@pytest.mark.parametrize(
+    ("value", "shown", "read"),
+    [(1000, "1,000", "1000"), (1234.5, "1.234,50", "1234.50"), (1, "1,000", "1.000"), (9.999, "10", "9.999")],
+)
+def test_a_mark_of_thousands_in_opendocument_is_no_point(tmp_path, value, shown, read):
+    cell = f'<table:table-cell office:value-type="float" office:value="{value}"><text:p>{shown}</text:p>'
+    path = ods(tmp_path / "a.ods", f"<table:table-row>{cell}</table:table-cell></table:table-row>")
+    assert read_corpus(path)[1].id == read
+
+
+def test_numbers_of_xls_whose_formats_are_damaged_are_refused(tmp_path):
+    data, font = (FIXTURES / "classes.xls").read_bytes(), b"\x31\x00\x1a\x00"
+    at = data.index(font) + len(font) + 14  # the length of the font's name, and whether it is UTF-16
+    (path := tmp_path / "a.xls").write_bytes(data[:at] + b"\x05\x01\x00\xd8\x00\xd8" + data[at + 6 :])
+    with pytest.raises(InputError, match=r"number formats of the sheet .* cannot be read.*as XLSX"):
+        read_corpus(path)
+
+
+def test_the_errors_of_newer_excel_keep_their_text(tmp_path):
+    path = xlsx(tmp_path / "a.xlsx", {"B2": "#N/A"})
+    rewrite(path, "xl/worksheets/sheet1.xml", lambda xml: xml.replace(b"#N/A", b"#SPILL!"))
+    with open_input(path) as file:
+        assert dict(Workbook(file).sheets(None))["Sheet"][-1].values == ["a", "#SPILL!"]
 
 
 @given(

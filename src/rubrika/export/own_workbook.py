@@ -18,7 +18,7 @@ from rubrika.errors import InputError
 from rubrika.inputs.excel import EXCEL_COLUMNS, cell_string
 from rubrika.inputs.sheet_cells import cell_name
 from rubrika.inputs.tables import Table
-from rubrika.inputs.xml import xml_elements
+from rubrika.inputs.workbook_parts import link_target, xlsx_sheet_links
 
 _ROW = re.compile(rb"<((?:\w+:)?)row\b([^>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
 _CELL = re.compile(rb"<((?:\w+:)?)c\b([^>]*?)(?:/>|>.*?</\1c>)", re.DOTALL)
@@ -63,14 +63,8 @@ def add_columns(
 
 
 def _part_of(book: ZipFile, table: Table) -> str:
-    def elements(part: str, tag: str) -> list[dict[str, str]]:
-        with book.open(part) as stream:
-            found = xml_elements(stream, table.name, [tag])
-            return [{key.rpartition("}")[2]: value for key, value in each.items()} for each in found]
-
-    id_ = next(sheet["id"] for sheet in elements("xl/workbook.xml", "sheet") if sheet["name"] == table.sheet)
-    links = elements("xl/_rels/workbook.xml.rels", "Relationship")
-    target = next(link["Target"] for link in links if link["Id"] == id_)
+    link = xlsx_sheet_links(book.read("xl/workbook.xml"), table.name)[table.sheet]
+    target = link_target(book.read("xl/_rels/workbook.xml.rels"), link, table.name)
     wanted = posixpath.normpath(posixpath.join("/xl", target))[1:].lower()
     return next(name for name in book.namelist() if name.replace("\\", "/").lower() == wanted)
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from html import unescape
 from typing import NamedTuple
 
-Padding = tuple[int, int]
-"""The least digits that a number is shown with, before and after its point."""
+from rubrika.inputs.number_formats import Padding, padded_styles
 
 
 class Cell(NamedTuple):
@@ -26,24 +26,20 @@ class Cell(NamedTuple):
 _REFERENCE = re.compile(rb' r=["\']([A-Z]*)(\d+)')
 _FAR_REFERENCE = re.compile(rb'=["\'](?:[G-Z][A-Z]\d|[A-Z]{3}\d|[A-Z]{0,2}\d{6})')
 _XLSX_CELL = re.compile(rb"<((?:\w+:)?c)( [^<>]*+)(?<!/)>.*?</\1>", re.DOTALL)
-_XLSX_ERROR = re.compile(rb'(<(?:\w+:)?c(?: [^<>]*)?) t="e"')
-_STYLE = re.compile(rb' s=["\'](\d+)')
+_STYLE = re.compile(rb' s=["\'](\d{1,9})')
+_FORMAT = re.compile(rb'numFmtId=["\'](\d{1,9})')
 _ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)( [^<>]*+|/)?>")
 _ODS_REPEATS = re.compile(rb'-repeated="(\d{1,9})')
-_ODS_NUMBER = re.compile(rb"\s*<text:p>(\d+)(?:[.,](\d+))?</text:p>")
-_XLSB_ROW, _XLSB_BLANK, _XLSB_LAST_VALUE = 0, 1, 11
+_ODS_NUMBER = re.compile(
+    rb"\s*<text:p>(?:<text:s\b[^<>]*>|[ -])*+(\d{1,30}(?:(?:[ ,.']|\xc2\xa0)\d{3}){0,9}?)(?:[.,](\d{1,30}))?"
+    rb"(?: |<text:s\b[^<>]*>)*+</text:p>"
+)
+_ODS_VALUE = re.compile(rb'office:value="-?(\d+(?:\.\d+)?)"')
 
 
 def xlsx_may_be_large(part: bytes) -> bool:
     """Tell, in one quick pass, whether a sheet may reach column GA or row 100,000."""
     return bool(_FAR_REFERENCE.search(part))
-
-
-def errors_as_texts(part: bytes, *, is_ods: bool) -> bytes:
-    """Calamine gives a cell such as #N/A as empty, but a formula's text as it is."""
-    if is_ods:
-        return part.replace(b' office:string-value="" calcext:value-type="error"', b"")
-    return _XLSX_ERROR.sub(rb'\1 t="str"', part) if b' t="e"' in part else part
 
 
 def xlsx_extent(part: bytes) -> tuple[int, int, int]:
@@ -53,26 +49,28 @@ def xlsx_extent(part: bytes) -> tuple[int, int, int]:
     return last_row, max(map(column_number, {column for column, _ in references}), default=0), len(references)
 
 
-def xlsx_cells(part: bytes, paddings: dict[bytes, Padding]) -> Iterator[Cell]:
+def xlsx_cells(part: bytes, paddings: dict[int, Padding]) -> Iterator[Cell]:
     for cell in _XLSX_CELL.finditer(part):
         if reference := _REFERENCE.search(cell[2]):
-            padding = paddings.get(style[1]) if paddings and (style := _STYLE.search(cell[2])) else None
+            style = _STYLE.search(cell[2]) if paddings else None
+            padding = paddings.get(int(style[1]) if style else 0)
             yield Cell(0, int(reference[2]), column_number(reference[1]), cell.span(), padding)
 
 
-def xlsx_paddings(styles: bytes) -> dict[bytes, Padding]:
-    """Return the styles whose format is all zeros, such as 00.00, by their numbers."""
-    codes = {b"2": b"0.00"}
-    for tag in re.findall(rb"<(?:\w+:)?numFmt [^<>]*", styles):
-        if (id_ := re.search(rb'numFmtId="(\d+)', tag)) and (named := re.search(rb'Code="([^"]*)', tag)):
-            codes[id_[1]] = named[1]
-    listed = re.split(rb"</?(?:\w+:)?cellXfs", styles)[1:2]
-    paddings = {}
-    for number, tag in enumerate(re.findall(rb"<(?:\w+:)?xf\b[^<>]*", b"".join(listed))):
-        code = codes.get(id_[1], b"") if (id_ := re.search(rb'numFmtId="(\d+)', tag)) else b""
-        if zeros := re.fullmatch(rb"#*(0{1,20})(?:\.(0{1,20}))?", code):
-            paddings[b"%d" % number] = len(zeros[1]), len(zeros[2] or b"")
-    return paddings
+def xlsx_styles(part: bytes) -> dict[int, Padding]:
+    """Return the styles that add zeros to a number."""
+
+    def format_of(tag: bytes) -> int:
+        return int(found[1]) if (found := _FORMAT.search(tag)) else 0
+
+    # Formats for conditional formatting come later, and may use the same numbers again.
+    before, listed, *_ = *re.split(rb"</?(?:\w+:)?cellXfs", part), b""
+    codes = {
+        format_of(tag): unescape(code[2].decode(errors="replace"))
+        for tag in re.findall(rb"<(?:\w+:)?numFmt\s[^<]*", before)
+        if (code := re.search(rb"""Code=(["'])(.*?)\1""", tag))
+    }
+    return padded_styles(map(format_of, re.findall(rb"<(?:\w+:)?xf\b[^<>]*", listed)), codes)
 
 
 def ods_cells(part: bytes) -> Iterator[Cell]:
@@ -86,35 +84,19 @@ def ods_cells(part: bytes) -> Iterator[Cell]:
             row, rows, column = row + rows, repeats, 1
         else:
             if b"value-type=" in attributes:
-                shown = _ODS_NUMBER.match(part, tag.end()) if b'"float"' in attributes else None
-                padding = (len(shown[1]), len(shown[2] or b"")) if shown else None
+                padding = _ods_padding(part, tag) if b'"float"' in attributes else None
                 yield Cell(sheet, row, column, tag.span(), padding, rows, repeats)
             column += repeats
 
 
-def xlsb_cells(part: bytes) -> Iterator[Cell]:
-    """Walk the records, each a type and a size in groups of seven bits, and then its content."""
-    at, row = 0, 0
-    while at < len(part):
-        start = at
-        kind, at = _seven_bit_number(part, at)
-        size, at = _seven_bit_number(part, at)
-        if kind <= _XLSB_LAST_VALUE and kind != _XLSB_BLANK:
-            place = int.from_bytes(part[at : at + 4], "little") + 1
-            if kind == _XLSB_ROW:
-                row = place
-            else:
-                yield Cell(0, row, place, (start, at + size))
-        at += size
-
-
-def _seven_bit_number(part: bytes, at: int) -> tuple[int, int]:
-    number = 0
-    for size, byte in enumerate(part[at : at + 4]):
-        number |= (byte & 0x7F) << 7 * size
-        if byte < 0x80:
-            return number, at + size + 1
-    return number, len(part)
+def _ods_padding(part: bytes, tag: re.Match[bytes]) -> Padding | None:
+    """OpenDocument stores a number as it is shown, too. There 1,000 may be a thousand."""
+    if not (shown := _ODS_NUMBER.match(part, tag.end())) or not (value := _ODS_VALUE.search(tag[0])):
+        return None
+    whole, fraction = re.sub(rb"\D", b"", shown[1]), shown[2] or b""
+    if abs(float(b"%s.%s" % (whole, fraction)) - float(value[1])) >= 1:
+        return None
+    return len(whole) if whole.startswith(b"0") else 1, len(fraction)
 
 
 @lru_cache(1024)

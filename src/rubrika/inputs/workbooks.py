@@ -8,25 +8,26 @@ import io
 import re
 import struct
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, partial
 from itertools import pairwise, product
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from rubrika._util.files import StrPath
 from rubrika._util.wording import some
 from rubrika.errors import InputError, offer_choices
-from rubrika.inputs import limits, sheet_cells
+from rubrika.inputs import limits, sheet_cells, xlsb
 from rubrika.inputs.delimited import Row
+from rubrika.inputs.number_formats import Padding, Paddings, shown, xls_paddings
 from rubrika.inputs.opening import Input, open_input, open_zip
-from rubrika.inputs.sheet_cells import Cell, Padding, cell_name
-from rubrika.inputs.sheets import XLS_START, ZIP_START, cell_text
-from rubrika.inputs.xml import xml_elements
+from rubrika.inputs.sheet_cells import Cell, cell_name
+from rubrika.inputs.sheets import XLS_START, ZIP_START
+from rubrika.inputs.workbook_parts import link_target, unpack, xlsx_sheet_links
 
-if TYPE_CHECKING:
-    from zipfile import ZipInfo
-
+_TEXT = {str}
 _FAR_ROWS, _FAR_COLUMNS = 1000, 200
 _MOST_STRAYS = 20
 _NO_SHEET = re.compile("sharedStrings|media/|Pictures/")
@@ -41,87 +42,89 @@ def sheet_names(path: StrPath) -> list[str]:
 
 class Workbook:
     def __init__(self, file: Input) -> None:
-        from python_calamine import CalamineWorkbook
-
-        self.file, data = file, file.stream.read()
-        self.paddings: dict[str | int, dict[tuple[int, int], Padding]] = defaultdict(dict)
-        """For each part of XLSX, or table of OpenDocument, the cells that show more digits than they hold."""
+        self.file, self.data = file, file.stream.read()
+        self.paddings: dict[str | int, Paddings] = defaultdict(dict)
+        """For each part of XLSX or XLSB, or table of OpenDocument, the cells that are shown with zeros."""
         self.index: dict[str, bytes] = {}
         with self._damage_named():
-            data = self._made_safe(data) if data.startswith(ZIP_START) else data
+            data = self._made_safe(self.data) if self.data.startswith(ZIP_START) else self.data
             self.book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
     def sheets(self, wanted: str | None) -> Iterator[tuple[str, list[Row]]]:
         """Yield the name and rows of each visible sheet that holds anything, or of the wanted one."""
-        from python_calamine import SheetTypeEnum, SheetVisibleEnum
-
         if wanted is not None and wanted not in self.book.sheet_names:
             offer = offer_choices(wanted, self.book.sheet_names)
             raise InputError(f"{self.file.name}: no sheet is called {wanted!r}. {offer}")
         for number, sheet in enumerate(self.book.sheets_metadata):
             is_shown = sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
             if sheet.name == wanted or (wanted is None and is_shown):
-                paddings = self.paddings.get(number) or (
-                    self.paddings and self.paddings[self._parts[sheet.name]]
-                )
-                if rows := [_row(line, values, paddings) for line, values in self.typed_rows(sheet.name)]:
+                paddings = cache(partial(self._paddings_of, number, sheet.name))
+                if rows := [_row(line, values, paddings) for line, values in self._values(sheet.name)]:
                     yield sheet.name, rows
 
-    def typed_rows(self, name: str) -> Iterator[tuple[int, list[Any]]]:
+    def _values(self, name: str) -> Iterator[tuple[int, list[Any]]]:
         """Yield the number and the values, from column A on, of each row that holds anything."""
         with self._damage_named():
             sheet = self.book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.start is not None:
                 margin: list[Any] = [""] * sheet.start[1]
-                for line, values in enumerate(sheet.iter_rows(), 1):
+                for line, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
                     if values.count("") < len(values):
                         yield line, margin + values if margin else values
 
-    @cached_property
-    def _parts(self) -> dict[str, str]:
-        """The part that holds each sheet of XLSX."""
+    def _paddings_of(self, number: int, name: str) -> Paddings:
+        if self.data.startswith(ZIP_START):
+            if number in self.paddings or not self.paddings:
+                return self.paddings.get(number, {})
+            with self._damage_named():
+                return self.paddings.get(self._part_of(name), {})
+        kinds = [sheet.typ for sheet in self.book.sheets_metadata[:number]]
+        try:
+            return xls_paddings(self.data, kinds.count(SheetTypeEnum.WorkSheet))
+        except ImportError:
+            raise
+        except Exception:  # xlrd has no one class for the damage that it meets.
+            raise InputError(
+                f"{self.file.name}: the number formats of the sheet {name!r} cannot be read, so 004 could be "
+                "taken for 4. Save the workbook as XLSX."
+            ) from None
 
-        def attributes(part: str, tag: str) -> list[dict[str, str]]:
-            found = xml_elements(io.BytesIO(self.index.get(part, b"<none/>")), self.file.name, [tag])
-            return [{key.rpartition("}")[2]: value for key, value in one.items()} for one in found]
-
-        targets = {
-            one.get("Id"): one.get("Target", "") for one in attributes("workbook.xml.rels", "Relationship")
-        }
-        named = {
-            one.get("name", ""): targets.get(one.get("id"), "") for one in attributes("workbook.xml", "sheet")
-        }
-        return defaultdict(str, {name: target.rpartition("/")[2] for name, target in named.items()})
+    def _part_of(self, sheet: str) -> str:
+        if "workbook.bin" in self.index:
+            links, targets = xlsb.sheet_links(self.index["workbook.bin"]), self.index.get("workbook.bin.rels")
+        else:
+            links = xlsx_sheet_links(self.index.get("workbook.xml", b"<none/>"), self.file.name)
+            targets = self.index.get("workbook.xml.rels")
+        return link_target(targets or b"<none/>", links.get(sheet), self.file.name).rpartition("/")[2]
 
     def _made_safe(self, data: bytes) -> bytes:
-        """Return the workbook without its stray cells, and with its errors as texts."""
+        """Return the workbook without its stray cells."""
         from zipfile import ZipFile
 
         with open_zip(data, self.file.name) as packed:
             parts = {part.filename: part for part in packed.infolist()}
         for path, part in parts.items():
-            if (name := path.rpartition("/")[2]).startswith(("workbook.xml", "styles.xml")):
-                self.index[name] = _unpack(data, part)
-        styles = sheet_cells.xlsx_paddings(self.index.get("styles.xml", b""))
+            if (name := path.rpartition("/")[2]).startswith(("workbook.", "styles.")):
+                self.index[name] = unpack(data, part)
+        styles = sheet_cells.xlsx_styles(self.index.get("styles.xml", b""))
+        styles |= xlsb.styles(self.index.get("styles.bin", b""))
         sheets = (path for path in parts if not _NO_SHEET.search(path))
-        mended = {path: self._mended(path, _unpack(data, parts[path]), styles) for path in sheets}
+        mended = {path: self._mended(path, unpack(data, parts[path]), styles) for path in sheets}
         if not any(mended.values()):
             return data
         with ZipFile(copy := io.BytesIO(), "w") as archive:
             for path, part in parts.items():
-                archive.writestr(path, mended.get(path) or _unpack(data, part))
+                archive.writestr(path, mended.get(path) or unpack(data, part))
         return copy.getvalue()
 
-    def _mended(self, name: str, original: bytes, styles: dict[bytes, Padding]) -> bytes | None:
+    def _mended(self, name: str, original: bytes, styles: dict[int, Padding]) -> bytes | None:
         """Return None if the part can stay as it is."""
         part = original
-        if name.endswith(".xml"):
-            part = sheet_cells.errors_as_texts(original, is_ods=name == _ODS_CONTENT)
         cells: Iterable[Cell] = ()
         if name == _ODS_CONTENT:
             cells = sheet_cells.ods_cells(part)
         elif name.endswith(".bin") and "sheets/" in name:
-            cells = sheet_cells.xlsb_cells(part)
+            cells = xlsb.cells(part, styles)
         elif b"sheetData" in part and (styles or sheet_cells.xlsx_may_be_large(part)):
             rows, columns, count = sheet_cells.xlsx_extent(part)
             if styles or columns > _FAR_COLUMNS or _is_too_sparse(rows * columns, count):
@@ -176,7 +179,6 @@ class Workbook:
     @contextmanager
     def _damage_named(self) -> Iterator[None]:
         from isal.isal_zlib import error as inflate_error
-        from python_calamine import CalamineError
 
         try:
             yield
@@ -190,18 +192,6 @@ class Workbook:
             raise InputError(
                 f"{self.file.name}: the workbook is damaged or protected by a password. Save it as XLSX."
             ) from None
-
-
-def _unpack(archive: bytes, part: "ZipInfo") -> bytes:
-    """ISA-L inflates several times as fast as zipfile."""
-    from isal.isal_zlib import crc32, decompressobj, error
-
-    start = part.header_offset + 30 + sum(struct.unpack_from("<HH", archive, part.header_offset + 26))
-    packed = memoryview(archive)[start : start + part.compress_size]
-    data = decompressobj(-15).decompress(packed, part.file_size + 1) if part.compress_type else bytes(packed)
-    if crc32(data) != part.CRC:
-        raise error
-    return data
 
 
 def _before_gap(places: set[int], gap: int) -> int:
@@ -218,29 +208,16 @@ def _is_too_sparse(area: int, cells: int) -> bool:
     return area > max(limits.SHEET_CELLS, limits.SHEET_SPARSENESS * cells)
 
 
-def _row(line: int, values: list[Any], paddings: Any) -> Row:
-    if {str}.issuperset(map(type, values)):
+def _row(line: int, values: list[Any], paddings: Callable[[], Paddings]) -> Row:
+    """A row's values keep their types, except that an error such as #N/A is its text."""
+    kinds = set(map(type, values))
+    if kinds == _TEXT:
         return Row(line, values[:], None, values)
-    return Row(
-        line,
-        [
-            value if type(value) is str else _shown(value, paddings and paddings.get((line, column)))
-            for column, value in enumerate(values, 1)
-        ],
-        values=values,
-    )
-
-
-def _shown(value: Any, padding: Padding | None) -> str:
-    """Spell a number with the zeros that its format shows, as in 007 or 54.10, but never round it."""
-    if type(value) is bool:
-        return str(value).lower()
-    if type(value) not in (int, float):
-        return cell_text(value)
-    # A spreadsheet keeps 15 digits, and what follows them is the noise of binary arithmetic.
-    text = cell_text(float(f"{value:.15g}") if value % 1 else value)
-    whole, _, fraction = text.partition(".")
-    if not padding or "e" in text:
-        return text
-    fraction = fraction.ljust(padding[1], "0")
-    return whole.zfill(padding[0]) + (f".{fraction}" if fraction else "")
+    if CellError in kinds:
+        values = [value.value if type(value) is CellError else value for value in values]
+    padded = {} if kinds.isdisjoint((int, float)) else paddings()
+    cells = [
+        value if type(value) is str else shown(value, padded.get((line, column)))
+        for column, value in enumerate(values, 1)
+    ]
+    return Row(line, cells, None, values)

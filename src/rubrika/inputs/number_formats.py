@@ -1,0 +1,73 @@
+"""The zeros that a spreadsheet shows a number with, as in 004 or 510.10. Calamine gives only its value."""
+
+import io
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rubrika.inputs.sheets import cell_text
+
+Padding = tuple[int, int]
+"""The least digits that a number is shown with, before and after its point."""
+Paddings = dict[tuple[int, int], Padding]
+"""By row and column, which count from 1."""
+
+# A workbook does not list the formats that every spreadsheet knows.
+_BUILT_IN = dict.fromkeys((2, 4, 39, 40), "0.00")
+# A colour, a locale, a gap as wide as some sign, a fill, and spaces.
+_NOT_SHOWN = re.compile(r'\[(?:[A-Za-z]+ ?\d*|\$-[^\]]*)\]|[_*].|\\? |" *"')
+_DIGITS = re.compile(r"[#?,]*+([0,]{0,30})(?:\.(0{0,30})[#?]*+)?")
+
+
+def padded_styles(formats: Iterable[int], codes: Mapping[int, str]) -> dict[int, Padding]:
+    """Given each style's format, and the codes of the formats, return the styles that add zeros."""
+    paddings = {id_: _padding(code) for id_, code in {**_BUILT_IN, **codes}.items()}
+    return {style: padding for style, id_ in enumerate(formats) if (padding := paddings.get(id_))}
+
+
+def _padding(code: str) -> Padding | None:
+    positive = _NOT_SHOWN.sub("", code).partition(";")[0]
+    if not (digits := _DIGITS.fullmatch(positive)):
+        return None
+    before, after = digits[1].count("0"), len(digits[2] or "")
+    return (before, after) if before > 1 or after else None
+
+
+def xls_paddings(workbook: bytes, sheet: int) -> Paddings:
+    """The sheet is read a second time, by xlrd, only if the workbook has a style that adds zeros."""
+    import xlrd
+
+    with xlrd.open_workbook(
+        file_contents=workbook,
+        logfile=io.StringIO(),
+        encoding_override="latin-1",  # Only digits matter here, and old files name unknown code pages.
+        formatting_info=True,
+        on_demand=True,
+        ragged_rows=True,
+        ignore_workbook_corruption=True,
+    ) as book:
+        codes = {id_: one.format_str or "" for id_, one in book.format_map.items()}
+        if not (styles := padded_styles((style.format_key for style in book.xf_list), codes)):
+            return {}
+        cells = book.sheet_by_index(sheet)
+        return {
+            (row + 1, column + 1): padding
+            for row in range(cells.nrows)
+            for column, kind in enumerate(cells.row_types(row))
+            if kind == xlrd.XL_CELL_NUMBER and (padding := styles.get(cells.cell_xf_index(row, column)))
+        }
+
+
+def shown(value: Any, padding: Padding | None) -> str:
+    """Spell a cell. A number has the zeros that its format shows, but is never rounded."""
+    if type(value) is bool:
+        return str(value).lower()
+    if type(value) not in (int, float):
+        return cell_text(value)
+    # A spreadsheet keeps 15 digits, and what follows them is the noise of binary arithmetic.
+    text = cell_text(float(f"{value:.15g}") if value % 1 else value)
+    if not padding or "e" in text:
+        return text
+    whole, _, fraction = text.partition(".")
+    fraction = fraction.ljust(padding[1], "0")
+    return whole.zfill(padding[0] + (value < 0)) + (f".{fraction}" if fraction else "")
