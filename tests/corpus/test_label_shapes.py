@@ -337,3 +337,63 @@ def test_any_cell_gives_tidy_labels_or_none(cell):
 def test_tags_survive_each_way_of_writing_them(tags):
     for kind in ("stack exchange", "stack exchange since 2024", "r", "label studio", "dspace"):
         assert as_labels(CELLS[kind](tags)) == tags
+
+
+def filings(labels):
+    return [label and (label,) for label in labels]
+
+
+@pytest.mark.parametrize(("suffix", "export"), [("csv", "to_csv"), ("jsonl", "to_json")])
+def test_minus_one_is_no_label_in_the_exports_of_a_dataset(tmp_path, suffix, export):
+    features = datasets.Features(text=datasets.Value("string"), label=datasets.ClassLabel(names=NAMES))
+    columns = {"text": ["bees hum", "a mill", "a river", "who knows"] * 2, "label": [0, 1, 2, -1] * 2}
+    getattr(datasets.Dataset.from_dict(columns, features), export)(path := tmp_path / f"a.{suffix}")
+    corpus = read_corpus(path)
+    assert [document.labels for document in corpus] == filings(["0", "1", "2", None] * 2)
+    assert "The label -1, on 2 documents, is read as no label." in " ".join(corpus.notes)
+    assert rubrika.train(path, recipe="fast", language="en").rubric_sizes == {"0": 2, "1": 2, "2": 2}
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["-1", "-1"], [None, None]),
+        (["bees", "-1"], ["bees", None]),
+        (["0.0", "2.0", "-1.0"], ["0.0", "2.0", None]),
+        (["[2]", "[-1]", "3|-1"], ["2", None, "3"]),
+        (["0", "1"] * 3 + ["-1"] * 5, ["0", "1"] * 3 + [None] * 5),
+    ],
+)
+def test_minus_one_beside_classes_that_are_no_scale(file, cells, expected):
+    assert labels_of(file("a.csv", table(cells))) == filings(expected)
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_doubted"),
+    [
+        (["-1", "1"], False),
+        (["-1", "0", "+1"], False),
+        (["-2", "-1", "0", "1", "2"], False),
+        (["-1", "0", "1"] * 6, True),
+        (["1"] * 200 + ["0"] * 200 + ["-1"] * 200, True),
+    ],
+)
+def test_minus_one_is_a_rubric_on_a_scale(file, cells, is_doubted):
+    corpus = read_corpus(file("a.csv", table(cells)))
+    assert list(corpus.labels()) == cells
+    assert any("-1 is read as a rubric" in note for note in corpus.notes) == is_doubted
+
+
+@pytest.mark.parametrize("read", [read_corpus, read_documents])
+def test_a_scheme_settles_minus_one(file, read):
+    path = file("a.csv", table(["-1", "0", "1"]))
+    assert [one.labels for one in read(path, scheme=Scheme(map(Rubric, "01")))] == filings([None, "0", "1"])
+    path = file("b.csv", table(["-1", "2"]))
+    scheme = Scheme(map(Rubric, ["-1", "2"]))
+    assert [one.labels for one in read(path, scheme=scheme)] == filings(["-1", "2"])
+
+
+def test_training_asks_its_scheme_about_minus_one():
+    rows = [("cold", "-1"), ("icy", "-1"), ("hot", "2"), ("warm", "2")]
+    model = rubrika.train(rows, Scheme(map(Rubric, ["-1", "2"])), recipe="fast", language="en")
+    assert model.rubric_sizes == {"-1": 2, "2": 2}

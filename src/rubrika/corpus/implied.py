@@ -5,6 +5,7 @@ from collections import Counter
 from msgspec.structs import replace
 
 from rubrika._util.wording import counted, some
+from rubrika.corpus._minus_one import settle_minus_one
 from rubrika.corpus.corpus import Corpus
 from rubrika.corpus.options import ReadContext, ReadOptions
 from rubrika.errors import InputError
@@ -29,6 +30,7 @@ def asked_profile(options: ReadOptions) -> Profile | None:
 
 def settle_labels(corpus: Corpus, reading: ReadContext) -> Scheme | None:
     """Return the scheme that the files imply, if any. Class numbers are tidied and shortened in place."""
+    settle_minus_one(corpus, reading)
     options, described = reading.options, dict(reading.rubrics)
     profile = reading.catalogue.get("profile")
     if profile is None and (options.vocabulary or options.depth):

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from rubrika.corpus._minus_one import settle_by_scheme
 from rubrika.corpus.corpus import Corpus, Document, FrameSource
 from rubrika.corpus.formats import FORMATS, format_of, named_format, read_as
 from rubrika.corpus.implied import settle_labels
@@ -152,7 +153,8 @@ def refuse_unreadable(documents: Iterable[Document]) -> Iterator[Document]:
 def read_in_turn(source: Any, reading: ReadContext, sources: Sequence[Any]) -> Iterator[Document]:
     """Yield one source's documents. A backlog goes on after a fault, and a corpus stops at it."""
     if reading.backlog:
-        return _read_on(source, reading, sources)
+        documents, scheme = _read_on(source, reading, sources), reading.options.scheme
+        return documents if scheme is None else settle_by_scheme(documents, scheme, reading)
     return refuse_unreadable(read_source(source, reading, sources))
 
 
