@@ -83,6 +83,17 @@ def test_a_workbook_gains_columns_and_loses_nothing(workbook):
     assert cells_of(kept(output, "again.xlsx", len(CELLS))) == after
 
 
+def test_earlier_results_give_way_and_a_column_added_after_them_stays(workbook):
+    book = openpyxl.load_workbook(output := kept(workbook, "out.xlsx", len(CELLS)))
+    sheet = book["Backlog & more"]
+    sheet["P3"], sheet["P5"], sheet["A6"] = "checked", "yes", 'Herons r="D6"'
+    book.save(output)
+    before = cells_of(output)
+    sheet["D5"], sheet["H5"], sheet["D6"], sheet["H7"], sheet["O8"] = "stale", "stale", None, "stale", "stale"
+    book.save(output)
+    assert cells_of(kept(output, "again.xlsx", len(CELLS))) == before
+
+
 def test_a_sheet_with_prefixes_and_without_cell_numbers(workbook):
     with (
         zipfile.ZipFile(workbook) as book,

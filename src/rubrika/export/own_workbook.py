@@ -8,20 +8,20 @@ import posixpath
 import re
 import shutil
 from collections.abc import Iterable, Iterator
-from functools import cache
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
 from rubrika.errors import InputError
-from rubrika.inputs.excel import EXCEL_COLUMNS, cell_string
-from rubrika.inputs.sheet_cells import cell_name
+from rubrika.inputs.excel import EXCEL_CHARACTERS, EXCEL_COLUMNS, cell_string
+from rubrika.inputs.sheet_cells import cell_name, column_number
 from rubrika.inputs.tables import Table
 from rubrika.inputs.workbook_parts import link_target, xlsx_sheet_links
 
-_ROW = re.compile(rb"<((?:\w+:)?)row\b([^>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
-_CELL = re.compile(rb"<((?:\w+:)?)c\b([^>]*?)(?:/>|>.*?</\1c>)", re.DOTALL)
+_ROW = re.compile(rb"<((?:\w+:)?)row\b([^>]*+)>")
+_CELL = re.compile(rb"<((?:\w+:)?)c\b([^>]*+)(?:(?<=/)>|>[^<]*+(?:<(?!/\1c>)[^<]*+)*+</\1c>)")
 _FORMULA = re.compile(rb"\sr=[\"']([A-Z]{1,2})\d+[\"'][^<>/]*><(?:\w+:)?f[ >]")
 _NUMBER = re.compile(rb"\sr=[\"'](\d+)")
 _LETTERS = re.compile(rb"\sr=[\"']([A-Z]+)")
@@ -74,64 +74,88 @@ def _with_columns(
 ) -> Iterator[bytes]:
     assert table.header_row is not None
     # A formula that shows nothing is not seen by the reader.
-    width = max([len(table.header), *(_position(letters) + 1 for letters in set(_FORMULA.findall(sheet)))])
-    fresh = iter(range(width, width + len(names)))
+    formulas = set(_FORMULA.findall(sheet)) if b"<f" in sheet or b"<sheetData" not in sheet else ()
+    fresh = count(max([len(table.header), *map(column_number, formulas)]))
     positions = [table.header.index(name) if name in table.header else next(fresh) for name in names]
     if max(positions) >= EXCEL_COLUMNS:
         raise InputError(f"{table.name}: the sheet has no room for more columns. Write CSV instead.")
-    line, end, wanted = 0, 0, (table.header_row.line, names)
-    for row in _ROW.finditer(sheet):
-        prefix, attributes, content = row.groups(b"")
+    added, wanted = _AddedColumns(positions), (table.header_row.line, names)
+    line = end = 0
+    while row := _ROW.search(sheet, end):
+        prefix, attributes = row.groups()
         line = int(number[1]) if (number := _NUMBER.search(attributes)) else line + 1
         yield sheet[end : row.start()] if end else _DIMENSION.sub(b"", sheet[: row.start()])
-        end = row.end()
-        if line != wanted[0]:
+        if attributes.endswith(b"/"):
             yield row[0]
+            end = row.end()
             continue
-        content = _extended(
-            content, prefix, line, dict(zip(positions, wanted[1], strict=True)), wanted[1] is names
-        )
-        yield b"<%srow%s>%s</%srow>" % (prefix, _SPANS.sub(b"", attributes), content, prefix)
+        end = sheet.index(b"</%srow" % prefix, row.end())
+        if line != wanted[0]:
+            yield sheet[row.start() : end]
+            continue
+        content = added.put(sheet[row.end() : end], prefix, line, wanted[1], is_header=wanted[1] is names)
+        yield b"<%srow%s>%s" % (prefix, _SPANS.sub(b"", attributes), content)
         wanted = next(rows, (0, []))
     if wanted[0]:
         raise InputError(f"{table.name}: the sheet's rows are out of order. Save it again in Excel.")
     yield sheet[end:]
 
 
-def _extended(content: bytes, prefix: bytes, line: int, added: dict[int, Any], is_header: bool) -> bytes:
-    """Return a row's cells with those that are added, which are given by their positions."""
+class _AddedColumns:
+    """Puts cells into a row at these positions, which count from 0, in place of any that stand there."""
 
-    def xml(positions: list[int], style: str = "") -> bytes:
-        filled = (position for position in positions if added[position] not in (None, ""))
-        cells = "".join([_cell(f"{_letters(at)}{line}", added[at], style) for at in filled]).encode()
-        return re.sub(rb"</?", rb"\g<0>" + prefix, cells) if prefix else cells
+    def __init__(self, positions: list[int]) -> None:
+        self.positions, self.first = positions, min(positions)
+        self.letters = [cell_name(1, position + 1).removesuffix("1") for position in positions]
+        self.are_in_a_run = positions == list(range(self.first, self.first + len(positions)))
+        self.earlier = re.compile(rb' r="(?:%s)\d' % "|".join(self.letters).encode())
 
+    def put(self, content: bytes, prefix: bytes, line: int, values: list[Any], *, is_header: bool) -> bytes:
+        if not is_header and (own := self._before(content, prefix)):
+            return own + _xml(zip(self.letters, values, strict=True), prefix, str(line))
+        cells, position = {}, -1
+        for cell in _CELL.finditer(content):
+            position = column_number(named[1]) - 1 if (named := _LETTERS.search(cell[2])) else position + 1
+            cells[position] = cell[0]
+        # The new names look like the one before them.
+        like = _STYLE.search(cells.get(self.first - 1, b"")) if is_header else None
+        for position, letters, value in zip(self.positions, self.letters, values, strict=True):
+            cells[position] = _xml([(letters, value)], prefix, str(line), like[0].decode() if like else "")
+        return b"".join([cells[position] for position in sorted(cells)])
+
+    def _before(self, content: bytes, prefix: bytes) -> bytes | None:
+        """Return the user's cells if all stand before the added ones. They need not be taken apart then."""
+        if not self.are_in_a_run or (last := _last_position(content, prefix)) > self.positions[-1]:
+            return None
+        if last >= self.first and (earlier := self.earlier.search(content)):
+            content = content[: content.rfind(b"<", 0, earlier.start())]
+            last = _last_position(content, prefix)
+        return content if last < self.first else None
+
+
+def _last_position(content: bytes, prefix: bytes) -> int:
+    """Return that of a row's last cell, or one past any if the cell does not tell it."""
     last = _CELL.match(content, max(content.rfind(b"<%sc " % prefix), 0))
     letters = last and last.end() == len(content) and _LETTERS.search(last[2])
-    if letters and _position(letters[1]) < min(added) and not is_header:
-        return content + xml(sorted(added))
-    cells, position = {}, -1
-    for cell in _CELL.finditer(content):
-        position = _position(letters[1]) if (letters := _LETTERS.search(cell[2])) else position + 1
-        cells[position] = cell[0]
-    # The new names look like the one before them.
-    like = _STYLE.search(cells.get(min(added) - 1, b"")) if is_header else None
-    cells |= {position: xml([position], like[0].decode() if like else "") for position in added}
-    return b"".join([cells[position] for position in sorted(cells)])
+    return column_number(letters[1]) - 1 if letters else EXCEL_COLUMNS
 
 
-def _cell(name: str, value: str | float, style: str) -> str:
-    if not isinstance(value, str):
-        return f'<c r="{name}"><v>{value}</v></c>'
-    text = _SPECIAL.sub(lambda found: _ESCAPES.get(found[0]) or f"_x{ord(found[0]):04X}_", cell_string(value))
-    return f'<c r="{name}"{style} t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
+def _xml(cells: Iterable[tuple[str, str | float | None]], prefix: bytes, line: str, style: str = "") -> bytes:
+    """Spell cells, each given with the letters of its column."""
+    xml = "".join(
+        [
+            f'<c r="{letters}{line}"{style} t="inlineStr">'
+            f'<is><t xml:space="preserve">{_escaped(value)}</t></is></c>'
+            if isinstance(value, str)
+            else f'<c r="{letters}{line}"><v>{value}</v></c>'
+            for letters, value in cells
+            if value is not None and value != ""
+        ]
+    ).encode()
+    return re.sub(rb"</?", rb"\g<0>" + prefix, xml) if prefix else xml
 
 
-@cache
-def _letters(position: int) -> str:
-    return cell_name(1, position + 1).removesuffix("1")
-
-
-@cache
-def _position(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters))) - 1
+def _escaped(text: str) -> str:
+    if text.isprintable() and len(text) <= EXCEL_CHARACTERS and "_x" not in text:
+        return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return _SPECIAL.sub(lambda found: _ESCAPES.get(found[0]) or f"_x{ord(found[0]):04X}_", cell_string(text))

@@ -86,20 +86,19 @@ def _added_columns(job: Job) -> Columns:
 def _added_cells(results: Results) -> list[Any]:
     cells: list[Any] = []
     for result in results:
-        assigned = [rubric for rubric in result.rubrics if rubric.assigned]
-        lists = (
-            [rubric.id for rubric in assigned],
-            [rubric.name for rubric in assigned],
-            [f"{rubric.score:.3f}" for rubric in assigned],
-            [f"{rubric.name} ({rubric.score:.3f})" for rubric in result.rubrics if not rubric.assigned],
-            [
-                f"{each.name} ({'; '.join(reason_lines(each.reason))})"
-                for each in result.rubrics
-                if each.reason
-            ],
-        )
-        cells += result.status, *map(" | ".join, lists), result.error or "", " | ".join(result.filed)
-        cells += None if result.error else result.confidence, *(cell or "" for cell in _broader(result))
+        ids, names, scores, others, reasons = [], [], [], [], []
+        for each in result.rubrics:
+            if each.assigned:
+                ids.append(each.id)
+                names.append(each.name)
+                scores.append(f"{each.score:.3f}")
+            else:
+                others.append(f"{each.name} ({each.score:.3f})")
+            if each.reason:
+                reasons.append(f"{each.name} ({'; '.join(reason_lines(each.reason))})")
+        cells += result.status, *map(" | ".join, (ids, names, scores, others, reasons)), result.error or ""
+        cells += " | ".join(result.filed), None if result.error else result.confidence
+        cells += _broader(result) if result.broader else ("", "", "")
     return cells
 
 
