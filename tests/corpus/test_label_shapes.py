@@ -203,6 +203,14 @@ def test_fasttext_labels_without_a_space_between(file):
     assert [(d.text, d.labels) for d in read_corpus(path)] == [("One", ("a", "b")), ("Two", ("a", "c"))]
 
 
+def test_fasttext_labels_anywhere_in_a_line(file):
+    path = file("a.txt", "__label__a One __label__b __label__c two x__label__d __label__e\n__label__a\n")
+    assert [(d.text, d.labels) for d in read_corpus(path)] == [
+        ("One two x__label__d", ("a", "b", "c", "e")),
+        ("", ("a",)),
+    ]
+
+
 def test_the_classes_of_a_parquet_file_have_their_names(tmp_path, monkeypatch):
     classes = datasets.ClassLabel(names=NAMES)
     features = datasets.Features(text=datasets.Value("string"), label=classes, tags=datasets.List(classes))

@@ -217,6 +217,13 @@ def test_a_mark_of_thousands_in_opendocument_is_no_point(tmp_path, value, shown,
     assert read_corpus(path)[1].id == read
 
 
+def test_a_cell_without_a_style_has_the_first(tmp_path):
+    path = xlsx(tmp_path / "a.xlsx", {"A2": 5})
+    first = rb'(<cellXfs[^>]*><xf numFmtId=")0'
+    rewrite(path, "xl/styles.xml", lambda xml: re.sub(first, rb"\g<1>2", xml))
+    assert read_corpus(path)[0].id == "5.00"
+
+
 def test_numbers_of_xls_whose_formats_are_damaged_are_refused(tmp_path):
     data, font = (FIXTURES / "classes.xls").read_bytes(), b"\x31\x00\x1a\x00"
     at = data.index(font) + len(font) + 14  # the length of the font's name, and whether it is UTF-16
@@ -244,5 +251,5 @@ def test_the_cells_are_found_where_they_were_written(cells):
         book.active.cell(row, column, f"x{text}")
     book.save(saved)
     part = zipfile.ZipFile(saved).read("xl/worksheets/sheet1.xml")
-    assert {(cell.row, cell.column) for cell in xlsx_cells(part, {})} == set(cells)
+    assert {(cell.row, cell.column) for cell in xlsx_cells(part)} == set(cells)
     assert all(cell_name(row, column) == f"{get_column_letter(column)}{row}" for row, column in cells)

@@ -16,9 +16,10 @@ _LEAST_RUN = 5
 
 def settle_minus_one(corpus: Corpus, reading: ReadContext) -> None:
     """Take -1 off the documents, unless the scheme or the other labels show that it is a rubric."""
-    marked = [document for document in corpus if _is_marked(document)]
-    if not marked or _is_rubric(corpus, reading):
+    labels = set().union(*[document.labels for document in corpus if document.labels])
+    if _MINUS_ONE.isdisjoint(labels) or _is_rubric(corpus, labels - _MINUS_ONE, reading):
         return
+    marked = list(filter(_is_marked, corpus))
     for document in marked:
         _unmark(document, reading)
     reading.note(
@@ -53,10 +54,9 @@ def _is_in(scheme: Scheme) -> bool:
     return any(map(Finder(scheme).find, _MINUS_ONE))
 
 
-def _is_rubric(corpus: Corpus, reading: ReadContext) -> bool:
+def _is_rubric(corpus: Corpus, others: set[str], reading: ReadContext) -> bool:
     if reading.options.scheme is not None:
         return _is_in(reading.options.scheme)
-    others = set(corpus.labels()) - _MINUS_ONE
     if _MINUS_ONE & reading.rubrics.keys() or any(_is_signed(label) for label in others):
         return True
     if not others or not others <= _ZERO | _ONE:

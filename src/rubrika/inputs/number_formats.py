@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from rubrika.inputs.sheets import cell_text
 
@@ -58,14 +57,10 @@ def xls_paddings(workbook: bytes, sheet: int) -> Paddings:
         }
 
 
-def shown(value: Any, padding: Padding | None) -> str:
-    """Spell a cell. A number has the zeros that its format shows, but is never rounded."""
-    if type(value) is bool:
-        return str(value).lower()
-    if type(value) not in (int, float):
-        return cell_text(value)
+def shown(value: float, padding: Padding | None) -> str:
+    """Spell a number with the zeros that its format shows, but never round it."""
     # A spreadsheet keeps 15 digits, and what follows them is the noise of binary arithmetic.
-    text = cell_text(float(f"{value:.15g}") if value % 1 else value)
+    text = cell_text(float(f"{value:.15g}")) if value % 1 else str(int(value))
     if not padding or "e" in text:
         return text
     whole, _, fraction = text.partition(".")

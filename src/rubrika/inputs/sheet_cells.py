@@ -6,7 +6,7 @@ from functools import lru_cache
 from html import unescape
 from typing import NamedTuple
 
-from rubrika.inputs.number_formats import Padding, padded_styles
+from rubrika.inputs.number_formats import Padding, Paddings, padded_styles
 
 
 class Cell(NamedTuple):
@@ -26,6 +26,8 @@ class Cell(NamedTuple):
 _REFERENCE = re.compile(rb' r=["\']([A-Z]*)(\d+)')
 _FAR_REFERENCE = re.compile(rb'=["\'](?:[G-Z][A-Z]\d|[A-Z]{3}\d|[A-Z]{0,2}\d{6})')
 _XLSX_CELL = re.compile(rb"<((?:\w+:)?c)( [^<>]*+)(?<!/)>.*?</\1>", re.DOTALL)
+_LONGEST_TAG = 200
+_OPENING_TAG = re.compile(rb"<[^<>]{1,%d}+(?<!/)>" % _LONGEST_TAG)
 _STYLE = re.compile(rb' s=["\'](\d{1,9})')
 _FORMAT = re.compile(rb'numFmtId=["\'](\d{1,9})')
 _ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)( [^<>]*+|/)?>")
@@ -49,12 +51,23 @@ def xlsx_extent(part: bytes) -> tuple[int, int, int]:
     return last_row, max(map(column_number, {column for column, _ in references}), default=0), len(references)
 
 
-def xlsx_cells(part: bytes, paddings: dict[int, Padding]) -> Iterator[Cell]:
+def xlsx_cells(part: bytes) -> Iterator[Cell]:
     for cell in _XLSX_CELL.finditer(part):
         if reference := _REFERENCE.search(cell[2]):
-            style = _STYLE.search(cell[2]) if paddings else None
-            padding = paddings.get(int(style[1]) if style else 0)
-            yield Cell(0, int(reference[2]), column_number(reference[1]), cell.span(), padding)
+            yield Cell(0, int(reference[2]), column_number(reference[1]), cell.span())
+
+
+def xlsx_paddings(part: bytes, styles: dict[int, Padding]) -> Paddings:
+    """Look only at the tags that name one of the styles. A cell that names none has the first."""
+    named = rb' s=["\'](?:%s)["\']' % b"|".join(b"%d" % style for style in styles)
+    paddings = {}
+    for found in re.finditer(_REFERENCE if 0 in styles else named, part):
+        start = part.rfind(b"<", max(found.start() - _LONGEST_TAG, 0), found.start())
+        if (tag := _OPENING_TAG.match(part, max(start, 0))) and (place := _REFERENCE.search(tag[0])):
+            style = _STYLE.search(tag[0])
+            if padding := styles.get(int(style[1]) if style else 0):
+                paddings[int(place[2]), column_number(place[1])] = padding
+    return paddings
 
 
 def xlsx_styles(part: bytes) -> dict[int, Padding]:

@@ -24,7 +24,7 @@ from rubrika.inputs.delimited import Row
 from rubrika.inputs.number_formats import Padding, Paddings, shown, xls_paddings
 from rubrika.inputs.opening import Input, open_input, open_zip
 from rubrika.inputs.sheet_cells import Cell, cell_name
-from rubrika.inputs.sheets import XLS_START, ZIP_START
+from rubrika.inputs.sheets import XLS_START, ZIP_START, cell_text
 from rubrika.inputs.workbook_parts import link_target, unpack, xlsx_sheet_links
 
 _TEXT = {str}
@@ -125,10 +125,13 @@ class Workbook:
             cells = sheet_cells.ods_cells(part)
         elif name.endswith(".bin") and "sheets/" in name:
             cells = xlsb.cells(part, styles)
-        elif b"sheetData" in part and (styles or sheet_cells.xlsx_may_be_large(part)):
-            rows, columns, count = sheet_cells.xlsx_extent(part)
-            if styles or columns > _FAR_COLUMNS or _is_too_sparse(rows * columns, count):
-                cells = sheet_cells.xlsx_cells(part, styles)
+        elif b"sheetData" in part:
+            if styles:
+                self.paddings[name.rpartition("/")[2]] = sheet_cells.xlsx_paddings(part, styles)
+            if sheet_cells.xlsx_may_be_large(part):
+                rows, columns, count = sheet_cells.xlsx_extent(part)
+                if columns > _FAR_COLUMNS or _is_too_sparse(rows * columns, count):
+                    cells = sheet_cells.xlsx_cells(part)
         sheets = defaultdict(list)
         for cell in cells:
             sheets[cell.sheet].append(cell)
@@ -210,14 +213,15 @@ def _is_too_sparse(area: int, cells: int) -> bool:
 
 def _row(line: int, values: list[Any], paddings: Callable[[], Paddings]) -> Row:
     """A row's values keep their types, except that an error such as #N/A is its text."""
-    kinds = set(map(type, values))
-    if kinds == _TEXT:
-        return Row(line, values[:], None, values)
-    if CellError in kinds:
-        values = [value.value if type(value) is CellError else value for value in values]
-    padded = {} if kinds.isdisjoint((int, float)) else paddings()
-    cells = [
-        value if type(value) is str else shown(value, padded.get((line, column)))
-        for column, value in enumerate(values, 1)
-    ]
+    cells = values[:]
+    if not _TEXT.issuperset(map(type, values)):
+        for at, value in enumerate(values):
+            if (kind := type(value)) is str:
+                continue
+            if kind is CellError:
+                cells[at] = values[at] = value.value
+            elif kind is float or kind is int:
+                cells[at] = shown(value, paddings().get((line, at + 1)))
+            else:
+                cells[at] = str(value).lower() if kind is bool else cell_text(value)
     return Row(line, cells, None, values)
