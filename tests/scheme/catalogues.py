@@ -5,6 +5,8 @@ import re
 import pymarc
 from pymarc import Field, Indicators, Record, Subfield
 
+from tests.corpus.writers import write_marc_records
+
 BOOK = "00000nam a2200000 i 4500"
 UNIMARC = "00000nam0 2200000   450 "
 
@@ -26,13 +28,7 @@ def record(*lines, leader=BOOK):
 
 def save(path, *records):
     """Each record is a pymarc record, or a list of lines."""
-    records = [each if isinstance(each, Record) else record(*each) for each in records]
-    with path.open("wb") as file:
-        writer = (pymarc.XMLWriter if path.suffix == ".xml" else pymarc.MARCWriter)(file)
-        for each in records:
-            writer.write(each)
-        writer.close(close_fh=False)
-    return path
+    return write_marc_records([each if isinstance(each, Record) else record(*each) for each in records], path)
 
 
 def lines_in(path):
