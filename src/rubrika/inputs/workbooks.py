@@ -65,7 +65,7 @@ class Workbook:
     def _values(self, name: str) -> Iterator[tuple[int, list[Any]]]:
         """Yield the number and the values, from column A on, of each row that holds anything."""
         with self._damage_named():
-            sheet = self.book.get_sheet_by_name(name, load_merged_cells=False)
+            sheet: Any = self.book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.start is not None:
                 margin: list[Any] = [""] * sheet.start[1]
                 for line, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
