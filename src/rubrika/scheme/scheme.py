@@ -1,6 +1,6 @@
 """Rubrics and their hierarchy."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
@@ -148,32 +148,29 @@ class Scheme:
 
     def ancestors(self, id_: str) -> list[str]:
         """Return every rubric above this one, nearest first."""
-        return list(self._reach(id_, upwards=True))
+        return _reach(id_, lambda current: self[current].parents)[1:]
 
     def descendants(self, id_: str) -> list[str]:
         """Return every rubric below this one, nearest first."""
-        return list(self._reach(id_, upwards=False))
+        return _reach(id_, self.children)[1:]
 
     def branch(self, id_: str) -> list[str]:
         """Return a rubric, or the members of a collection, with every rubric below."""
-        queue, seen = [id_], {id_}
-        for current in queue:
+
+        def below(current: str) -> list[str]:
             group = self.collections.get(current)
-            for other in [*self.children(current), *(group.members if group else ())]:
-                if other not in seen:
-                    seen.add(other)
-                    queue.append(other)
-        return [current for current in queue if current in self]
+            return [*self.children(current), *(group.members if group else ())]
+
+        return [current for current in _reach(id_, below) if current in self]
 
     def successors(self, id_: str) -> list[str]:
         """Return the rubrics in use that stand for this one: itself, its replacements, or none."""
-        found, seen = [id_], {id_}
-        for current in found:
-            if self[current].retired:
-                fresh = [other for other in self[current].replaced_by if other in self and other not in seen]
-                seen.update(fresh)
-                found.extend(fresh)
-        return [current for current in found if not self[current].retired]
+
+        def replacements(current: str) -> list[str]:
+            rubric = self[current]
+            return [other for other in rubric.replaced_by if other in self] if rubric.retired else []
+
+        return [current for current in _reach(id_, replacements) if not self[current].retired]
 
     def depths(self) -> dict[str, int]:
         """Return each rubric's level by its shortest way up; a root's is 1."""
@@ -193,15 +190,6 @@ class Scheme:
                         depths[id_] = max(depths[id_], levels.index(levels[-1]) + 1)
         return depths
 
-    def _reach(self, id_: str, *, upwards: bool) -> Iterator[str]:
-        queue, seen = [id_], {id_}
-        for current in queue:
-            for other in self[current].parents if upwards else self.children(current):
-                if other not in seen:
-                    seen.add(other)
-                    queue.append(other)
-                    yield other
-
     def _check(self) -> None:
         if len(self.positions) < len(self.ids):
             twice = next(id_ for position, id_ in enumerate(self.ids) if self.positions[id_] != position)
@@ -219,3 +207,14 @@ class Scheme:
         except CycleError as error:
             cycle = " > ".join(error.args[1])
             raise SchemeError(f"The hierarchy has a cycle: {cycle}. Remove one of these links.") from None
+
+
+def _reach(start: str, links: Callable[[str], Iterable[str]]) -> list[str]:
+    """Return the start and all that its links lead to, each once and nearest first."""
+    queue, seen = [start], {start}
+    for current in queue:
+        for other in links(current):
+            if other not in seen:
+                seen.add(other)
+                queue.append(other)
+    return queue
