@@ -3,6 +3,7 @@ import json
 import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -85,7 +86,8 @@ def test_no_statement_needs_a_newer_sqlite():
 
 
 def test_a_migration_is_all_or_nothing_and_leaves_a_copy(open_desk, tmp_path, monkeypatch):
-    open_desk().add([Document("a", "wheat")])
+    (client := open_desk()).add([Document("a", "wheat")])
+    client.desk.close()
     script, path = tmp_path / "next.sql", tmp_path / "desk.sqlite"
     known = len(database.MIGRATIONS)
     monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, script])
@@ -98,6 +100,21 @@ def test_a_migration_is_all_or_nothing_and_leaves_a_copy(open_desk, tmp_path, mo
     with pytest.raises(DeskError, match="Upgrade Rubrika"):
         Database(path)
     assert Database(tmp_path / f"desk.sqlite.format-{known}").value("SELECT id FROM documents") == "a"
+
+
+def test_a_desk_is_not_migrated_under_an_older_server_nor_by_a_backup(cli, tmp_path):
+    def format_of(path):
+        with closing(sqlite3.connect(path)) as connection:
+            return connection.execute("PRAGMA user_version").fetchone()[0]
+
+    path, copy = tmp_path / "desk.sqlite", tmp_path / "copy.sqlite"
+    path.write_bytes(gzip.decompress((FIXTURES / "format-2.sqlite.gz").read_bytes()))
+    with Database(path, migrate=False).lock("server"):
+        assert "an older Rubrika is serving" in cli("account", "list", "--database", path).err
+        assert cli("backup", copy, "--database", path).status == 0
+    assert (format_of(path), format_of(copy)) == (2, 2)
+    for each in (path, copy):
+        assert "cataloguer" in cli("account", "list", "--database", each).out
 
 
 def test_foreign_files_are_refused_and_left_alone(tmp_path):

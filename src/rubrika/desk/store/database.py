@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -60,7 +60,8 @@ class _Link:
 class Database:
     """Each thread has its own connection. A transaction that has ended is on the disk."""
 
-    def __init__(self, path: StrPath, *, create: bool = True) -> None:
+    def __init__(self, path: StrPath, *, create: bool = True, migrate: bool = True) -> None:
+        """Without `migrate`, the desk keeps its format, and can only be backed up."""
         self.path = Path(path).resolve()
         self.folder = self.path.with_name(f"{self.path.name}-work")
         """For locks, and for uploads until they are imported."""
@@ -73,7 +74,9 @@ class Database:
                 raise DeskError(f"{path}: no such desk. Name its file with --database.")
             self.path.touch(0o600)
         try:
-            self._migrate()
+            self._format()
+            if migrate:
+                self._migrate()
         except sqlite3.OperationalError as error:
             raise DeskError(f"{path}: the desk cannot be opened ({error}).") from None
         except sqlite3.DatabaseError as error:
@@ -186,11 +189,11 @@ class Database:
         return found
 
     def _migrate(self) -> None:
-        self._format()
-        with self.lock("migration"):
+        with self.lock("migration"), ExitStack() as held:
             self.value("PRAGMA journal_mode = WAL")
             found = self._format()
             if 0 < found < len(MIGRATIONS):
+                held.enter_context(self._without_a_server())
                 self.back_up(self.path.with_name(f"{self.path.name}.format-{found}"))
             # A table can only be rebuilt while nothing checks the references to it.
             self.run("PRAGMA foreign_keys = OFF")
@@ -203,6 +206,15 @@ class Database:
             self.run("PRAGMA foreign_keys = ON")
             if 0 < found < len(MIGRATIONS):
                 self.purge()
+
+    def _without_a_server(self) -> AbstractContextManager[Any]:
+        """A server of the older release would fail on the new tables."""
+        try:
+            return self.lock("server").acquire(blocking=False)
+        except TimeoutError:
+            raise DeskError(
+                f"{self.path}: an older Rubrika is serving this desk. Stop that server, and try again."
+            ) from None
 
 
 def _rewrite(connection: sqlite3.Connection) -> None:

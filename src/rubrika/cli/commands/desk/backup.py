@@ -24,7 +24,7 @@ def command(
     """
     from rubrika.desk.store.database import Database
 
-    source = Database(database, create=False)
+    source = Database(database, create=False, migrate=False)
     # Arguments in the wrong order must not put an old copy over the live desk.
     if copy.exists():
         raise InputError(f"{copy}: this exists, and a backup replaces nothing. Name a new file.")
