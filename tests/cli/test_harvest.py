@@ -1,4 +1,7 @@
+import os
 import random
+import subprocess
+import sys
 import time
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -15,6 +18,7 @@ from rubrika.desk.store.database import Database
 from rubrika.desk.store.project import Project
 from rubrika.scheme.profile import find_profile
 from tests.corpus.repository import FORMATS, MARC, serving_repository
+from tests.desk.serving import wait_for
 
 
 @pytest.fixture
@@ -160,6 +164,17 @@ def test_an_interrupted_harvest_keeps_its_pages_and_goes_on(cli, repository):
     assert cli("harvest", repository.address, "-o", "feed.xml").out.split() == ["4", "new"]
     assert cli("harvest", repository.address, "-o", "feed.xml").out.split() == ["1", "updated"]
     assert in_file() == held(repository)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_sigterm_keeps_the_pages_too(cli, repository):
+    repository.faults[3] = lambda _: (503, {"retry-after": "600"}, "Busy")
+    command = [sys.executable, "-m", "rubrika", "harvest", repository.address, "-o", "feed.xml"]
+    with subprocess.Popen(command) as process:
+        wait_for(lambda: len(repository.asked) == 3 or process.poll() is not None)
+        process.terminate()
+    assert (process.returncode, len(in_file())) == (143, 6)
+    assert cli("harvest", repository.address, "-o", "feed.xml").out.split() == ["1", "new"]
 
 
 def test_it_waits_as_long_as_it_is_told(cli, repository, waits):

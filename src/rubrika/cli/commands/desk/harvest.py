@@ -1,7 +1,9 @@
 """`rubrika harvest`."""
 
+import signal
+import sys
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -75,7 +77,7 @@ def command(
             f"{database}: no such desk. Name its file with --database, or harvest into a file with -o."
         )
     try:
-        with closing(store), progress_shown():
+        with _unwinding_on_sigterm(), closing(store), progress_shown():
             pages = harvest(feed, store.progress.reaching_back_to(from_.date()) if from_ else store.progress)
             first = next(pages)
 
@@ -96,6 +98,16 @@ def command(
         say(*store.intake.notes())
     if not store.counts.total() and not kept:
         say("The repository has nothing new.")
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """That is how a scheduler ends a long job. The pages that have come are then kept, as after Ctrl-C."""
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _check_file(output: Path, project_id: str | None, read_options: dict[str, Any]) -> None:
