@@ -9,12 +9,15 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from io import BytesIO
+from multiprocessing import current_process
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 from rubrika._util.files import StrPath
 from rubrika.desk.errors import DeskError
-from rubrika.desk.options import Options
+from rubrika.desk.options import REQUEST_BYTES, Options
 from rubrika.desk.service.server import Server, Worker, listen
 
 _MEMORY_FOLDER = "/dev/shm"
@@ -57,6 +60,7 @@ def serve_suggestions(
     log = logging.getLogger("rubrika.serve")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    _keep_off_the_disk()
     with _as_parent() if workers > 1 else nullcontext():
         from rubrika.desk.service.model_files import ModelFiles
         from rubrika.desk.service.workers import Workers
@@ -75,13 +79,33 @@ def serve_suggestions(
             run()
 
 
+def _keep_off_the_disk() -> None:
+    """Two libraries would write temporary files: the unpacked language identifier, and a long upload."""
+    from py3langid import modelio
+    from starlette.formparsers import MultiPartParser
+
+    modelio.tempfile = SimpleNamespace(TemporaryFile=lambda **_: BytesIO())
+    MultiPartParser.spool_max_size = REQUEST_BYTES
+
+
 @contextmanager
 def _as_parent() -> Iterator[None]:
     """Workers count in mapped files. Prometheus's client reads their place when it is first imported."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     place = _MEMORY_FOLDER if os.access(_MEMORY_FOLDER, os.W_OK) else None
-    with TemporaryDirectory(prefix="rubrika-metrics-", dir=place) as folder:
+    try:
+        temporary = TemporaryDirectory(prefix="rubrika-metrics-", dir=place)
+    except OSError:
+        raise DeskError(
+            f"--workers counts requests in {_MEMORY_FOLDER} or the temporary folder, but both are read-only. "
+            "Name a writable folder in TMPDIR, or leave out --workers."
+        ) from None
+    with temporary as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        from prometheus_client import values
+
+        # Files named by process ids would pile up, since each changed model brings new workers.
+        values.ValueClass = values.MultiProcessValue(lambda: current_process().name)
         yield
 
 

@@ -14,11 +14,13 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from starlette.testclient import TestClient
 
+import rubrika
 from rubrika.desk.errors import DeskError
 from rubrika.desk.options import Options
 from rubrika.desk.service.model_files import ModelFiles
 from rubrika.desk.web.app import create_suggesting_app
 from tests.desk.serving import running, wait_for
+from tests.samples import sample_scheme
 
 TOKEN, OTHER = "a-token-of-enough-length", "another-token-as-long"
 SUGGEST = {"url": "/v1/projects/news/suggest", "data": {"text": "wheat flour milling durum", "limit": 1}}
@@ -174,6 +176,49 @@ def test_no_request_is_dropped_by_a_new_model_or_by_sigterm(model, model_path, t
     log = (tmp_path / "log").read_text()
     assert sum(json.loads(line)["path"] == SUGGEST["url"] for line in log.splitlines()) == total + 1
     assert not any(secret in log for secret in ("wheat", "crude", TOKEN))
+
+
+def test_no_request_needs_a_temporary_file(tmp_path):
+    """A first model, from names alone, asks the language identifier about a text with unknown words."""
+    rubrika.train([], sample_scheme(), language="en").save(tmp_path / "news.rubrika")
+    (tmp_path / "sitecustomize.py").write_text(
+        f"import tempfile; tempfile.tempdir = {str(tmp_path / 'no')!r}"
+    )
+    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    russian = "Это книга об истории древнего мира и его народов"
+    with (
+        running("serve", "--suggest-only", tmp_path / "news.rubrika", env={"PYTHONPATH": path}) as server,
+        httpx.Client(base_url=server.address, timeout=120, trust_env=False) as http,
+    ):
+        replies = [
+            http.post(CLASSIFY, json={"documents": [{"text": russian}]}),
+            http.post("/v1/detect-language", json={"text": russian, "languages": ["en", "ru"]}),
+            http.post(SUGGEST["url"], files={"text": b"wheat " * 200_000}),
+        ]
+        assert [each.status_code for each in replies] == [200] * 3
+    assert replies[0].json()[0]["status"] == "out_of_domain"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_a_new_worker_goes_on_counting_in_the_files_of_an_ended_one(model_path):
+    with running("serve", "--suggest-only", model_path, "--workers", 2) as server:
+        parent, names = psutil.Process(server.process.pid), set()
+        wait_for(lambda: len(parent.children()) == 2)
+        (idle := parent.children()[0]).suspend()
+        try:
+            for _ in range(3):
+                httpx.post(
+                    server.address + SUGGEST["url"], data=SUGGEST["data"], trust_env=False, timeout=120
+                )
+                text = httpx.get(f"{server.address}/metrics", trust_env=False, timeout=120).text
+                (busy,) = set(parent.children()) - {idle}
+                names |= {each.path for each in busy.open_files() if "counter_" in each.path}
+                busy.kill()
+                wait_for(lambda busy=busy: not busy.is_running())
+        finally:
+            idle.resume()
+    assert len(names) == 1
+    assert sum(each.value for each in samples(text, "rubrika_classified_documents_total")) == 3
 
 
 @pytest.mark.parametrize(

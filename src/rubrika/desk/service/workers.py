@@ -1,6 +1,7 @@
 """Several processes that answer on one socket. They are forked, so they share the models' memory."""
 
 import gc
+import itertools
 import logging
 import multiprocessing
 import os
@@ -56,7 +57,10 @@ class Workers:
 
     def _fork(self) -> BaseProcess:
         """The worker starts with signals held back, so that none is lost before it has its own handlers."""
-        worker = multiprocessing.get_context("fork").Process(target=self._work)
+        # Its name is that of its metrics' files, so it goes on counting where an ended worker stopped.
+        taken = {each.name for each in multiprocessing.active_children()}
+        name = next(name for number in itertools.count() if (name := f"worker{number}") not in taken)
+        worker = multiprocessing.get_context("fork").Process(target=self._work, name=name)
         before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
         try:
             worker.start()
