@@ -154,6 +154,32 @@ def test_the_institution_signs_people_in_and_nobody_else_can(model_path, tmp_pat
     ).items()
 
 
+def test_a_group_is_known_by_its_whole_name(model_path, tmp_path):
+    directory_name = "cn=cataloguers,ou=groups,dc=example"
+    settings = {
+        "DATABASE": str(tmp_path / "desk"),
+        "TRUSTED_PROXY": "127.0.0.1",
+        "USER_HEADER": "user",
+        "ROLE_HEADER": "groups",
+        "EDITOR_GROUP": f"senior staff; {directory_name};",
+    }
+    statuses = {
+        "students,senior staff": 200,
+        f"cn=all,ou=groups,dc=example;{directory_name}": 200,
+        "staff": 403,
+        "cn=all,ou=groups,dc=example": 403,
+        "": 403,
+    }
+    with (
+        running(
+            "serve", model_path, env={f"RUBRIKA_{key}": each for key, each in settings.items()}
+        ) as server,
+        httpx.Client(base_url=server.address, headers={"user": "anna"}, timeout=120, trust_env=False) as http,
+    ):
+        replies = {each: http.get("/p/news/review", headers={"groups": each}) for each in statuses}
+    assert {each: reply.status_code for each, reply in replies.items()} == statuses
+
+
 def test_people_behind_one_proxy_have_their_own_limits(model_path, tmp_path):
     database = Database(tmp_path / "desk")
     with pytest.MonkeyPatch.context() as patch:

@@ -59,7 +59,12 @@ class Proxying:
         users, groups = _values(scope, self.options.user_header), _values(scope, self.options.role_header)
         # Of two such headers, one is the sender's own: the proxy has added to them instead of replacing them.
         if len(users) == 1 and len(groups) <= 1 and users[0].isprintable() and users[0] != _NOBODY:
-            scope["vouched"] = users[0], tuple(map(str.strip, re.split("[,;]", "".join(groups))))
+            scope["vouched"] = users[0], _names("".join(groups))
+
+
+def _names(groups: str) -> tuple[str, ...]:
+    """oauth2-proxy joins groups by commas. Shibboleth uses semicolons, and LDAP's names have commas."""
+    return tuple(name for part in (*groups.split(";"), *re.split("[,;]", groups)) if (name := part.strip()))
 
 
 def _values(scope: Scope, header: str) -> list[str]:

@@ -22,6 +22,14 @@ def _option(name: str, metavar: str | None, help_: str, **checks: Any) -> Any:
 Several = list[str] | None
 
 
+def _whole_names(context: typer.Context, groups: Several) -> Several:
+    """A group's name may have spaces. Split there, "senior staff" would make editors of all `staff`."""
+    source = context.get_parameter_source("editor_group")
+    if source and source.name == "ENVIRONMENT":
+        return [name for part in os.environ["RUBRIKA_EDITOR_GROUP"].split(";") if (name := part.strip())]
+    return groups
+
+
 def command(
     models: Annotated[
         list[Path] | None,
@@ -76,7 +84,13 @@ def command(
         str, _option("role-header", "NAME", "The header in which it gives that person's groups.")
     ] = "",
     editor_group: Annotated[
-        Several, _option("editor-group", "GROUP", "A group whose members edit; repeatable. Default: editor.")
+        Several,
+        _option(
+            "editor-group",
+            "GROUP",
+            "A group whose members edit; repeatable. Default: editor.",
+            callback=_whole_names,
+        ),
     ] = None,
     access_log: Annotated[
         Path | None,
