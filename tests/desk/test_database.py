@@ -102,7 +102,7 @@ def test_a_migration_is_all_or_nothing_and_leaves_a_copy(open_desk, tmp_path, mo
     assert Database(tmp_path / f"desk.sqlite.format-{known}").value("SELECT id FROM documents") == "a"
 
 
-def test_a_desk_is_not_migrated_under_an_older_server_nor_by_a_backup(cli, tmp_path):
+def test_a_desk_is_not_migrated_under_an_older_server_nor_by_a_backup(cli, tmp_path, caplog):
     def format_of(path):
         with closing(sqlite3.connect(path)) as connection:
             return connection.execute("PRAGMA user_version").fetchone()[0]
@@ -115,6 +115,7 @@ def test_a_desk_is_not_migrated_under_an_older_server_nor_by_a_backup(cli, tmp_p
     assert (format_of(path), format_of(copy)) == (2, 2)
     for each in (path, copy):
         assert "cataloguer" in cli("account", "list", "--database", each).out
+        assert f"kept as {each}.format-2" in caplog.text
 
 
 def test_foreign_files_are_refused_and_left_alone(tmp_path):

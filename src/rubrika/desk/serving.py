@@ -30,7 +30,10 @@ def serve(models: Sequence[StrPath], database: StrPath, options: Options, tell: 
     from rubrika.desk.library import indexing
     from rubrika.desk.web.app import create_app
 
+    is_new = not Path(database).exists()
     desk = Desk(models, database, options)
+    if is_new:
+        tell(f"Started a new desk in {desk.database.path}.")
     with listen(options) as listener:
         for served in desk.projects.values():
             if (due := indexing.due(served.project)) > _INDEXED_AT_ONCE:

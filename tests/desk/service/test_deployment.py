@@ -41,6 +41,7 @@ def test_the_images_files_exist_and_its_commands_run(cli, tmp_path, monkeypatch)
     with running("serve", env={"RUBRIKA_DATABASE": "empty.sqlite", "RUBRIKA_PATH_PREFIX": "/desk"}) as server:
         monkeypatch.setenv("RUBRIKA_PORT", server.address.rpartition(":")[2])
         assert subprocess.run([sys.executable, *check]).returncode == 0
+        assert f"Started a new desk in {tmp_path / 'empty.sqlite'}." in server.said()
     assert (tmp_path / "empty.sqlite").exists()
 
 

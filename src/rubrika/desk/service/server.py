@@ -1,6 +1,7 @@
 """One process that answers requests, and how it stops without dropping any."""
 
 import asyncio
+import errno
 import os
 import signal
 import socket
@@ -26,8 +27,9 @@ def listen(options: Options) -> socket.socket:
         listener = socket.create_server((options.host, options.port), family=family, backlog=2048)
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
+        option = "--port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "--host"
         raise DeskError(
-            f"Cannot listen on {options.host}:{options.port}: {cause}. Try another --port."
+            f"Cannot listen on {options.host}:{options.port}: {cause}. Try another {option}."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -1,5 +1,6 @@
 """The SQLite file: connections, transactions, migrations and backups."""
 
+import logging
 import sqlite3
 import threading
 import weakref
@@ -27,6 +28,7 @@ _SETUP = (
     "PRAGMA mmap_size = 2147418112"
 )
 _QUICKLY_PURGED_BYTES = 50 << 20
+_log = logging.getLogger(__name__)
 
 
 def now(later: timedelta = timedelta()) -> str:
@@ -194,7 +196,11 @@ class Database:
             found = self._format()
             if 0 < found < len(MIGRATIONS):
                 held.enter_context(self._without_a_server())
-                self.back_up(self.path.with_name(f"{self.path.name}.format-{found}"))
+                copy = self.path.with_name(f"{self.path.name}.format-{found}")
+                _log.warning(
+                    "Upgrading the desk. The old one is kept as %s; delete it when all is well.", copy
+                )
+                self.back_up(copy)
             # A table can only be rebuilt while nothing checks the references to it.
             self.run("PRAGMA foreign_keys = OFF")
             for number, script in enumerate(MIGRATIONS[found:], found + 1):
