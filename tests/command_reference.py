@@ -37,7 +37,8 @@ def _reading_flags():
     from rubrika.corpus.options import ReadOptions
 
     stems = {name.removesuffix("s").replace("_", "-") for name in ReadOptions.__struct_fields__}
-    return {"--input-format", *(f"--{stem}{ending}" for stem in stems for ending in ("", "s"))}
+    flags = {"--input-format", *(f"--{stem}{ending}" for stem in stems for ending in ("", "s"))}
+    return flags - {"--scheme"}  # only some commands take it
 
 
 def _below(group, context):

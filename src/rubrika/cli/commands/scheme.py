@@ -115,7 +115,7 @@ def check(
     """Look for flaws. The exit status is 1 if there are any, and 2 if the scheme cannot be read.
 
     \b
-    Example:
+    Examples:
       rubrika scheme check rubrics.csv
     """
     from rubrika._util.wording import counted, some
@@ -135,8 +135,8 @@ def check(
 
 @command.command()
 def compare(
-    old: Annotated[Path, typer.Argument(help="The earlier scheme, or a model.")],
-    new: Annotated[Path, typer.Argument(help="The later scheme, or a model.")],
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The earlier scheme, or a model.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The later scheme, or a model.")],
     language: Language = None,
     everything: Everything = False,
     as_json: AsJson = False,
@@ -144,7 +144,7 @@ def compare(
     """List what changed between two versions of a scheme. Rubrics are matched by id.
 
     \b
-    Example:
+    Examples:
       rubrika scheme compare 2025.ttl 2026.ttl
     """
     from rubrika.scheme.revision import compare_schemes

@@ -36,7 +36,7 @@ def command(
         typer.Argument(
             metavar="[MODEL]...",
             envvar="RUBRIKA_MODELS",
-            help="Each is a project, named by its file's stem. The desk's other projects open too.",
+            help="Each is a project, named by its file's stem. Default: all the desk's projects.",
         ),
     ] = None,
     database: DatabasePath = DEFAULT_DATABASE,
