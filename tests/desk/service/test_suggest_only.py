@@ -1,12 +1,16 @@
 """`serve --suggest-only`: tokens, replaced files, workers, metrics and stopping."""
 
+import errno
 import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import httpx
 import psutil
@@ -18,6 +22,7 @@ import rubrika
 from rubrika.desk.errors import DeskError
 from rubrika.desk.options import Options
 from rubrika.desk.service.model_files import ModelFiles
+from rubrika.desk.service.server import listen
 from rubrika.desk.web.app import create_suggesting_app
 from tests.desk.serving import running, wait_for
 from tests.samples import sample_scheme
@@ -219,6 +224,24 @@ def test_a_new_worker_goes_on_counting_in_the_files_of_an_ended_one(model_path):
             idle.resume()
     assert len(names) == 1
     assert sum(each.value for each in samples(text, "rubrika_classified_documents_total")) == 3
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs fork")
+def test_workers_say_that_they_need_a_folder(model_path, tmp_path):
+    script = (
+        "import tempfile; from rubrika.cli.main import main; from rubrika.desk import serving; "
+        f"tempfile.tempdir = serving._MEMORY_FOLDER = {str(tmp_path / 'no')!r}; main()"
+    )
+    arguments = "serve", "--suggest-only", model_path, "--workers", "2", "--port", "0"
+    run = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, timeout=300)
+    assert (run.returncode, b"TMPDIR" in run.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("cause", "option"), [(errno.EADDRINUSE, "--port"), (errno.EADDRNOTAVAIL, "--host")])
+def test_a_failure_to_listen_names_the_option_at_fault(monkeypatch, cause, option):
+    monkeypatch.setattr("socket.create_server", Mock(side_effect=OSError(cause, os.strerror(cause))))
+    with pytest.raises(DeskError, match=f"Try another {option}"):
+        listen(Options())
 
 
 @pytest.mark.parametrize(
