@@ -22,13 +22,21 @@ def _option(name: str, metavar: str | None, help_: str, **checks: Any) -> Any:
 Several = list[str] | None
 
 
+def _whole_names(context: typer.Context, groups: Several) -> Several:
+    """A group's name may have spaces. Split there, "senior staff" would make editors of all `staff`."""
+    source = context.get_parameter_source("editor_group")
+    if source and source.name == "ENVIRONMENT":
+        return [name for part in os.environ["RUBRIKA_EDITOR_GROUP"].split(";") if (name := part.strip())]
+    return groups
+
+
 def command(
     models: Annotated[
         list[Path] | None,
         typer.Argument(
             metavar="[MODEL]...",
             envvar="RUBRIKA_MODELS",
-            help="Each is a project, named by its file's stem. The desk's other projects open too.",
+            help="Each is a project, named by its file's stem. Default: all the desk's projects.",
         ),
     ] = None,
     database: DatabasePath = DEFAULT_DATABASE,
@@ -76,7 +84,13 @@ def command(
         str, _option("role-header", "NAME", "The header in which it gives that person's groups.")
     ] = "",
     editor_group: Annotated[
-        Several, _option("editor-group", "GROUP", "A group whose members edit; repeatable. Default: editor.")
+        Several,
+        _option(
+            "editor-group",
+            "GROUP",
+            "A group whose members edit; repeatable. Default: editor.",
+            callback=_whole_names,
+        ),
     ] = None,
     access_log: Annotated[
         Path | None,
