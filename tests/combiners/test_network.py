@@ -42,7 +42,7 @@ def test_fitting_recovers_known_probabilities_from_raw_inputs():
     examples = NetworkRows(
         inputs.copy(), np.zeros_like(truth), truth, np.ones_like(truth), np.arange(len(truth)) % 2
     )
-    network = fit_networks(examples, NetworkSettings(members=2), Executor(1))[0]
+    network = fit_networks(examples, 2, NetworkSettings(), Executor(1))[0]
     assert np.abs(sigmoid(log_odds(network, inputs)) - true).mean() < 0.03
     assert not network[2].any()
 

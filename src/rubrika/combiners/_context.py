@@ -7,9 +7,14 @@ import numpy as np
 
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.jit import between, kernel, subroutine
+from rubrika.kernels.products import LANES
+from rubrika.kernels.vectors import largest, load, spread, store, total, where_positive
 
-STANDING, RELATIVES, PRECEDENTS = 9, 4, 3
+STANDING, RELATIVES, PRECEDENTS, RIVALS = 9, 4, 3, 5
 _LIKELIEST = 12
+_GUESSES, _ALIKE, _OTHERS, _INPUTS = range(4)
+RIVAL_ROWS = _INPUTS
+"""`contrast_rivals` works in this many rows of LANES, and one more for each column."""
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
@@ -46,19 +51,25 @@ def describe(shortlist: Array, guesses: Array, sizes: Array, links: tuple, work:
                 families[parents[p]] += guess[j]
         log_mass = np.log(mass + np.float32(0.01))
         for j in range(len(rubrics)):
-            cell, size = out[row, j], sizes[rubrics[j]]
+            size = sizes[rubrics[j]]
             others, above, beside = mass - guess[j] + np.float32(0.1), _ZERO, _ZERO
             for p in between(starts[rubrics[j]], starts[rubrics[j] + 1]):
                 beside += families[parents[p]] - guess[j]
                 place = places[parents[p]]
                 if place:
                     above += guess[place - 1]
-            cell[0], cell[1] = np.log(_ONE + size), _ONE / (_ONE + size)
-            cell[2], cell[3], cell[4] = guess[j], log_mass, guess[0]
-            cell[5], cell[6] = guess[j] / (guess[0] + np.float32(1e-9)), np.log(np.float32(j + 1))
-            cell[7], cell[8] = np.sqrt(sums[0, j + 1] / others), np.sqrt(sums[1, j + 1] / others)
-            cell[9], cell[10] = np.sqrt(families[rubrics[j]]), np.sqrt(above)
-            cell[11], cell[12] = np.sqrt(max(beside, _ZERO)), np.sqrt(sums[2, j + 1])
+            out[row, j, 0], out[row, j, 1] = np.log(_ONE + size), _ONE / (_ONE + size)
+            out[row, j, 2], out[row, j, 3], out[row, j, 4] = guess[j], log_mass, guess[0]
+            out[row, j, 5], out[row, j, 6] = (
+                guess[j] / (guess[0] + np.float32(1e-9)),
+                np.log(np.float32(j + 1)),
+            )
+            out[row, j, 7], out[row, j, 8] = (
+                np.sqrt(sums[0, j + 1] / others),
+                np.sqrt(sums[1, j + 1] / others),
+            )
+            out[row, j, 9], out[row, j, 10] = np.sqrt(families[rubrics[j]]), np.sqrt(above)
+            out[row, j, 11], out[row, j, 12] = np.sqrt(max(beside, _ZERO)), np.sqrt(sums[2, j + 1])
         for j in range(len(rubrics)):
             for p in between(starts[rubrics[j]], starts[rubrics[j] + 1]):
                 families[parents[p]] = 0
@@ -104,28 +115,75 @@ def weigh_precedents(
 
 
 @kernel
-def name_leaders(shortlist: Array, guesses: Array, leaders: Array, at: int, out: Array) -> None:
+def name_leaders(
+    shortlist: Array, guesses: Array, leaders: Array, places: Array, at: int, out: Array
+) -> None:
     """Fill two columns for each leader: whether the pair's rubric is that one, and the guess at it."""
+    first, count = np.uint64(at), np.uint64(2 * len(leaders))
     for row in range(len(shortlist)):
+        _mark(shortlist[row], places, 1)
         for i in range(len(leaders)):
-            guess = _ZERO
-            for j in range(shortlist.shape[1]):
-                guess += guesses[row, j] * np.float32(shortlist[row, j] == leaders[i])
-            for j in range(shortlist.shape[1]):
-                out[row, j, at + 2 * i] = shortlist[row, j] == leaders[i]
-                out[row, j, at + 2 * i + 1] = guess
+            place = places[leaders[i]]
+            out[row, 0, at + 2 * i], out[row, 0, at + 2 * i + 1] = 0, guesses[row, place - 1] if place else 0
+        for j in between(1, shortlist.shape[1]):
+            for column in between(first, first + count):
+                out[row, j, column] = out[row, 0, column]
+        for i in range(len(leaders)):
+            if places[leaders[i]]:
+                out[row, places[leaders[i]] - 1, at + 2 * i] = 1
+        _mark(shortlist[row], places, 0)
 
 
 @kernel
 def copy_scores(scores: Array, places: Array, at: int, out: Array) -> None:
     """Fill an expert's columns at the places, and then how far its score is below the best of those."""
-    width = scores.shape[2]
-    for row in range(len(places)):
+    width, first = np.uint64(scores.shape[2]), np.uint64(at)
+    for row in between(0, len(places)):
         best = scores[row, places[row, 0], 0]
-        for place in places[row]:
-            best = max(best, scores[row, place, 0])
-        for j in range(places.shape[1]):
-            source, cell = scores[row, places[row, j]], out[row, j, at:]
+        for j in between(0, places.shape[1]):
+            best = max(best, scores[row, np.uint64(places[row, j]), 0])
+        for j in between(0, places.shape[1]):
+            place = np.uint64(places[row, j])
             for column in between(0, width):
-                cell[column] = source[column]
-            cell[width] = source[0] - best
+                out[row, j, first + column] = scores[row, place, column]
+            out[row, j, first + width] = scores[row, place, 0] - best
+
+
+@kernel
+def contrast_rivals(
+    likenesses: Array, places: Array, guesses: Array, columns: Array, work: Array, at: int, out: Array
+) -> None:
+    """Fill RIVALS columns on the likely rubrics that are like the pair's, and then one for each of `columns`.
+
+    That is how far their mean lies above the pair's own, if each weighs its guess times its squared likeness.
+    """
+    first, zero = np.uint64(at), spread(0, LANES)
+    for row in between(0, len(places)):
+        for i in range(len(work)):
+            store(work, i, zero)
+        for j in between(0, places.shape[1]):
+            if (place := np.uint64(places[row, j])) < LANES:
+                work[_GUESSES, place] = guesses[row, j]
+                for c in range(len(columns)):
+                    work[_INPUTS + c, place] = out[row, j, columns[c]]
+        for j in between(0, places.shape[1]):
+            place = np.uint64(places[row, j])
+            for i in between(0, LANES):
+                work[_ALIKE, i] = np.float32(likenesses[row, place, i]) * np.float32(1 / 255)
+                work[_OTHERS, i] = work[_GUESSES, i] * np.float32(i != place)
+            alike, others = load(work, _ALIKE, LANES), load(work, _OTHERS, LANES)
+            weights = alike * alike * others
+            weight = total(weights)
+            out[row, j, at] = total(alike * others) / (total(others) + np.float32(0.1))
+            out[row, j, at + 1], out[row, j, at + 2] = (
+                np.sqrt(total(weights * alike * alike)),
+                np.sqrt(weight),
+            )
+            out[row, j, at + 3] = largest(where_positive(others - spread(guesses[row, j], LANES), alike))
+            out[row, j, at + 4] = largest(alike * others)
+            share = _ONE / (weight + np.float32(0.01))
+            for c in between(0, len(columns)):
+                theirs = total(weights * load(work, _INPUTS + np.int64(c), LANES))
+                out[row, j, first + np.uint64(RIVALS) + c] = (
+                    theirs - weight * out[row, j, columns[c]]
+                ) * share

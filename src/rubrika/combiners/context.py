@@ -11,10 +11,12 @@ import numpy as np
 from rubrika.combiners import _context
 from rubrika.experts.evidence import Evidence, pick
 from rubrika.kernels.arrays import Array
+from rubrika.kernels.products import LANES
 from rubrika.kernels.rows import Rows
 from rubrika.scheme.scheme import Scheme
 
 _COMPANIONS = 64
+_CONTRASTED = 4
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Context:
         at = _context.STANDING + _context.RELATIVES
         width = at + 1 + sum(scores.shape[2] + 1 for scores in evidence.scores.values())
         width += 2 * len(self.leaders) + _context.PRECEDENTS * (evidence.precedents is not None)
+        contrasted = _contrasted(evidence, at + 1)
+        width += (_context.RIVALS + len(contrasted)) * (evidence.likenesses is not None)
         inputs = np.empty((*places.shape, width), np.float32)
         marks = np.zeros(len(self.sizes), np.int32)
         work = marks, np.zeros(len(marks), np.float32), np.empty((3, places.shape[1] + 1), np.float32)
@@ -61,13 +65,26 @@ class Context:
         for scores in evidence.scores.values():
             _context.copy_scores(np.ascontiguousarray(scores, np.float32), places, at, inputs)
             at += scores.shape[2] + 1
+        if evidence.likenesses is not None:
+            room = np.empty((_context.RIVAL_ROWS + len(contrasted), LANES), np.float32)
+            _context.contrast_rivals(evidence.likenesses, places, guesses, contrasted, room, at, inputs)
+            at += _context.RIVALS + len(contrasted)
         if len(self.leaders):
-            _context.name_leaders(shortlist, guesses, self.leaders, at, inputs)
+            _context.name_leaders(shortlist, guesses, self.leaders, marks, at, inputs)
             at += 2 * len(self.leaders)
         if evidence.precedents is not None:
             similar, labels = evidence.precedents
             _context.weigh_precedents(shortlist, guesses, similar.arrays, labels.arrays, marks, at, inputs)
         return inputs
+
+
+def _contrasted(evidence: Evidence, at: int) -> Array:
+    """Return the columns of the rubric's size and of each expert's first few, which start at `at`."""
+    columns = [0]
+    for scores in evidence.scores.values():
+        columns += range(at, at + min(scores.shape[2], _CONTRASTED))
+        at += scores.shape[2] + 1
+    return np.array(columns, np.uint32)
 
 
 def scheme_links(scheme: Scheme) -> dict[str, Rows]:

@@ -29,6 +29,8 @@ from rubrika.scheme.scheme import Scheme
 
 _BLOCK_DOCUMENTS = 512
 _GUESS_DOCUMENTS = 8_000
+_EXAMPLES_FOR_ALL = 800_000
+"""Networks that learn from many examples hardly differ, so there are only as many as this many go round."""
 _LEAST_REACH = 1.0
 _LEAST_LEADER_SHARE = 0.02
 
@@ -62,14 +64,14 @@ class Network(Logistic):
         if not self._fit_guess(evidence, truth, training, blocks):
             return super().fit_held_out(evidence, training)
         guesses = _gathered(blocks, training.executor.map(_guess_held_out, blocks, self, evidence))
-        members = parts_of(training, max(2, self.settings.members))
         # All the right pairs and the plausible ones teach; a weighted few stand for the plainly wrong.
         chances = np.where(truth, 1, np.minimum(1, np.float32(0.05) + 5 * guesses))
-        shared = self.settings, evidence, guesses, members
+        count = max(2, min(self.settings.members, int(_EXAMPLES_FOR_ALL // chances.sum())))
+        shared = self.settings, evidence, guesses, parts_of(training, count)
         thinning = min(1.0, self.settings.examples / chances.sum())
         parts = training.executor.map(_sample, blocks, *shared, truth, chances, thinning)
         room = min(2 * self.settings.examples, truth.size)
-        self.networks_ = fit_networks(join_examples(parts, room), self.settings, training.executor)
+        self.networks_ = fit_networks(join_examples(parts, room), count, self.settings, training.executor)
         judged = training.executor.map(_judge_held_out, blocks, *shared, self.networks_)
         probabilities = _gathered(blocks, judged)
         # A network may say anything of a document unlike those it saw. It gets the say that it needed here.
@@ -174,6 +176,8 @@ def _tabulate(settings: NetworkSettings, evidence: Evidence, guesses: Array, con
     places = best_first(guesses, max(8, round(settings.judged * guesses.shape[1])))
     if not settings.precedents:
         evidence = replace(evidence, precedents=None)
+    if not settings.rivals:
+        evidence = replace(evidence, likenesses=None)
     likeliest = pick(guesses, places)
     return _Table(guesses, places, logit(likeliest), context.describe(evidence, places, likeliest))
 

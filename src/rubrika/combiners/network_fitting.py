@@ -25,7 +25,7 @@ class NetworkSettings(LogisticSettings, frozen=True):
     judged: Share = 0.67
     """The share of the shortlist, best first by the logistic guess, that the network judges again."""
     members: Count = 4
-    """How many networks are averaged. Each leaves a part of the documents out, and judges that part."""
+    """The most networks that are averaged. Each leaves a part of the documents out, and judges that part."""
     examples: Count = 1_200_000
     """About the most pairs that the networks learn from."""
     steps: Count = 700_000
@@ -36,6 +36,8 @@ class NetworkSettings(LogisticSettings, frozen=True):
     """The weight decay at 120,000 pairs. It rises in proportion with fewer, and falls with more."""
     precedents: bool = True
     """Whether the neighbours vote again, each by how well its rubrics fit the guesses."""
+    rivals: bool = True
+    """Whether a rubric is compared with the likely ones that are much like it, such as near-synonyms."""
     leaders: Natural = 24
     """How many rubrics the network knows by name, if each has `leader_examples` and 2% of the documents."""
     leader_examples: Count = 400
@@ -65,15 +67,18 @@ def join_examples(parts: Iterator[NetworkRows], most: int) -> NetworkRows:
     return NetworkRows(*(whole[:count] for whole in wholes))
 
 
-def fit_networks(examples: NetworkRows, settings: NetworkSettings, executor: Executor) -> list[Array]:
+def fit_networks(
+    examples: NetworkRows, count: int, settings: NetworkSettings, executor: Executor
+) -> list[Array]:
     """Return networks that take the inputs as they are. The examples' own are standardised in place."""
     sample = examples.inputs[:: len(examples.truth) // _SAMPLE_FOR_SCALES + 1]
     centre = sample.mean(0, dtype=np.float64).astype(np.float32)
     # An input that never varied taught nothing, so it must not count if a new scheme makes it vary.
     factors = (np.ptp(sample, axis=0) > 0) / (sample.std(0) + np.float32(0.02))
     np.multiply(np.subtract(examples.inputs, centre, out=examples.inputs), factors, out=examples.inputs)
-    members = range(max(2, settings.members))
-    networks = list(executor.map(_fit_member, members, settings, examples, stage="Training the combiner"))
+    networks = list(
+        executor.map(_fit_member, range(count), settings, examples, stage="Training the combiner")
+    )
     for network in networks:
         network[: len(centre)] *= factors[:, None]
         network[len(centre)] -= (network[: len(centre)] * centre[:, None]).sum(0)

@@ -21,6 +21,8 @@ class Evidence:
     lengths: Array
     """Each document's number of terms."""
     precedents: SimilarDocuments | None = None
+    likenesses: Array | None = None
+    """The result of `Expert.likenesses`, if a proposer has one."""
 
     def __len__(self) -> int:
         return len(self.shortlist)
@@ -33,12 +35,15 @@ class Evidence:
     def take(self, rows: Array | slice) -> "Evidence":
         scores = {name: table[rows] for name, table in self.scores.items()}
         precedents = self.precedents and self.precedents.take(rows)
-        return Evidence(self.shortlist[rows], scores, self.experts, self.lengths[rows], precedents)
+        likenesses = None if self.likenesses is None else self.likenesses[rows]
+        return Evidence(
+            self.shortlist[rows], scores, self.experts, self.lengths[rows], precedents, likenesses
+        )
 
     def narrowed(self, places: Array) -> "Evidence":
         """Keep the (n, j) places of each shortlist, in that order."""
         scores = {name: pick(table, places) for name, table in self.scores.items()}
-        return replace(self, shortlist=pick(self.shortlist, places), scores=scores)
+        return replace(self, shortlist=pick(self.shortlist, places), scores=scores, likenesses=None)
 
     @staticmethod
     def stack(blocks: Sequence["Evidence"]) -> "Evidence":
@@ -46,7 +51,9 @@ class Evidence:
         shortlist = np.concatenate([block.shortlist for block in blocks])
         lengths = np.concatenate([block.lengths for block in blocks])
         precedents = SimilarDocuments.stack([block.precedents for block in blocks])
-        return Evidence(shortlist, scores, blocks[0].experts, lengths, precedents)
+        given = [block.likenesses for block in blocks if block.likenesses is not None]
+        likenesses = np.concatenate(given) if given else None
+        return Evidence(shortlist, scores, blocks[0].experts, lengths, precedents, likenesses)
 
 
 def pick(table: Array, places: Array) -> Array:

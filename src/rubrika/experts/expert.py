@@ -110,6 +110,10 @@ class Expert(Learner, ABC):
         """Return the filed documents that its scores rest on, if it works from such."""
         return None
 
+    def likenesses(self, shortlist: Array) -> Array | None:
+        """Return how alike each shortlisted rubric is to each of the first 16: (n, k, 16), from 0 to 255."""
+        return None
+
     def without_fold(self, training: TrainingSet, fold: int) -> "Expert":
         """Given this expert fitted on `training`, return one that has not seen the fold's labels."""
         return type(self)(self.settings).fit(training.without(fold))

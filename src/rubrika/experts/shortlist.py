@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -69,7 +70,10 @@ class Shortlist(Learner):
     def gather(self, documents: Analysed, experts: Mapping[str, Expert], rubric_count: int) -> Evidence:
         """Shortlist the documents, and have the experts score the shortlists."""
         if self._named(experts):
-            return self._scored(documents, experts, self.propose(documents, experts, rubric_count))
+            shortlist = self.propose(documents, experts, rubric_count)
+            found = (experts[name].likenesses(shortlist) for name in self.proposers(experts))
+            likenesses = next((one for one in found if one is not None), None)
+            return replace(self._scored(documents, experts, shortlist), likenesses=likenesses)
         blocks = spans(len(documents), max(1, _CELLS_AT_ONCE // rubric_count))
         parts = [documents] if len(blocks) < 2 else map(documents.take, blocks)
         return Evidence.stack([self._best_of_all(part, experts, rubric_count) for part in parts])

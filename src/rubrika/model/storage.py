@@ -16,7 +16,7 @@ from rubrika.errors import ModelError
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
 
-FORMAT = 3
+FORMAT = 4
 _HEADER_KEY = "rubrika"
 _LENGTH_BYTES = 8
 _STATE = "state"

@@ -14,7 +14,7 @@ from rubrika.executor import Executor
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.hashing import hash_ids, number_keys
 from rubrika.kernels.rows import starts_of, take_runs
-from rubrika.kernels.spilling import Growing, spilled
+from rubrika.kernels.spilling import Growing
 from rubrika.text.analysed import Analysed
 from rubrika.text.compounds import Compounds
 from rubrika.text.concealing import LEAST_DOCUMENTS, OpenWords, conceal
@@ -194,16 +194,14 @@ class Analyser:
         return _without_left_out(terms, sizes)
 
     def _add_terms(self, blocks: Sequence[SplitTexts], executor: Executor, least: int) -> Analysed:
-        word_terms = self._add_words(blocks, executor, least)
-        parts = (word_terms, None) if self._compounds is None else self._compounds.split(word_terms)
-        terms, sizes = _without_left_out(*parts)
-        if sizes is None:
-            terms = _for_each_word(blocks, terms)
-        else:
-            words = _for_each_word(blocks, np.arange(len(sizes), dtype=np.int32))
-            terms, sizes = take_runs(starts_of(sizes), words, terms)[1], sizes[words]
-        starts = starts_of(np.concatenate([np.diff(block.starts) for block in blocks]))
-        runs = _runs(starts, np.concatenate([block.first_lines for block in blocks]), terms, sizes)
+        edges = starts_of([len(block.keys) for block in blocks])
+        word_terms = np.split(self._add_words(blocks, executor, least), edges[1:-1])
+        lengths, first_lines, terms = [], [], Growing(np.int32)
+        for runs in executor.map(_block_runs, zip(blocks, word_terms, strict=True), self._compounds):
+            lengths.append(np.diff(runs[0]))
+            terms.append(runs[1])
+            first_lines.append(runs[2])
+        runs = starts_of(np.concatenate(lengths)), terms.whole(), np.concatenate(first_lines)
         texts = [block.texts for block in blocks if block.texts is not None]
         return Analysed(self, *runs, texts=np.concatenate(texts) if texts else None)
 
@@ -243,13 +241,14 @@ def _names_in(value: str) -> list[str]:
     return [name for name in re.split("[;|]", value) if name]
 
 
-def _for_each_word(blocks: Sequence[SplitTexts], values: Array) -> Array:
-    """Spread the values of each block's distinct words over all its words, without a second copy of them."""
-    spread, at, first = spilled.empty(sum(len(block.words) for block in blocks), np.int32), 0, 0
-    for block in blocks:
-        spread[at : at + len(block.words)] = values[first:][block.words]
-        at, first = at + len(block.words), first + len(block.keys)
-    return spread
+def _block_runs(compounds: Compounds | None, both: tuple[SplitTexts, Array]) -> tuple[Array, Array, Array]:
+    """Put terms in the place of a block's words, given the term of each distinct one."""
+    block, terms = both
+    terms, sizes = _without_left_out(*((terms, None) if compounds is None else compounds.split(terms)))
+    if sizes is None:
+        return block.starts, terms[block.words], block.first_lines
+    terms = take_runs(starts_of(sizes), block.words, terms)[1]
+    return _runs(block.starts, block.first_lines, terms, sizes[block.words])
 
 
 def _without_left_out(terms: Array, sizes: Array | None) -> tuple[Array, Array | None]:

@@ -18,7 +18,7 @@ from rubrika.settings import Count, Positive, Settings, Share
 from rubrika.text.analysed import Analysed
 from rubrika.text.features import ALL_VIEWS, Features
 
-_PARTS = 3
+_PARTS = 2
 _DRAWN_RIVALS = 16
 _RIVALS_WITHOUT_SHORTLIST = 48
 _LEAST_DOCUMENTS = 3

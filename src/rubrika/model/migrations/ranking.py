@@ -14,6 +14,9 @@ def upgrade(tables: dict[str, Any], state: dict[str, Any], format_: int) -> None
         add_settings(tables, "shortlist", {"per_doubling": 0.0})
         add_settings(tables, "centroids", {"most_documents": 0})
         add_settings(tables, "latent", {"common_share": 0.0})
+    if format_ < 4:
+        for combiner in ("network", "gradual"):
+            add_settings(tables, combiner, {"rivals": False})
 
 
 def _from_format_1(tables: dict[str, Any], pipeline: dict[str, Any]) -> None:

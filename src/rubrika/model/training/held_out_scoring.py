@@ -30,9 +30,10 @@ def fit_experts(
     first = {name: experts[name] for name in shortlist.proposers(experts)}
     for expert in first.values():
         expert.fit(training)
-    shortlists, scores, precedents = _shortlist_held_out(
+    shortlists, evidence = _shortlist_held_out(
         first, shortlist, training, rows, resubstitute, len(first) < len(experts)
     )
+    scores = evidence.scores
     training = replace(training, shortlist=shortlists)
     training.documents.forget(
         keeping={getattr(e.settings, "features", None) for n, e in experts.items() if n not in first}
@@ -42,8 +43,7 @@ def fit_experts(
             scores[name] = expert.fit(training).score(training.documents.take(rows), shortlists[rows])
         elif name not in first:
             scores[name] = expert.fit_held_out(training)[rows]
-    scores = {name: scores[name] for name in experts}
-    return Evidence(shortlists[rows], scores, experts, training.documents.lengths[rows], precedents)
+    return replace(evidence, scores={name: scores[name] for name in experts}, experts=experts)
 
 
 def _shortlist_held_out(
@@ -53,7 +53,7 @@ def _shortlist_held_out(
     rows: Array,
     resubstitute: bool,
     for_all: bool,
-) -> tuple[Array, dict[str, Array], SimilarDocuments | None]:
+) -> tuple[Array, Evidence]:
     """Return the documents' shortlists, all of them if `for_all`, and the experts' evidence on the rows."""
     size = len(shortlist.fillers_)
     shortlists = np.empty((len(training), size), np.int32)
@@ -62,6 +62,7 @@ def _shortlist_held_out(
         for name, expert in experts.items()
     }
     cited: list[tuple[Array, Rows]] = []
+    likenesses = None
     is_scored = np.isin(np.arange(len(training)), rows)
     folds = np.unique(training.folds[is_scored | for_all]).tolist()
     for fold in track(folds, "Scoring held-out documents", len(folds)):
@@ -70,22 +71,24 @@ def _shortlist_held_out(
             with watching(None):
                 blind = {name: expert.without_fold(training, fold) for name, expert in experts.items()}
         in_fold, shared = training.folds == fold, (shortlist, blind, training.rubric_count)
-        for block, (rubrics, tables, similar) in _in_blocks(_gather, training, in_fold & is_scored, *shared):
-            shortlists[block] = rubrics
+        for block, found in _in_blocks(_gather, training, in_fold & is_scored, *shared):
+            shortlists[block], tables, similar, alike = found
+            places = np.searchsorted(rows, block)
             for name, table in tables.items():
-                scores[name][np.searchsorted(rows, block)] = table
+                scores[name][places] = table
+            if alike is not None:
+                if likenesses is None:
+                    likenesses = np.empty((len(rows), *alike.shape[1:]), alike.dtype)
+                likenesses[places] = alike
             if similar is not None:
                 cited.append((block, similar))
         for block, rubrics in _in_blocks(_propose, training, in_fold & ~is_scored & for_all, *shared):
             shortlists[block] = rubrics
-    if not cited:
-        return shortlists, scores, None
-    order = np.argsort(np.concatenate([block for block, _ in cited]))
-    return (
-        shortlists,
-        scores,
-        SimilarDocuments(Rows.stack(part for _, part in cited).take(order), training.labels),
-    )
+    precedents, lengths = None, training.documents.lengths[rows]
+    if cited:
+        order = np.argsort(np.concatenate([block for block, _ in cited]))
+        precedents = SimilarDocuments(Rows.stack(part for _, part in cited).take(order), training.labels)
+    return shortlists, Evidence(shortlists[rows], scores, experts, lengths, precedents, likenesses)
 
 
 def _in_blocks(
@@ -107,9 +110,10 @@ def _in_blocks(
 
 def _gather(
     shortlist: Shortlist, experts: dict[str, Expert], rubric_count: int, documents: Analysed
-) -> tuple[Array, dict[str, Array], Rows | None]:
+) -> tuple[Array, dict[str, Array], Rows | None, Array | None]:
     evidence = shortlist.gather(documents, experts, rubric_count)
-    return evidence.shortlist, evidence.scores, evidence.precedents and evidence.precedents.similar
+    similar = evidence.precedents and evidence.precedents.similar
+    return evidence.shortlist, evidence.scores, similar, evidence.likenesses
 
 
 def _propose(

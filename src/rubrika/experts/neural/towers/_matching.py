@@ -3,8 +3,8 @@
 import numpy as np
 
 from rubrika.kernels.arrays import Array
-from rubrika.kernels.jit import between, kernel
-from rubrika.kernels.products import LANES, multiply
+from rubrika.kernels.jit import kernel
+from rubrika.kernels.products import LANES, gather, multiply
 from rubrika.kernels.vectors import largest, load
 
 
@@ -18,10 +18,7 @@ def match(vectors: Array, documents: tuple, names: tuple, work: tuple, out: Arra
     for row in range(len(out)):
         if starts[row] == starts[row + 1]:
             continue
-        for lane in between(0, LANES):
-            term = terms[min(starts[row] + np.int64(lane), starts[row + 1] - 1)]
-            for k in between(0, vectors.shape[1]):
-                panel[k, lane] = vectors[term, k]
+        gather(vectors, terms[starts[row] : starts[row + 1]], panel)
         first = name_starts[row * size]
         multiply(vectors, words[first : name_starts[(row + 1) * size]], panel, 0, 1, cosines, places)
         for j in range(size):

@@ -4,6 +4,7 @@ import numpy as np
 
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.jit import between, kernel, subroutine
+from rubrika.kernels.products import LANES, gather, multiply
 from rubrika.kernels.vectors import load, spread, store, total
 
 CHUNK = 64
@@ -46,3 +47,15 @@ def dots_at(left: Array, right: Array, starts: Array, columns: Array, out: Array
     for i in range(len(left)):
         for p in between(starts[i], starts[i + 1]):
             out[p] = dot(left, i, right, np.int64(columns[p]))
+
+
+@kernel
+def compare(vectors: Array, lists: Array, work: tuple, out: Array) -> None:
+    panel, cosines, places = work
+    size = lists.shape[1]
+    for row in range(len(lists)):
+        gather(vectors, lists[row, :LANES], panel)
+        multiply(vectors, lists[row], panel, 0, 1, cosines, places)
+        for j in between(0, size):
+            for lane in between(0, LANES):
+                out[row, j, lane] = np.int32(max(cosines[j, lane], np.float32(0)) * np.float32(255))

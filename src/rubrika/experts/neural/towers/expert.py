@@ -12,7 +12,14 @@ from rubrika.experts.neural.towers.matching import key_words, match_words
 from rubrika.experts.neural.towers.nearest import Index, cells_of, find_centres
 from rubrika.experts.neural.towers.pieces import Pieces, Terms, read_rubrics
 from rubrika.experts.neural.towers.settings import TowerSettings
-from rubrika.experts.neural.towers.space import Quantised, dots_at, embed, sum_rows, unit_vectors
+from rubrika.experts.neural.towers.space import (
+    Quantised,
+    dots_at,
+    embed,
+    likenesses_among,
+    sum_rows,
+    unit_vectors,
+)
 from rubrika.experts.neural.towers.training import Lesson, learn_table
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
@@ -90,6 +97,9 @@ class Towers(Expert):
         matches = match_words([lead, text], self.key_words_, shortlist, self._pieces.of_terms, self._table)
         columns = [*cosines, *matches, np.log1p(self.sizes_[shortlist])]
         return np.stack([column.reshape(shortlist.shape) for column in columns], -1)
+
+    def likenesses(self, shortlist: Array) -> Array:
+        return likenesses_among(self._rubrics, shortlist)
 
     def explain_many(self, documents: Analysed, pairs: Pairs) -> Explanations:
         """What the terms add sums to the score exactly."""

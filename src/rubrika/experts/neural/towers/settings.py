@@ -21,7 +21,7 @@ class TowerSettings(Settings, frozen=True):
     rate: Positive = 0.35
     sharpness: Annotated[float, msgspec.Meta(gt=0, le=50)] = 13.0
     """The log-odds that a cosine of 1 is worth in training."""
-    parts: Annotated[int, msgspec.Meta(ge=2, le=100)] = 3
+    parts: Annotated[int, msgspec.Meta(ge=2, le=100)] = 2
     """The folds are held out in this many parts, since each part needs a table of its own."""
     proposed: Count = 96
     probes: Count = 40

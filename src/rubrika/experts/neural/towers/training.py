@@ -17,7 +17,7 @@ _LAST_RATE = 0.05
 _FIRST_LENGTH = 0.4
 """Of the random vectors that the pieces start with. They make a text near to a name with the same pieces."""
 _BATCH = (32, 256)
-_DRAWS = 6
+_DRAWS = 3
 """How many rubrics a batch draws, as a multiple of the square root of their number."""
 _SMALL_CORPUS, _MOST_PASSES = 24_000, 10
 """A smaller corpus gets wider vectors and more passes, which it needs and can afford."""
