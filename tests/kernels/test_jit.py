@@ -76,6 +76,28 @@ def test_it_runs_where_nothing_can_be_written(package):
     assert run(package, **places) == "1 compiled"
 
 
+READ_ONLY = """
+import os, sys
+def refuse(event, arguments):
+    writes = event in ("os.mkdir", "os.remove", "shutil.rmtree") or (event == "open" and arguments[2] & 3)
+    if writes and "writable" not in str(arguments[0]):
+        raise OSError(30, "Read-only file system")
+sys.addaudithook(refuse)
+"""
+
+
+def test_a_read_only_cache_is_used_unless_it_is_damaged(package, capfd):
+    run(package)
+    assert "later runs skip this" in capfd.readouterr().err
+    assert run(package, READ_ONLY) == "1 loaded"
+    elsewhere = package.parent / "writable"
+    assert run(package, READ_ONLY, HOME=str(elsewhere), XDG_CACHE_HOME=str(elsewhere)) == "1 loaded"
+    (path,) = package.rglob("*.nbc")
+    path.write_bytes(path.read_bytes()[:300])
+    assert run(package, READ_ONLY) == "1 compiled"
+    assert "name a writable folder" in capfd.readouterr().err
+
+
 def test_compiled_code_comes_only_from_the_files_that_name_the_cache():
     sources = set(kernel_sources())
     for path in PACKAGE.rglob("*.py"):

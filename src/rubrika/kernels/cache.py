@@ -12,9 +12,10 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba import config
+from numba.core.caching import UserProvidedCacheLocator
 from numba.core.compiler_lock import global_compiler_lock
 
 PACKAGE = Path(__file__).parents[1]
@@ -32,21 +33,46 @@ def kernel_sources() -> list[Path]:
     return sorted(sources)
 
 
+class Cache(NamedTuple):
+    folder: Path | None
+    is_writable: bool
+
+
 @cache
-def cache_folder() -> Path | None:
-    """Return a writable folder for this version of the kernels, and remove those of other versions."""
+def find_cache() -> Cache:
+    """Return a folder for this version of the kernels, and remove those of other versions.
+
+    One that is filled but read-only is copied to a writable place or, where there is none, used as it is.
+    """
     version = _digest(*(source.read_bytes() for source in kernel_sources()))
+    filled = None
     for base in _bases():
         folder = base / f"rubrika-{_digest(bytes(PACKAGE))}" / version
-        with suppress(OSError):
+        try:
             if not folder.is_dir():
                 for other in folder.parent.glob("*"):
                     if other != folder:
                         shutil.rmtree(other, ignore_errors=True)
                 folder.mkdir(parents=True, exist_ok=True)
+                if filled:
+                    _copy_kernels(filled, folder)
             TemporaryFile(dir=folder).close()
-            return folder
-    return None
+            return Cache(folder, is_writable=True)
+        except OSError:
+            filled = filled or (folder if os.path.isdir(folder) else None)  # noqa: PTH112 (it never raises)
+    return Cache(filled, is_writable=False)
+
+
+class Locator(UserProvidedCacheLocator):
+    """Numba's own refuses a folder that it cannot write to, and finds that out anew for each kernel."""
+
+    @classmethod
+    def from_function(cls, py_func: Any, py_file: str) -> "Locator | None":
+        return cls(py_func, py_file) if Path(py_file).exists() else None
+
+
+def is_sound(folder: Path) -> bool:
+    return _checksum(folder) == _recorded(folder)
 
 
 @global_compiler_lock  # or another thread would take files that are being written for damaged ones
@@ -66,6 +92,14 @@ def compile_checked(compile_: Callable[[Any], Any], folder: Path, signature: Any
         with suppress(OSError):
             (folder / _CHECKSUM).write_text(now)
     return compiled
+
+
+def _copy_kernels(source: Path, target: Path) -> None:
+    """Unlike `copytree`, this leaves the folders writable."""
+    with suppress(OSError):
+        for path in [*source.glob("*/*/*.nb[ic]"), *source.glob(f"*/{_CHECKSUM}")]:
+            (copy := target / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
 
 
 def _bases() -> Iterator[Path]:

@@ -11,29 +11,35 @@ import numpy as np
 from numba import config, njit
 from numba.core import event
 
-from rubrika.kernels.cache import cache_folder, compile_checked
+from rubrika.kernels.cache import Locator, compile_checked, find_cache, is_sound
 
 # Reordered sums and fused multiplications are allowed; assuming that no infinity occurs is not.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH}
 _SETTING = threading.Lock()
+_FIRST_RUN = "Compiling for this machine; later runs skip this."
+_EVERY_RUN = "Compiling for this machine. To do it only once, name a writable folder in NUMBA_CACHE_DIR."
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function on first use, keep the result on disk, and let it run beside other threads."""
     uncached = partial(njit, function, no_cfunc_wrapper=True, **_OPTIONS)
-    if (everyones := cache_folder()) is None or config.DISABLE_JIT:
+    everyones, is_writable = find_cache()
+    if everyones is None or config.DISABLE_JIT:
         return uncached()
     folder = everyones / f"{function.__module__.removeprefix('rubrika.')}.{function.__name__}"
-    # Numba reads the setting only now, so other packages' kernels stay where they are.
+    if not is_writable and not is_sound(folder):  # damaged files could not be removed
+        return uncached()
+    # Numba reads the settings only now, so other packages' kernels stay where they are.
     with _SETTING:
-        usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+        usual = config.CACHE_DIR, getattr(config, "CACHE_LOCATOR_CLASSES", "")
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), f"{Locator.__module__}.Locator"
         try:
             compiled = uncached(cache=True)
         except RuntimeError:
             return uncached()
         finally:
-            config.CACHE_DIR = usual
+            config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = usual
     if not Path(compiled.stats.cache_path).is_relative_to(folder):  # it could not write there
         return uncached()
     compiled.compile = partial(compile_checked, compiled.compile, folder)
@@ -57,7 +63,7 @@ class _FirstRunNotice(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.given and event.data["dispatcher"].py_func.__module__.startswith("rubrika."):
             self.given = True
-            logging.getLogger("rubrika").warning("Compiling for this machine; later runs skip this.")
+            logging.getLogger("rubrika").warning(_FIRST_RUN if find_cache().is_writable else _EVERY_RUN)
 
     def on_end(self, event: Any) -> None:
         pass
