@@ -9,11 +9,9 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from io import BytesIO
 from multiprocessing import current_process
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import SimpleNamespace
 
 from rubrika._util.files import StrPath
 from rubrika.desk.errors import DeskError
@@ -83,11 +81,9 @@ def serve_suggestions(
 
 
 def _keep_off_the_disk() -> None:
-    """Two libraries would write temporary files: the unpacked language identifier, and a long upload."""
-    from py3langid import modelio
+    """Starlette would write a long upload to a temporary file."""
     from starlette.formparsers import MultiPartParser
 
-    modelio.tempfile = SimpleNamespace(TemporaryFile=lambda **_: BytesIO())
     MultiPartParser.spool_max_size = REQUEST_BYTES
 
 

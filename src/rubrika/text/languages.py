@@ -1,12 +1,20 @@
 """Languages: their codes, their stemmers, and telling them apart."""
 
+import lzma
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from io import BytesIO
 from math import exp, sqrt
-from typing import Any
+from mmap import ACCESS_READ, mmap
+from shutil import copyfileobj
+from typing import IO, Any
+from zipfile import ZipFile
+from zlib import crc32
 
+from rubrika._util.files import atomic_path
 from rubrika._util.unicode import normalise
 from rubrika.errors import RecipeError
 from rubrika.scheme.scheme import base_language
@@ -38,8 +46,8 @@ _CATALOGUE_CODES = {
 }  # fmt: skip
 SAMPLE_TEXTS, SAMPLE_CHARACTERS, _VOTE_CHARACTERS = 240, 400, 30
 _SURE, _LEAST_SHARE, _LEAST_VOTES = 0.7, 0.12, 3
+_CHECKED_AT_ONCE = 1 << 18
 _WORD = re.compile(r"[^\s\d\x00\ud800-\udfff]+")
-_prepared: list[Future[Any]] = []
 
 
 def language_code(given: str) -> str:
@@ -68,9 +76,7 @@ def detect_language(texts: Sequence[str]) -> str:
 
 def detect_languages(texts: Sequence[str]) -> list[str]:
     """Return the commonest language in an even sample of the texts, and then any with a fair share."""
-    import py3langid
-
-    identifier = _prepared.pop().result() if _prepared else py3langid
+    identifier = language_identifier()
     votes = [_likeliest(identifier, passage) for passage in _passages(texts)]
     weights: dict[str, float] = defaultdict(float)
     for code, chance in votes:
@@ -81,15 +87,63 @@ def detect_languages(texts: Sequence[str]) -> list[str]:
     return [main, *(code for code, count in sure.most_common() if count >= least)]
 
 
-def prepare_detection() -> None:
-    """Unpack the identifier on another core, for one detection. It takes half a second and 120 MB."""
+@cache
+def language_identifier(*, probabilities: bool = False) -> Any:
+    """Return py3langid's identifier. The library's own loader copies the tables, through a temporary file."""
+    from py3langid.langid import LanguageIdentifier
 
-    def unpack() -> Any:
-        from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    tables = _identifier_tables()
+    moves, rows, features = (
+        tables[name].data.cast("B").cast(tables[name].dtype.char)
+        for name in ("nextmove", "nextmove_row", "out_feat")
+    )
+    classes = tables["classes"].tolist()
+    return LanguageIdentifier(
+        tables["ptc"], tables["pc"], classes, moves, features, probabilities, tk_row=rows
+    )
 
-        return LanguageIdentifier.from_model_file(MODEL_FILE)
 
-    _prepared[:] = [ThreadPoolExecutor(1).submit(unpack)]
+@cache
+def _identifier_tables() -> dict[str, Any]:
+    """Unpacking takes a third of a second and 68 MB, so the result is kept with the compiled kernels."""
+    from py3langid.langid import MODEL_DIR, MODEL_FILE
+
+    from rubrika.kernels.cache import find_cache
+
+    packed = (MODEL_DIR / MODEL_FILE).read_bytes()
+    folder, is_writable = find_cache()
+    kept = folder and folder / f"languages-{crc32(packed):08x}.npz"
+    if kept:
+        with suppress(Exception), kept.open("rb") as file:  # it is missing, or damaged in any way
+            return _arrays_in(file, mmap(file.fileno(), 0, access=ACCESS_READ))
+    unpacked = BytesIO()
+    with lzma.open(BytesIO(packed)) as source:
+        copyfileobj(source, unpacked)
+    content = unpacked.getvalue()
+    if kept and is_writable:
+        with suppress(OSError), atomic_path(kept) as draft:
+            draft.write_bytes(content)
+    return _arrays_in(BytesIO(content), content)
+
+
+def _arrays_in(file: IO[bytes], content: bytes | mmap) -> dict[str, Any]:
+    """Return the arrays of an uncompressed .npz file as views of its content."""
+    import numpy as np
+
+    arrays = {}
+    with ZipFile(file) as archive:
+        for entry in archive.infolist():
+            with archive.open(entry) as member:
+                np.lib.format.read_magic(member)
+                shape, by_columns, dtype = np.lib.format.read_array_header_1_0(member)
+                start = content.find(np.lib.format.MAGIC_PREFIX, entry.header_offset) + member.tell()
+                while member.read(_CHECKED_AT_ONCE):  # reading to the end tests the checksum
+                    pass
+            order: Any = "F" if by_columns else "C"
+            arrays[entry.filename.removesuffix(".npy")] = np.ndarray(
+                shape, dtype, content, start, order=order
+            )
+    return arrays
 
 
 def _likeliest(identifier: Any, passage: str) -> tuple[str, float]:

@@ -1,11 +1,10 @@
 """Telling which of a few languages a text is in."""
 
-from functools import cache
 from typing import Any
 
 from rubrika.desk.errors import DeskError
 from rubrika.errors import RubrikaError
-from rubrika.text.languages import language_code
+from rubrika.text.languages import language_code, language_identifier
 
 _READ_CHARACTERS = 20_000
 _KNOWN_AS = {"nb": "no"}
@@ -16,7 +15,7 @@ _WEIGHT_OF_OTHERS = 0.01
 def rank_languages(text: str, candidates: list[str]) -> list[dict[str, Any]]:
     """Return the candidates, likeliest first. Null stands for a text that is clearly in none of them."""
     text = text[:_READ_CHARACTERS]
-    chances = dict(_identifier().rank(text))
+    chances = dict(language_identifier(probabilities=True).rank(text))
     try:
         codes = {given: _KNOWN_AS.get(code := language_code(given), code) for given in candidates}
         scores: dict[str | None, float] = {given: chances[code] for given, code in codes.items()}
@@ -29,10 +28,3 @@ def rank_languages(text: str, candidates: list[str]) -> list[dict[str, Any]]:
     )
     total, ranking = sum(scores.values()), sorted(scores.items(), key=lambda pair: -pair[1])
     return [{"language": code, "score": round(score / total, 6)} for code, score in ranking]
-
-
-@cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

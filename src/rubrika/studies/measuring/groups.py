@@ -10,7 +10,7 @@ from rubrika.corpus.corpus import Corpus
 from rubrika.errors import InputError, offer_choices
 from rubrika.quality import metrics
 from rubrika.studies.measuring.outcomes import Outcomes
-from rubrika.text.languages import SAMPLE_CHARACTERS
+from rubrika.text.languages import SAMPLE_CHARACTERS, language_identifier
 
 
 class GroupQuality(NamedTuple):
@@ -32,10 +32,9 @@ def field_values(corpus: Corpus, field: str, notes: list[str]) -> list[str]:
         length = 4 if (wanted, key) == ("year", "date") else None
         return [document.metadata.get(key, "")[:length] for document in corpus]
     if METADATA.get(wanted) == "language":
-        import py3langid
-
+        identifier = language_identifier()
         notes.append("The documents state no language, so it was detected from their texts.")
-        return [py3langid.classify(document.full_text[:SAMPLE_CHARACTERS].lower())[0] for document in corpus]
+        return [identifier.classify(document.full_text[:SAMPLE_CHARACTERS].lower())[0] for document in corpus]
     offer = (
         offer_choices(field, sorted(keys)) if keys else "They have no column besides ids, texts and labels."
     )
