@@ -1,5 +1,6 @@
 import os
 import random
+import re
 import subprocess
 import sys
 import time
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import rubrika
-from rubrika.corpus.harvesting import RETRIES
+from rubrika.corpus.oai.harvesting import RETRIES
 from rubrika.desk.library.browsing import Filter, Selection
 from rubrika.desk.library.facets import FacetIndex
 from rubrika.desk.store import decisions, documents, jobs
@@ -156,14 +157,14 @@ def test_an_unreadable_record_stops_nothing_but_an_unreadable_format_does(cli, r
     assert in_desk() == held(repository)
 
 
-def test_an_interrupted_harvest_keeps_its_pages_and_goes_on(cli, repository):
+def test_an_interrupted_harvest_keeps_its_pages_and_goes_on(cli, repository, caplog):
     repository.faults[2] = cut_off
     broken = cli("harvest", repository.address, "-o", "feed.xml")
     assert (broken.status, "cut off" in broken.err, len(in_file())) == (2, True, 3)
     repository.put("r0", "Changed meanwhile")
     assert cli("harvest", repository.address, "-o", "feed.xml").out.split() == ["4", "new"]
     assert cli("harvest", repository.address, "-o", "feed.xml").out.split() == ["1", "updated"]
-    assert in_file() == held(repository)
+    assert (in_file(), caplog.messages) == (held(repository), [])
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
@@ -190,6 +191,75 @@ def test_it_waits_as_long_as_it_is_told(cli, repository, waits):
     repository.faults = dict.fromkeys(range(100), lambda _: (503, {"retry-after": "1"}, ""))
     assert "is busy" in cli("harvest", repository.address, "-o", "other.xml").err
     assert len(waits) == 4 + RETRIES
+
+
+def test_a_wait_is_told_with_the_status_that_came(cli, repository, waits, caplog):
+    repository.faults[2] = lambda _: (429, {"retry-after": "3"}, "")
+    cli("harvest", repository.address, "-o", "feed.xml")
+    assert caplog.messages == [
+        f"{repository.address}: the repository is busy (status 429). Trying again in 3 seconds."
+    ]
+
+
+@pytest.mark.parametrize("output", [["-o", "feed.xml"], []])
+@pytest.mark.parametrize("damage", ["<b>", "</b>", "R & D", "&nbsp;", "<!--", "1 < 2"])
+def test_a_broken_record_is_named_and_costs_no_other(cli, repository, model_path, output, damage):
+    Project.started_with(Path("rubrika.sqlite"), model_path, "test")
+    repository.faults[1] = lambda body: (200, {}, body.replace("report 0", damage))
+    repository.faults[2] = lambda body: (200, {}, body.replace("report 5", damage))
+    told = cli("harvest", repository.address, "--metadata-prefix", "marc21", *output)
+    assert (told.status, told.out.split()[0], told.out.split()[-2:]) == (
+        1,
+        "5",
+        ["2", "unreadable"],
+    )
+    assert re.findall(r"Left out oai:test:(r\d)", told.err) == ["r0", "r5"]
+    sound = [text for id_, text in held(repository).items() if id_[-1] not in "05"]
+    assert list((in_file() if output else in_desk()).values()) == sound
+
+
+def test_control_characters_and_noise_around_a_reply_lose_nothing(cli, repository):
+    repository.faults[1] = lambda body: (
+        200,
+        {},
+        "\n" + body.replace("wheat flour", "wheat\fflour") + "0.2 s",
+    )
+    assert (cli("harvest", repository.address, "-o", "feed.xml").status, in_file()) == (0, held(repository))
+
+
+def test_a_page_that_is_broken_outside_its_records_is_asked_for_again(cli, repository):
+    repository.faults[2] = lambda body: (200, {}, body.replace("&amp;+", "&+"))
+    assert "broken XML" in cli("harvest", repository.address, "-o", "feed.xml").err
+    assert cli("harvest", repository.address, "-o", "feed.xml").out.split() == ["4", "new"]
+
+
+@pytest.mark.parametrize(
+    ("stated", "asked"),
+    [
+        ("12:00:00.123+01:00", "2020-01-15T11:00:00Z"),
+        ("00:30:00+0100", "2020-01-14T23:30:00Z"),
+        ("12:00:00", "2020-01-15T12:00:00Z"),
+        ("noon", None),
+    ],
+)
+def test_it_asks_from_a_time_in_the_form_of_the_protocol(cli, repository, stated, asked):
+    repository.time = stated
+    cli("harvest", repository.address, "-o", "feed.xml")
+    assert cli("harvest", repository.address, "-o", "feed.xml").status == 0
+    assert repository.asked[3].get("from") == asked
+
+
+@pytest.mark.parametrize("refusal", ["badArgument", "noRecordsMatch", 400, 404, 500])
+def test_however_a_stale_token_is_refused_the_harvest_starts_over(cli, repository, waits, refusal):
+    def refuse(body):
+        if isinstance(refusal, int):
+            return refusal, {}, "No such token"
+        return 200, {}, re.sub("<ListRecords>.*</ListRecords>", f'<error code="{refusal}"/>', body)
+
+    repository.faults[2] = cut_off
+    cli("harvest", repository.address, "-o", "feed.xml")
+    repository.faults = dict.fromkeys(range(3, 4 + RETRIES * (refusal == 500)), refuse)
+    assert (cli("harvest", repository.address, "-o", "feed.xml").status, in_file()) == (0, held(repository))
 
 
 def test_sets_and_dates(cli, repository):

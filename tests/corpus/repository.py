@@ -23,7 +23,7 @@ FORMATS = {"oai_dc": DUBLIN_CORE, "marc21": MARC, "odd": '<odd xmlns="urn:odd"/>
 
 class Repository:
     def __init__(self):
-        self.day = 1
+        self.day, self.time = 1, "12:00:00Z"
         self.granularity = "YYYY-MM-DDThh:mm:ssZ"
         self.records = {}
         self.tokens = {}
@@ -40,7 +40,7 @@ class Repository:
     def answer(self, query):
         body = (
             '<?xml version="1.0" encoding="UTF-8"?><OAI-PMH xmlns="http://www.openarchives.org/OAI/2.0/">'
-            f"<responseDate>2020-01-{self.day:02}T12:00:00Z</responseDate><request>{self.address}</request>"
+            f"<responseDate>2020-01-{self.day:02}T{self.time}</responseDate><request>{self.address}</request>"
             f"{getattr(self, query['verb'])(query)}</OAI-PMH>"
         )
         if query["verb"] == "ListRecords":

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from rubrika.model.recipes.recipe import Recipe
     from rubrika.scheme.scheme import Scheme
 
+SOME_UNREADABLE = 1
+"""The exit status of a command that did its work but for some documents."""
+
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
 CorpusPaths = Annotated[
     list[Path], typer.Argument(metavar="CORPUS...", help="Files or folders of documents.")

@@ -5,8 +5,8 @@ from collections import Counter
 from msgspec.structs import replace
 
 from rubrika._util.wording import counted, some
-from rubrika.corpus._minus_one import settle_minus_one
 from rubrika.corpus.corpus import Corpus
+from rubrika.corpus.minus_one import settle_minus_one
 from rubrika.corpus.options import ReadContext, ReadOptions
 from rubrika.errors import InputError
 from rubrika.scheme.deriving import classes_of, informed

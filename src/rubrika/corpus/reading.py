@@ -7,10 +7,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from rubrika.corpus._minus_one import settle_by_scheme
 from rubrika.corpus.corpus import Corpus, Document, FrameSource
 from rubrika.corpus.formats import FORMATS, format_of, named_format, read_as
 from rubrika.corpus.implied import settle_labels
+from rubrika.corpus.minus_one import settle_by_scheme
 from rubrika.corpus.options import Layout, ReadContext, keywords_explained, printable_name
 from rubrika.corpus.options import ReadOptions as ReadOptions
 from rubrika.corpus.outcome import check_joined

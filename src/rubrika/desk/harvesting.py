@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from rubrika.corpus.corpus import Document
-from rubrika.corpus.harvesting import Feed, Page, Progress, write_records
+from rubrika.corpus.oai.harvesting import Feed, Page, Progress, write_records
 from rubrika.corpus.reading import read_documents
 from rubrika.desk.jobs.importing import for_another_scheme
 from rubrika.desk.store import documents, jobs

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rubrika.cli.common import ModelPath, Scheduler, Threads, names_model, open_executor
+from rubrika.cli.common import SOME_UNREADABLE, ModelPath, Scheduler, Threads, names_model, open_executor
 from rubrika.cli.corpus_options import with_read_options
 from rubrika.cli.outputs import check_outputs
 from rubrika.cli.run_options import Level, Limit, MaxRubrics, NeverSuggest, Threshold, Within, run_options
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from rubrika.model.model import Model
     from rubrika.policy.results import Result
 
-SOME_UNREADABLE = 1
 _MOST_NAMED = 20
 
 

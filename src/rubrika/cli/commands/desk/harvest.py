@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from rubrika.cli.common import SOME_UNREADABLE
 from rubrika.cli.corpus_options import with_read_options
 from rubrika.cli.desk_options import DEFAULT_DATABASE, DatabasePath, ProjectId
 from rubrika.cli.terminal import progress_shown, say, show
@@ -55,8 +56,8 @@ def command(
     """
     from itertools import chain
 
-    from rubrika.corpus.harvest_file import HarvestFile
-    from rubrika.corpus.harvesting import Feed, harvest
+    from rubrika.corpus.oai.harvest_file import HarvestFile
+    from rubrika.corpus.oai.harvesting import Feed, harvest
     from rubrika.desk.harvesting import DeskHarvest
     from rubrika.desk.store import accounts
     from rubrika.desk.store.database import Database
@@ -76,6 +77,7 @@ def command(
         raise InputError(
             f"{database}: no such desk. Name its file with --database, or harvest into a file with -o."
         )
+    broken: dict[str, str] = {}
     try:
         with _unwinding_on_sigterm(), closing(store), progress_shown():
             pages = harvest(feed, store.progress.reaching_back_to(from_.date()) if from_ else store.progress)
@@ -84,6 +86,8 @@ def command(
             def records() -> Iterator[str]:
                 for page in chain([first], pages):
                     store.store(page)
+                    broken.update(page.broken)
+                    store.counts["unreadable"] += len(page.broken)
                     yield from page.records
 
             for _ in track(records(), "Harvesting", first.total):
@@ -91,6 +95,8 @@ def command(
     finally:
         words = {"new": "new", **OUTCOMES, "deleted": "deleted"}
         show(*(f"{store.counts[key]:>9,}  {words[key]}" for key in words if store.counts[key]))
+        for id_, cause in broken.items():
+            say(f"Left out {id_}: the repository sends it as broken XML ({cause}).")
         kept = store.kept if isinstance(store, DeskHarvest) else []
         for id_ in kept:
             say(f"The repository has deleted {id_}. It was reviewed here, so it stays until you delete it.")
@@ -98,6 +104,8 @@ def command(
         say(*store.intake.notes())
     if not store.counts.total() and not kept:
         say("The repository has nothing new.")
+    if broken:
+        raise typer.Exit(SOME_UNREADABLE)
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """Asking an OAI-PMH repository for the records that have changed since the last time."""
 
+import logging
 import re
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
+from functools import partial
 from importlib.metadata import version
 from math import ceil
 from typing import IO, NamedTuple
@@ -14,8 +16,9 @@ import httpx2
 import msgspec
 from lxml import etree
 from oaipmh_scythe import HTTPConfig, RetryConfig, Scythe, exceptions
-from oaipmh_scythe.iterator import OAIResponseIterator
 
+from rubrika._util.wording import counted
+from rubrika.corpus.oai.replies import cause_of, parse_reply
 from rubrika.errors import InputError
 
 OAI = "{http://www.openarchives.org/OAI/2.0/}"
@@ -26,6 +29,7 @@ _BUSY = (429, 500, 502, 503, 504)
 _OWN_ARGUMENTS = ("verb", "metadataPrefix", "set", "from", "until", "identifier", "resumptionToken")
 _WHOLE_REPLY = re.compile(rb"</(\w+:)?OAI-PMH\s*>")
 _TAIL_BYTES = 10_000
+_log = logging.getLogger("rubrika")
 
 
 class Feed(NamedTuple):
@@ -79,18 +83,15 @@ class Page(NamedTuple):
     progress: Progress
     """What holds once the page is stored."""
     total: int | None
+    broken: dict[str, str]
+    """Why each record that is not XML was left out."""
 
 
 def harvest(feed: Feed, progress: Progress) -> Iterator[Page]:
     """Yield what has changed, a page at a time. The last page says that the harvest has ended."""
     try:
         with _client(feed) as client:
-            if progress.token:
-                # A token lasts for hours at most. After that the harvest starts over.
-                with suppress(exceptions.BadResumptionToken):
-                    yield from _pages(client, feed, progress)
-                    return
-            yield from _pages(client, feed, Progress(progress.since))
+            yield from _pages(client, feed, progress)
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         cause = f"status {error.response.status_code}" if isinstance(error, httpx2.HTTPStatusError) else error
         raise InputError(
@@ -117,33 +118,89 @@ def serialised(record: etree._Element) -> bytes:
 
 
 def _pages(client: Scythe, feed: Feed, progress: Progress) -> Iterator[Page]:
-    identity = client.harvest({"verb": "Identify"}).xml
-    began = progress.began or identity.findtext(f"{OAI}responseDate", "").strip()
-    since = progress.since if "hh" in identity.findtext(f".//{OAI}granularity", "") else progress.since[:10]
-    replies = client.list_records(since or None, None, feed.prefix, feed.set_ or None, progress.token or None)
-    last = None
+    identity, _ = _ask(client, feed, "Identify")
+    if progress.token:
+        pages = _listed(client, feed, progress, {"resumptionToken": progress.token})
+        try:
+            first = next(pages)
+        except (exceptions.OAIPMHException, httpx2.HTTPStatusError, _BadReplyError):
+            # A token lasts for hours at most, and repositories refuse a stale one in many ways.
+            _log.warning("The repository cannot go on with the interrupted harvest, so it starts over.")
+        else:
+            yield first
+            yield from pages
+            return
+    since = _datestamp(progress.since)
+    if "hh" not in identity.findtext(f".//{OAI}granularity", ""):
+        since = since[:10]
+    began = _datestamp(identity.findtext(f"{OAI}responseDate", "")) or progress.since
+    query = {"metadataPrefix": feed.prefix, "from": since, "set": feed.set_}
     try:
-        for reply in replies:
-            listing = reply.xml
-            records = {identifier_of(each): _content(each) for each in listing.iterfind(f"*/{OAI}record")}
-            mark = listing.find(f"*/{OAI}resumptionToken")
-            token, size = (
-                ("", "") if mark is None else ((mark.text or "").strip(), mark.get("completeListSize", ""))
-            )
-            if last == (last := (token, [*records])):
-                raise InputError(f"{feed.place}: the repository gives the same page again and again.")
-            reached = Progress(progress.since, began, token) if token else Progress(began)
-            yield Page(records, reached, int(size) if size.isdecimal() else None)
-            if not token:
-                return
-    except exceptions.NoRecordsMatch:
-        yield Page({}, Progress(began), None)
+        yield from _listed(client, feed, Progress(progress.since, began), query)
     except exceptions.CannotDisseminateFormat:
-        formats = client.harvest({"verb": "ListMetadataFormats"}).xml.iterfind(f".//{OAI}metadataPrefix")
+        formats = _ask(client, feed, "ListMetadataFormats")[0].iterfind(f".//{OAI}metadataPrefix")
         offered = ", ".join(each.text or "" for each in formats)
         raise InputError(
             f"{feed.place}: the repository has no format {feed.prefix!r}. It has: {offered}."
         ) from None
+
+
+def _listed(client: Scythe, feed: Feed, progress: Progress, query: dict[str, str]) -> Iterator[Page]:
+    last = None
+    while True:
+        try:
+            listing, broken = _ask(client, feed, "ListRecords", **query)
+        except exceptions.NoRecordsMatch:
+            if progress.token and last is None:  # a stale token, perhaps, rather than the end
+                raise
+            yield Page({}, Progress(progress.began), None, {})
+            return
+        records = {identifier_of(each): _content(each) for each in listing.iterfind(f"*/{OAI}record")}
+        mark = listing.find(f"*/{OAI}resumptionToken")
+        token, size = (
+            ("", "") if mark is None else ((mark.text or "").strip(), mark.get("completeListSize", ""))
+        )
+        if last == (last := (token, [*records])):
+            raise InputError(f"{feed.place}: the repository gives the same page again and again.")
+        reached = Progress(progress.since, progress.began, token) if token else Progress(progress.began)
+        yield Page(records, reached, int(size) if size.isdecimal() else None, broken)
+        if not token:
+            return
+        query = {"resumptionToken": token}
+
+
+def _ask(client: Scythe, feed: Feed, verb: str, **query: str) -> tuple[etree._Element, dict[str, str]]:
+    """The client would wait only for a 503 with a number of seconds."""
+    query = {"verb": verb} | {name: value for name, value in query.items() if value}
+    tries = 0
+    while True:
+        tries += 1
+        try:
+            return parse_reply(client.harvest(query).http_response.content)
+        except etree.XMLSyntaxError as error:
+            raise _BadReplyError(
+                f"{feed.place}: the reply is broken XML ({cause_of(error)}). Tell the repository's keepers."
+            ) from None
+        except _BusyError as busy:
+            seconds = _seconds(busy.retry_after, 2**tries)
+            state = f"{feed.place}: the repository is busy (status {busy.status})."
+            if tries > RETRIES or seconds > LONGEST_WAIT:
+                # A 500 may be the fault of this one request; the others speak of the whole server.
+                kind = _BadReplyError if busy.status == httpx2.codes.INTERNAL_SERVER_ERROR else InputError
+                raise kind(f"{state} Try again later.") from None
+            _log.warning("%s Trying again in %s.", state, counted(seconds, "second"))
+            time.sleep(seconds)
+
+
+def _datestamp(stated: str) -> str:
+    """Return a time as the protocol wants it: in UTC, to the second. What is no time gives ""."""
+    try:
+        moment = datetime.fromisoformat(stated := stated.strip())
+    except ValueError:
+        return ""
+    if len(stated) <= len("YYYY-MM-DD"):
+        return moment.date().isoformat()
+    return f"{moment.astimezone(UTC) if moment.tzinfo else moment:%Y-%m-%dT%H:%M:%SZ}"
 
 
 def _content(record: etree._Element) -> bytes | None:
@@ -153,44 +210,35 @@ def _content(record: etree._Element) -> bytes | None:
 def _client(feed: Feed) -> Scythe:
     client = Scythe(
         feed.address,
-        iterator=OAIResponseIterator,
         http_config=HTTPConfig(timeout=_SECONDS_TO_ANSWER, user_agent=f"rubrika/{version('rubrika')}"),
         retry_config=RetryConfig(max_retries=RETRIES, retry_on_transport_error=True, initial_backoff=0.5),
     )
     client.client.follow_redirects = True
     client.client.params = urlsplit(feed.address).query
-    client.client.event_hooks = {"response": [_ReplyCheck(feed)]}
+    client.client.event_hooks = {"response": [partial(_check_reply, feed)]}
     return client
 
 
-class _ReplyCheck:
-    """Looks at each reply before the client does.
+class _BadReplyError(InputError):
+    pass
 
-    The client waits only for a 503 with a number of seconds, and takes a page that was cut off for the last.
-    """
 
-    def __init__(self, feed: Feed) -> None:
-        self.place = feed.place
-        self._refusals = 0
+class _BusyError(Exception):
+    def __init__(self, reply: httpx2.Response) -> None:
+        self.status, self.retry_after = reply.status_code, reply.headers.get("retry-after", "")
 
-    def __call__(self, reply: httpx2.Response) -> None:
-        if reply.has_redirect_location:
-            return
-        if reply.status_code in _BUSY:
-            self._refusals += 1
-            seconds = _seconds(reply.headers.get("retry-after", ""), 2**self._refusals)
-            if self._refusals > RETRIES or seconds > LONGEST_WAIT:
-                raise InputError(
-                    f"{self.place}: the repository is busy (status {reply.status_code}). Try again later."
-                )
-            reply.status_code, reply.headers["retry-after"] = 503, str(seconds)
-            return
-        self._refusals = 0
-        if not _WHOLE_REPLY.search(reply.read()[-_TAIL_BYTES:]):
-            raise InputError(
-                f"{self.place}: the reply (status {reply.status_code}) is not OAI-PMH, or was cut off. "
-                "Check the address, or try again later."
-            )
+
+def _check_reply(feed: Feed, reply: httpx2.Response) -> None:
+    """Look at each reply before the client does."""
+    if reply.has_redirect_location:
+        return
+    if reply.status_code in _BUSY:
+        raise _BusyError(reply)
+    if not _WHOLE_REPLY.search(reply.read()[-_TAIL_BYTES:]):
+        raise _BadReplyError(
+            f"{feed.place}: the reply (status {reply.status_code}) is not OAI-PMH, or was cut off. "
+            "Check the address, or try again later."
+        )
 
 
 def _seconds(retry_after: str, otherwise: int) -> int:

@@ -12,7 +12,7 @@ import msgspec
 from lxml import etree
 
 from rubrika._util.files import atomic_path
-from rubrika.corpus.harvesting import OAI, Feed, Page, Progress, identifier_of, serialised, write_records
+from rubrika.corpus.oai.harvesting import OAI, Feed, Page, Progress, identifier_of, serialised, write_records
 from rubrika.errors import InputError
 
 _INSTRUCTION = re.compile(rb"<\?rubrika-harvest (\S*)\?>")

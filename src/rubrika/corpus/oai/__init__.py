@@ -1,0 +1,1 @@
+"""Harvesting over OAI-PMH."""
