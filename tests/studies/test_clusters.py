@@ -188,3 +188,15 @@ def test_reuters_topics_are_found_better_than_by_scikit_learn(shared):
     theirs = np.mean([nmi(topics, KMeans(8, random_state=seed).fit_predict(vectors)) for seed in range(3)])
     found = [find_clusters(list(texts), 8, language="en", seed=seed) for seed in range(3)]
     assert np.mean([nmi(topics, one.fit.labels) for one in found]) >= theirs
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_function_words_are_no_keywords(method):
+    texts = ["their owls and their herons were nesting"] * 6 + ["this soup of this barley was boiling"] * 6
+    found = find_clusters(
+        [Document(str(n), text) for n, text in enumerate(texts)], 2, method=method, language="en"
+    )
+    assert sorted(sorted(cluster.keywords) for cluster in found.clusters) == [
+        ["barley", "boiling", "soup"],
+        ["herons", "nesting", "owls"],
+    ]

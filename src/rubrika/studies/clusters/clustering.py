@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from rubrika.studies.clusters.options import ClusterOptions
 from rubrika.studies.clusters.partition import divide, fit_of, tidied
 from rubrika.studies.excerpts import excerpt
 from rubrika.text.analyser import Analyser
+from rubrika.text.function_words import function_terms
 from rubrika.text.stems import AnalyserSettings
 
 if TYPE_CHECKING:
@@ -137,16 +139,15 @@ def _cluster(
         whole[rows] = part
     rest = every.take(slice(len(documents), None))
     outside = np.bincount(rest.columns, rest.values, every.width), len(rest)
-    keywords = keyword_columns(
-        analyser.spell(terms.tolist()), sums, sizes, outside, options.keywords, partition.weights
-    )
+    keywords = keyword_columns(analyser, terms, sums, sizes, outside, options.keywords, partition.weights)
     namer, lengths = Namer(base.ids if base is not None else ()), sums.lengths()
     order = np.lexsort((-fit.similarities, fit.labels))[len(documents) - sizes.sum() :]
     for label, members in enumerate(track(np.split(order, sizes.cumsum()[:-1]), "Describing", len(sizes))):
         itemset = np.empty(0, int) if partition.itemsets is None else partition.itemsets[label]
         itemset = itemset[itemset >= 0]
         columns = list(dict.fromkeys([*itemset, *keywords[label]]))
-        words = spell_as_in(analyser, terms[columns], map(documents.__getitem__, members))
+        spelt = spell_as_in(analyser, terms[columns], map(documents.__getitem__, members))
+        words = list(compress(spelt, ~np.isin(terms[columns], function_terms(analyser)))) or spelt
         typical = [
             Typical(documents[row].id, excerpt(documents[row]), round(float(fit.similarities[row]), 3))
             for row in distinct(documents, members, options.typical)
@@ -154,7 +155,7 @@ def _cluster(
         size = len(members)
         cohesion = round(max(float(lengths[label]) ** 2 - size, 0) / max(size * (size - 1), 1), 3)
         described = *namer.cluster(words), size, cohesion, words[: options.keywords], typical
-        found.clusters.append(Cluster(label + 1, *described, itemset=words[: len(itemset)]))
+        found.clusters.append(Cluster(label + 1, *described, itemset=spelt[: len(itemset)]))
     centres = sums.unit().columns
     tree = namer.tree(found.clusters, partition.paths or [()] * len(sizes))
     return replace(found, tree=tree, resemblances=centres.T @ centres)

@@ -10,13 +10,15 @@ from rubrika.corpus.corpus import Document
 from rubrika.kernels.arrays import Array
 from rubrika.mining.centres import Centres
 from rubrika.text.analyser import Analyser
+from rubrika.text.function_words import function_terms
 
 _QUOTED_DOCUMENTS, _QUOTED_CHARACTERS = 25, 2000
 _COMPARED_CHARACTERS = 200
 
 
 def keyword_columns(
-    words: list[str],
+    analyser: Analyser,
+    terms: Array,
     sums: Centres,
     sizes: Array,
     background: tuple[Array, int],
@@ -29,7 +31,8 @@ def keyword_columns(
     own `weights` for the terms orders them by those.
     """
     everywhere, total, keywords = sums.columns.sum(1) + background[0], sizes.sum() + background[1], []
-    is_word = np.array([len(word) > 1 or not word.isascii() for word in words])
+    is_word = np.array([len(word) > 1 or not word.isascii() for word in analyser.spell(terms.tolist())])
+    is_word &= ~np.isin(terms, function_terms(analyser))
     for cluster, size in enumerate(sizes.tolist()):
         present = np.flatnonzero(sums.columns[:, cluster])
         own = sums.columns[present, cluster]
@@ -38,7 +41,7 @@ def keyword_columns(
         # Weights are nearly even, so it is their excess over the least that tells terms apart.
         heft = inside if weights is None else weights[present, cluster] - weights[:, cluster].min()
         merits = heft * contrast * np.abs(contrast) * is_word[present]
-        best = np.argsort(-merits, kind="stable")[:most]
+        best = np.lexsort((-merits, ~is_word[present]))[:most]
         keywords.append(present[best[: max(1, np.count_nonzero(merits[best] > 0))]])
     return keywords
 
