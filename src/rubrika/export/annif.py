@@ -1,6 +1,7 @@
 """Results as Annif's `index` command writes them."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -10,31 +11,59 @@ from rubrika._util.escaping import one_line
 from rubrika._util.files import atomic_path
 from rubrika.errors import InputError
 from rubrika.export.job import Job
-from rubrika.policy.results import Broader, Result, Suggestion
+from rubrika.policy.results import Broader, Suggestion
 
 _DOCUMENT_SUFFIXES = (".txt", ".json")
 _RESULTS = re.compile(rb"(?:<[^\n]*\t[\d.]+\r?\n)*+")
 
 
+class _Scored(msgspec.Struct, gc=False):
+    uri: str
+    label: str
+    notation: str | None
+    score: float
+    filed: bool
+
+
+class _Marks(dict[str, tuple[str, str | None]]):
+    """Each rubric's URI and notation, looked up once."""
+
+    def __init__(self, job: Job) -> None:
+        self._model = job.models[0]
+
+    def __missing__(self, id_: str) -> tuple[str, str | None]:
+        rubric = self._model.rubric(id_)
+        return self.setdefault(id_, (rubric.uri or id_, rubric.notation or None))
+
+    def scored(self, rubrics: Sequence[Suggestion | Broader]) -> list[_Scored]:
+        scored = []
+        for each in rubrics:
+            uri, notation = self[each.id]
+            scored.append(_Scored(uri, each.name, notation, each.score, getattr(each, "filed", True)))
+        return scored
+
+
 def write_annif(job: Job, file: IO[bytes]) -> None:
     """Write a JSON line for each document: the document itself, and its `results`."""
+    scored, encode = _Marks(job).scored, msgspec.json.Encoder().encode_lines
     for (result,), document in job.with_documents():
         line: dict[str, Any] = {"text": document.text, "document_id": result.id}
         if metadata := document.metadata | ({"title": document.title} if document.title else {}):
             line["metadata"] = metadata
         if document.labels:
             line["subjects"] = [_subject(label, job) for label in document.labels]
-        line["results"] = _suggestions(result, job)
-        line["broader"] = [_scored(each, job) for each in result.broader]
+        line["results"] = scored(result.rubrics)
+        line["broader"] = scored(result.broader)
         line["confidence"] = result.confidence
         if result.error:
             line["error"] = result.error
-        file.write(msgspec.json.encode(line) + b"\n")
+        file.write(encode((line,)))
 
 
 def write_annif_folder(job: Job, folder: Path) -> None:
     """Write `x.annif` for the document `x.txt`: a rubric to a line, with URI, name, notation and score."""
     written: set[Path] = set()
+    scored = _Marks(job).scored
     for (result,) in job:
         if result.error:
             continue
@@ -49,8 +78,8 @@ def write_annif_folder(job: Job, folder: Path) -> None:
                 f"{path}: this file holds something other than results, and would be lost. Move it."
             )
         lines = [
-            [f"<{each['uri']}>", each["label"], each["notation"], f"{each['score']:.4f}"]
-            for each in _suggestions(result, job)
+            [f"<{each.uri}>", each.label, each.notation, f"{each.score:.4f}"]
+            for each in scored(result.rubrics)
         ]
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_path(path) as draft:
@@ -72,18 +101,3 @@ def _subject(label: str, job: Job) -> dict[str, str]:
     if rubric.names or "://" in label:
         return {"uri": rubric.uri or label, "label": rubric.name(job.language)}
     return {"label": label}
-
-
-def _suggestions(result: Result, job: Job) -> list[dict[str, Any]]:
-    return [_scored(each, job, filed=each.filed) for each in result.rubrics]
-
-
-def _scored(each: Suggestion | Broader, job: Job, filed: bool = True) -> dict[str, Any]:
-    rubric = job.models[0].rubric(each.id)
-    return {
-        "uri": rubric.uri or each.id,
-        "label": each.name,
-        "notation": rubric.notation or None,
-        "score": each.score,
-        "filed": filed,
-    }

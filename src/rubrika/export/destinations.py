@@ -11,6 +11,9 @@ from rubrika._util.escaping import printable_data
 from rubrika._util.files import StrPath, atomic_path
 from rubrika.errors import InputError
 
+BUFFER_BYTES = 1 << 17
+"""After each call of the system, a writer must wait to get the interpreter back from the workers."""
+
 
 def refuse_to_overwrite(destination: StrPath, inputs: Iterable[StrPath]) -> None:
     """Raise if `destination` is one of the inputs by any name, or a file in an input folder."""
@@ -28,7 +31,7 @@ def refuse_to_overwrite(destination: StrPath, inputs: Iterable[StrPath]) -> None
 def open_destination(destination: StrPath | IO[Any]) -> Iterator[IO[bytes]]:
     """Yield a binary file. A name that ends in `.gz` is gzipped."""
     if isinstance(destination, str | os.PathLike):
-        with atomic_path(destination) as draft, draft.open("wb") as file:
+        with atomic_path(destination) as draft, draft.open("wb", BUFFER_BYTES) as file:
             if os.fspath(destination).lower().endswith(".gz"):
                 from gzip import GzipFile
 

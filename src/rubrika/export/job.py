@@ -1,7 +1,7 @@
 """What every writer of results is given."""
 
 from collections import Counter
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -50,7 +50,7 @@ class Job:
     counts: Counter[str] = field(default_factory=Counter)
 
     def __iter__(self) -> Iterator[Results]:
-        return filter(self._is_wanted, self.results)
+        return filter(self._chooser(), self.results)
 
     @property
     def has_several(self) -> bool:
@@ -58,9 +58,8 @@ class Job:
 
     def beside(self, originals: Iterable[T]) -> Iterator[tuple[Results, T]]:
         """Pair each document's results with the document, row or record that they came from."""
-        for results, original in in_step(self.results, originals):
-            if self._is_wanted(results):
-                yield results, original
+        is_wanted = self._chooser()
+        return (pair for pair in in_step(self.results, originals) if is_wanted(pair[0]))
 
     def with_documents(self) -> Iterator[tuple[Results, Document]]:
         if self.documents is None:
@@ -77,9 +76,15 @@ class Job:
                 formats[position] = source_format(source, **self.read_options)
         return formats
 
-    def _is_wanted(self, results: Results) -> bool:
-        self.counts[status := status_of(results)] += 1
-        return not self.only or status in self.only
+    def _chooser(self) -> Callable[[Results], bool]:
+        """Return a function that counts a document, and says whether to write it."""
+        counts, only, has_several = self.counts, self.only, self.has_several
+
+        def is_wanted(results: Results) -> bool:
+            counts[status := status_of(results) if has_several else results[0].status] += 1
+            return not only or status in only
+
+        return is_wanted
 
 
 def status_of(results: Results) -> Status:
@@ -89,6 +94,10 @@ def status_of(results: Results) -> Status:
 
 
 def in_step(*streams: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
+    return zip(*streams, strict=False) if len(streams) == 1 else _several_in_step(streams)
+
+
+def _several_in_step(streams: Iterable[Iterable[Any]]) -> Iterator[tuple[Any, ...]]:
     for items in zip_longest(*streams, fillvalue=_ENDED):
         for item in items:
             if item is _ENDED:

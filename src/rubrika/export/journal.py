@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from rubrika._util.files import StrPath
 from rubrika.corpus.corpus import Document
 from rubrika.errors import InputError
+from rubrika.export.destinations import BUFFER_BYTES
 from rubrika.export.job import Results
 from rubrika.policy.results import Result
 
@@ -41,9 +42,9 @@ class Journal:
                 )
             yield results
         self._file.seek(0, os.SEEK_END)
-        encode = msgspec.json.Encoder().encode
+        encode, write = msgspec.json.Encoder().encode_lines, self._file.write
         for results in classify(remaining):
-            self._file.write(encode(results) + b"\n")
+            write(encode((results,)))
             yield results
 
     def _keep_whole_lines(self) -> int:
@@ -76,7 +77,9 @@ def open_journal(destination: StrPath, sources: Iterable[StrPath], settings: Any
                 stale.unlink()
         keep = False
         try:
-            with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            with open(
+                path, "a+b", BUFFER_BYTES, opener=lambda name, flags: os.open(name, flags, 0o600)
+            ) as file:
                 yield Journal(file)
         except BaseException as error:
             keep = not isinstance(error, InputError) and path.exists() and path.stat().st_size > 0

@@ -1,6 +1,6 @@
 """Results as aligned columns, for a person to read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 from typing import IO
@@ -18,47 +18,49 @@ _WIDEST = 60
 
 def write_listing(job: Job, file: IO[bytes]) -> None:
     """Align a block of documents at a time, so that a long backlog starts to show at once."""
-    documents = (_document_rows(job, results) for results in job)
+    documents = iter(job)
     rows: list[tuple[str, ...]] = [(_HEADER[0], "model", *_HEADER[1:]) if job.has_several else _HEADER]
     widths = [0] * len(rows[0])
-    while rows := rows + [row for document in islice(documents, _DOCUMENTS_ALIGNED) for row in document]:
-        shapes = {len(row) for row in rows}
-        for column in range(len(widths) - 1):
-            lengths = {len(row[column]) for row in rows if len(row) > column + 1}
-            widths[column] = max([widths[column], *(length for length in lengths if length <= _WIDEST)])
+    while rows := rows + _block_rows(job, islice(documents, _DOCUMENTS_ALIGNED)):
+        shapes = set(map(len, rows))
+        for size in shapes:
+            alike = rows if len(shapes) == 1 else [row for row in rows if len(row) == size]
+            for column, cells in enumerate(islice(zip(*alike, strict=True), size - 1)):
+                lengths = set(map(len, cells))
+                widths[column] = max([widths[column], *(length for length in lengths if length <= _WIDEST)])
         layouts = {size: "".join(f"%-{width}s  " for width in widths[: size - 1]) + "%s" for size in shapes}
-        lines = ((layouts[len(row)] % row).rstrip() + "\n" for row in rows)
-        file.write("".join(lines).encode(errors="replace"))
+        lines = [(layouts[len(row)] % row).rstrip() for row in rows]
+        file.write(("\n".join(lines) + "\n").encode(errors="replace"))
         rows = []
 
 
-def _document_rows(job: Job, results: Results) -> Iterator[tuple[str, ...]]:
-    id_ = one_line(results[0].id)
-    for model, result in zip(job.models, results, strict=True):
-        name = one_line(model.name)
-        for row in _rows(result):
-            yield (id_, name, *row) if job.has_several else (id_, *row)
-            id_ = name = ""
+def _block_rows(job: Job, block: Iterable[Results]) -> list[tuple[str, ...]]:
+    names = [(one_line(model.name),) if job.has_several else () for model in job.models]
+    blank = ("",) * (1 + job.has_several)
+    rows: list[tuple[str, ...]] = []
+    for results in block:
+        id_ = one_line(results[0].id)
+        for at, result in enumerate(results):
+            _add_rows(rows, result, (id_, *names[at]), blank)
+            id_ = ""
+    return rows
 
 
-def _rows(result: Result) -> Iterator[tuple[str, ...]]:
+def _add_rows(
+    rows: list[tuple[str, ...]], result: Result, whose: tuple[str, ...], blank: tuple[str, ...]
+) -> None:
     if not result.rubrics and not result.broader:
-        yield result.status, one_line(result.error or "")
-    start: tuple[str, str] = result.status, f"{result.confidence:.2f}"
+        rows.append((*whose, result.status, one_line(result.error or "")))
+    start, later = (*whose, result.status, f"{result.confidence:.2f}"), (*blank, "", "")
     for each in result.rubrics:
-        yield (
-            *start,
-            f"{each.score:.3f}",
-            _WORDS[each.filed],
-            _WORDS[each.assigned],
-            *_called(each.id, each.name),
-        )
-        start = "", ""
+        verdict = f"{each.score:.3f}", _WORDS[each.filed], _WORDS[each.assigned]
+        rows.append(start + verdict + _called(each.id, each.name))
+        start = later
         if each.reason:
-            yield from (("", "", f"  {one_line(line)}") for line in reason_lines(each.reason))
+            rows += ((*later, f"  {one_line(line)}") for line in reason_lines(each.reason))
     for above in result.broader:
-        yield *start, f"{above.score:.3f}", "yes", "broader", *_called(above.id, above.name)
-        start = "", ""
+        rows.append((*start, f"{above.score:.3f}", "yes", "broader", *_called(above.id, above.name)))
+        start = later
 
 
 @lru_cache(1 << 14)

@@ -1,6 +1,7 @@
 """Results as a table: a row for each suggestion, or the user's own rows with columns added."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import repeat
 from typing import IO, Any
 
 import msgspec
@@ -48,32 +49,23 @@ def write_table(job: Job, file: IO[bytes]) -> None:
 
 def _suggestion_rows(job: Job) -> Iterator[tuple[Any, ...]]:
     names = [(model.name,) if job.has_several else () for model in job.models]
-    for results, document in job.with_documents():
-        title = () if job.documents is None else (document.title[:EXCEL_CHARACTERS],)
-        for name, result in zip(names, results, strict=True):
+    titled: Iterable[tuple[Results, tuple[str, ...]]] = zip(job, repeat(()))
+    if job.documents is not None:
+        titled = ((results, (each.title[:EXCEL_CHARACTERS],)) for results, each in job.with_documents())
+    for results, title in titled:
+        for at, result in enumerate(results):
             id_, status = result.id, result.status
-            rest = (None if result.error else result.confidence, *_broader(result), *name, *title)
+            broader = _broader(result) if result.broader else _NO_BROADER
+            rest = (None if result.error else result.confidence, *broader, *names[at], *title)
             if not result.rubrics:
                 yield id_, status, None, None, None, None, None, result.error, None, *rest
             for each in result.rubrics:
                 reason = "; ".join(reason_lines(each.reason)) if each.reason else None
-                yield (
-                    id_,
-                    status,
-                    each.id,
-                    each.name,
-                    each.score,
-                    each.assigned,
-                    reason,
-                    None,
-                    each.filed,
-                    *rest,
-                )
+                own = id_, status, each.id, each.name, each.score, each.assigned, reason, None, each.filed
+                yield own + rest
 
 
 def _broader(result: Result) -> tuple[str | None, ...]:
-    if not result.broader:
-        return _NO_BROADER
     cells = ((each.id, each.name, f"{each.score:.3f}") for each in result.broader)
     return tuple(map(" | ".join, zip(*cells, strict=True)))
 

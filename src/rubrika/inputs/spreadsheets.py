@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice, starmap
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +15,7 @@ from rubrika.inputs.excel import write_excel
 Columns = Mapping[str, type]
 """Each column's name and type: str, float, int or bool."""
 Rows = Iterable[Sequence[Any]]
+_ROWS_AT_ONCE = 200
 
 SHEET_FORMATS = ("csv", "tsv", "xlsx", "parquet")
 
@@ -66,12 +68,15 @@ def write_parquet(file: IO[bytes], columns: Columns, rows: Rows) -> None:
     import msgspec
 
     pl = import_extra("polars", "parquet")
-    encode = msgspec.json.Encoder().encode
+    # A struct is quicker to make than a dictionary, but its fields cannot have every name.
+    fields = [f"c{position}" for position in range(len(columns))]
+    cells = starmap(msgspec.defstruct("Cells", fields, gc=False), rows)
+    blocks = iter(lambda: list(islice(cells, _ROWS_AT_ONCE)), [])
     with TemporaryDirectory() as scratch:
         # Polars streams from a file, but not from an iterator on the calling thread.
         spool = Path(scratch, "rows.jsonl")
         with spool.open("wb") as lines:
-            lines.writelines(encode(dict(zip(columns, row, strict=True))) + b"\n" for row in rows)
-        schema = pl.Schema(columns)
+            lines.writelines(map(msgspec.json.Encoder().encode_lines, blocks))
+        schema = pl.Schema(zip(fields, columns.values(), strict=True))
         table = pl.scan_ndjson(spool, schema=schema) if spool.stat().st_size else pl.LazyFrame(schema=schema)
-        table.sink_parquet(file)
+        table.rename(dict(zip(fields, columns, strict=True))).sink_parquet(file)
