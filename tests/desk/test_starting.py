@@ -142,6 +142,14 @@ def test_the_columns_that_a_preview_found_are_not_forced_on_other_files(client):
     assert client.work().counts == {"decided": 2}
 
 
+@pytest.mark.parametrize(("other", "is_shown"), [("birds", False), ("+1", True)])
+def test_a_preview_shows_minus_one_only_where_it_is_a_label(client, other, is_shown):
+    rows = f"text,label\nOwls nest,{other}\nHerons fish,-1\n"
+    page = client.submit("/start", {"file": ("filed.csv", rows)}, "/start", name="other")
+    cells = re.sub("<.*?>", " ", page.text.partition("Herons fish")[2].partition("</tr>")[0])
+    assert ("-1" in cells, "not yet filed" in cells.lower()) == (is_shown, not is_shown)
+
+
 def test_options_are_worded_as_fields():
     assert for_page("If so, give --text-column 'Note'; or add --label-separator.") == (
         "If so, set “Text” to 'Note'; or set “Label separator”."

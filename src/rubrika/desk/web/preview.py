@@ -8,7 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rubrika.corpus.corpus import Document
+from rubrika.corpus.corpus import Corpus, Document
+from rubrika.corpus.minus_one import settle_minus_one
 from rubrika.corpus.options import Layout
 from rubrika.corpus.outcome import check_joined
 from rubrika.corpus.reading import layout_of, prepare, read_in_turn, source_format
@@ -79,7 +80,9 @@ def look_at(upload: Upload, request: jobs.Request, rubrics: Rubrics | None) -> P
         preview.sheets = sheet_names(paths[0]) if preview.format == "table" else []
         sources, reading = prepare(paths, options | {"keep_records": True}, backlog=True)
         read = (each for source in sources for each in read_in_turn(source, reading, sources))
-        _describe(preview, list(islice(read, _LOOKED_AT)), request)
+        first = list(islice(read, _LOOKED_AT))
+        settle_minus_one(Corpus(first), reading)
+        _describe(preview, first, request)
         check_one_vocabulary(reading)
     except RubrikaError as error:
         preview.fault = str(error)
