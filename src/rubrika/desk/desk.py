@@ -18,6 +18,7 @@ from rubrika.desk.errors import DeskError, UnknownProjectError
 from rubrika.desk.jobs.supervisor import Supervisor
 from rubrika.desk.library.facets import FacetIndex
 from rubrika.desk.options import Options
+from rubrika.desk.rounds import repeating
 from rubrika.desk.store import accounts, decisions, jobs, revisions, versions
 from rubrika.desk.store.database import Database
 from rubrika.desk.store.intake import Intake
@@ -25,6 +26,7 @@ from rubrika.desk.store.project import Project
 from rubrika.desk.store.queue import Queue
 from rubrika.errors import RubrikaError
 
+_SECONDS_AFTER_A_FAILURE = 10
 _SECONDS_BETWEEN_ROUNDS = 0.25
 _SECONDS_BETWEEN_TIDYINGS = 60
 _SECONDS_TO_KEEP_UPLOADS = 3600
@@ -157,33 +159,30 @@ class Desk:
     @contextmanager
     def working(self) -> Iterator[None]:
         """Run the jobs, and keep up with the database, for the length of the block."""
-        supervisor, stopped = Supervisor(self.database), threading.Event()
+        supervisor, next_tidying = Supervisor(self.database), 0.0
 
-        def rounds() -> None:
-            next_tidying = 0.0
-            while not stopped.wait(_SECONDS_BETWEEN_ROUNDS):
-                try:
-                    # A desk that has had accounts stays closed until it is restarted.
-                    self.has_accounts = self.has_accounts or accounts.any_exist(self.database)
-                    supervisor.step()
-                    self.catch_up()
-                    for served in self.projects.values():
-                        served.index.fresh()
-                    if time.monotonic() > next_tidying:
-                        self._sweep(_SECONDS_TO_KEEP_UPLOADS)
-                        self.database.purge()
-                        next_tidying = time.monotonic() + _SECONDS_BETWEEN_TIDYINGS
-                except Exception:
-                    _log.exception("The desk's background work failed, and will be tried again.")
-                    stopped.wait(10)
+        def round_() -> float | None:
+            nonlocal next_tidying
+            try:
+                # A desk that has had accounts stays closed until it is restarted.
+                self.has_accounts = self.has_accounts or accounts.any_exist(self.database)
+                supervisor.step()
+                self.catch_up()
+                for served in self.projects.values():
+                    served.index.fresh()
+                if time.monotonic() > next_tidying:
+                    self._sweep(_SECONDS_TO_KEEP_UPLOADS)
+                    self.database.purge()
+                    next_tidying = time.monotonic() + _SECONDS_BETWEEN_TIDYINGS
+            except Exception:
+                _log.exception("The desk's background work failed, and will be tried again.")
+                return _SECONDS_AFTER_A_FAILURE
+            return None
 
-        thread = threading.Thread(target=rounds, name="desk", daemon=True)
-        thread.start()
         try:
-            yield
+            with repeating("desk", _SECONDS_BETWEEN_ROUNDS, round_):
+                yield
         finally:
-            stopped.set()
-            thread.join()
             supervisor.stop()
             self.database.purge()
             self.database.settle()

@@ -1,7 +1,6 @@
 """Model files as a service: suggestions with no database, and nothing written to the disk."""
 
 import logging
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -12,6 +11,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 
 from rubrika.desk.errors import DeskError
 from rubrika.desk.options import Options
+from rubrika.desk.rounds import repeating
 from rubrika.desk.service.offers import Credentials, Offer
 from rubrika.desk.store.accounts import Account, token_digest
 from rubrika.desk.store.database import timestamp
@@ -109,19 +109,11 @@ class ModelFiles:
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        stopped = threading.Event()
+        def look() -> None:
+            self.refresh()
 
-        def watch() -> None:
-            while not stopped.wait(SECONDS_BETWEEN_LOOKS):
-                self.refresh()
-
-        thread = threading.Thread(target=watch, name="model files", daemon=True)
-        thread.start()
-        try:
+        with repeating("model files", SECONDS_BETWEEN_LOOKS, look):
             yield
-        finally:
-            stopped.set()
-            thread.join()
 
 
 def _read_offer(path: Path) -> Offer:
