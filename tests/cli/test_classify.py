@@ -152,7 +152,7 @@ def test_a_closed_pipe_gives_no_traceback(model_path, long_backlog):
     with start(model_path, long_backlog, "--format", "csv") as process:
         assert process.stdout.readline().startswith(b"id,status")
         process.stdout.close()
-        assert process.stderr.read() == b""
+        assert process.stderr.read() in (b"", b"Compiling for this machine; later runs skip this.\n")
 
 
 @posix_only

@@ -271,3 +271,13 @@ def test_dates(typed, iso):
 )
 def test_a_date_is_right_or_left_as_typed(day, form):
     assert as_date(day.strftime(form)) in (day.isoformat(), day.strftime(form) if "/" in form else None)
+
+
+def test_beside_a_scheme_documents_without_labels_are_no_mistake():
+    scheme = Scheme([Rubric("birds")])
+    plain, wider = (
+        " ".join(read_corpus([{"text": "Owls nest."} | more], scheme=scheme).notes)
+        for more in ({}, {"box": "7"})
+    )
+    assert "count as unfiled" in plain and "--label-column" not in plain
+    assert "count as unfiled. If a column holds labels" in wider

@@ -98,13 +98,22 @@ def test_a_read_only_cache_is_used_unless_it_is_damaged(package, capfd):
     assert "name a writable folder" in capfd.readouterr().err
 
 
+def test_numba_can_start_without_scipy_and_use_it_later(package):
+    before = (
+        "import sys, numba, numpy; from rubrika.kernels.jit import start_without_blas; start_without_blas(); "
+        "print('scipy.linalg' in sys.modules, numba.njit(lambda row: row @ row)(numpy.ones(3))); "
+    )
+    assert run(package, before).splitlines()[0] == "False 3.0"
+
+
 def test_compiled_code_comes_only_from_the_files_that_name_the_cache():
     sources = set(kernel_sources())
     for path in PACKAGE.rglob("*.py"):
-        imports = (
+        imports = [
             node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.ImportFrom)
-        )
+        ]
         modules = {node.module for node in imports if node.module.startswith("rubrika.")}
-        assert path in sources or "rubrika.kernels.jit" not in modules, path
+        taken = {each.name for node in imports if node.module == "rubrika.kernels.jit" for each in node.names}
+        assert path in sources or taken <= {"start_without_blas"}, path
         if path in sources and path.parent.name != "kernels":
             assert {PACKAGE.parent / f"{module.replace('.', '/')}.py" for module in modules} <= sources, path

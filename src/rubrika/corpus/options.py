@@ -98,6 +98,8 @@ class ReadContext:
     """Whether labels are beside the point, and an unreadable document keeps its place."""
     several: bool = False
     """Whether there are several sources, so that a row's number alone would not name it."""
+    skips_labels: bool = False
+    """Whether nobody will look at the labels, so that a reader may spare itself the work."""
     name: str | None = None
     """What ids call the current file, if not its path."""
     one_document: bool = False
@@ -118,7 +120,7 @@ class ReadContext:
 
     def fresh(self) -> "ReadContext":
         """Return the same call with nothing found out yet, for a worker."""
-        return ReadContext(self.options, self.backlog, self.several)
+        return ReadContext(self.options, self.backlog, self.several, self.skips_labels)
 
     def for_one_document(self) -> "ReadContext":
         """Go on with a file that holds one record. A folder of them would give a flood of notes."""

@@ -200,7 +200,15 @@ class _Source:
             self.check(labels_too=True)
             if not self.columns.labels and not self.reading.backlog:
                 offer = f"; there are {listed(list(self.kept))}" if self.kept else ""
-                self.reading.note(f"{self.name}: found no labels. Name them with --label-column{offer}.")
+                if self.options.scheme is None:
+                    self.reading.note(f"{self.name}: found no labels. Name them with --label-column{offer}.")
+                else:
+                    remedy = (
+                        f" If a column holds labels, name it with --label-column{offer}." if offer else ""
+                    )
+                    self.reading.note(
+                        f"{self.name}: found no labels, so its documents count as unfiled.{remedy}"
+                    )
 
     def document(self, fields: Fields, line: int) -> Document:
         if self.may_widen and not fields.keys() <= self.seen.keys():
@@ -224,7 +232,7 @@ class _Source:
 
             text, title = markup_text(text, self.place(line)), title and unescape(title)
         try:
-            labels = self.label_columns.labels(fields)
+            labels = None if self.reading.skips_labels else self.label_columns.labels(fields)
         except UnknownShapeError as error:
             if not self.reading.backlog:
                 return Document(id_, "", error=f"{self.place(line)}: {self.shape_remedy(error)}")

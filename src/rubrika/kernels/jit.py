@@ -1,6 +1,7 @@
 """How kernels are compiled."""
 
 import logging
+import sys
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -57,11 +58,35 @@ def between(start: int, stop: int) -> range:
     return range(np.uint64(start), np.uint64(stop))
 
 
+def start_without_blas() -> None:
+    """Let Numba start as it does where SciPy is missing. Only for a command, before it starts a thread.
+
+    With its first kernel Numba imports `scipy.linalg`, for a tenth of a second, to choose how to compile
+    `np.convolve` and `np.correlate`. Everything else looks for BLAS when it is needed, and still finds it.
+    """
+    if "scipy.linalg" not in sys.modules:
+        sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
+        try:
+            _nothing()
+        finally:
+            del sys.modules["scipy.linalg"]
+
+
+@kernel
+def _nothing() -> None:
+    pass
+
+
 class _FirstRunNotice(event.Listener):
     given = False
 
     def on_start(self, event: Any) -> None:
-        if not self.given and event.data["dispatcher"].py_func.__module__.startswith("rubrika."):
+        dispatcher = event.data["dispatcher"]
+        if (
+            not self.given
+            and dispatcher is not _nothing
+            and dispatcher.py_func.__module__.startswith("rubrika.")
+        ):
             self.given = True
             logging.getLogger("rubrika").warning(_FIRST_RUN if find_cache().is_writable else _EVERY_RUN)
 

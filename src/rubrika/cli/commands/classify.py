@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
-from itertools import takewhile, tee
+from itertools import chain, takewhile, tee
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -110,6 +110,7 @@ def command(
     from rubrika.export.destinations import refuse_to_overwrite
     from rubrika.export.job import in_step
     from rubrika.export.writing import NEED_DOCUMENTS, choose_format, is_folder, write_results
+    from rubrika.kernels.jit import start_without_blas
     from rubrika.model.model import load
     from rubrika.scheme.scheme import base_language
 
@@ -125,6 +126,7 @@ def command(
         check_outputs([Path(output)], [])
     if len({path.stem for path in paths}) < len(paths):
         raise InputError("Two models have the same name, which is to tell their results apart. Rename one.")
+    start_without_blas()
     models = {path.stem: load(path) for path in paths}
     notes: list[str] = []
     for name, model in models.items():
@@ -148,7 +150,8 @@ def command(
 
     needs_documents = format_ in NEED_DOCUMENTS or keep_columns
     workers_read = bool(scheduler and sources) and not needs_documents
-    documents = _read(sources, read_options, [] if workers_read else notes) if sources else _typed(texts)
+    told = [] if workers_read else notes
+    documents = _read(sources, read_options, told, needs_documents) if sources else _typed(texts)
     copies, done = None, 0
     if needs_documents:
         documents, copies = tee(documents)
@@ -237,10 +240,14 @@ def _typed(texts: list[str]) -> Iterator["Document"]:
     return (Document(str(row), text.encode(errors="replace").decode()) for row, text in enumerate(texts, 1))
 
 
-def _read(sources: list[str], read_options: dict[str, Any], notes: list[str]) -> Iterator["Document"]:
-    from rubrika.corpus.reading import read_documents
+def _read(
+    sources: list[str], read_options: dict[str, Any], notes: list[str], with_labels: bool
+) -> Iterator["Document"]:
+    from rubrika.corpus.reading import prepare, read_in_turn
 
-    return read_documents(*sources, notes=notes, **read_options)
+    spread, reading = prepare(sources, read_options, backlog=True)
+    reading.notes, reading.skips_labels = notes, not with_labels
+    return chain.from_iterable(read_in_turn(source, reading, spread) for source in spread)
 
 
 def _can_resume(output: str, sources: list[str]) -> bool:
