@@ -1,6 +1,7 @@
 """Languages: their codes, their stemmers, and telling them apart."""
 
 import lzma
+import mmap
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from io import BytesIO
 from math import exp, sqrt
-from mmap import ACCESS_READ, mmap
+from pathlib import Path
 from shutil import copyfileobj
 from typing import IO, Any
 from zipfile import ZipFile
@@ -78,6 +79,7 @@ def detect_languages(texts: Sequence[str]) -> list[str]:
     """Return the commonest language in an even sample of the texts, and then any with a fair share."""
     identifier = language_identifier()
     votes = [_likeliest(identifier, passage) for passage in _passages(texts)]
+    _release_pages()
     weights: dict[str, float] = defaultdict(float)
     for code, chance in votes:
         weights[code] += chance
@@ -113,9 +115,8 @@ def _identifier_tables() -> dict[str, Any]:
     packed = (MODEL_DIR / MODEL_FILE).read_bytes()
     folder, is_writable = find_cache()
     kept = folder and folder / f"languages-{crc32(packed):08x}.npz"
-    if kept:
-        with suppress(Exception), kept.open("rb") as file:  # it is missing, or damaged in any way
-            return _arrays_in(file, mmap(file.fileno(), 0, access=ACCESS_READ))
+    if kept and (tables := _mapped(kept)):
+        return tables
     unpacked = BytesIO()
     with lzma.open(BytesIO(packed)) as source:
         copyfileobj(source, unpacked)
@@ -123,10 +124,23 @@ def _identifier_tables() -> dict[str, Any]:
     if kept and is_writable:
         with suppress(OSError), atomic_path(kept) as draft:
             draft.write_bytes(content)
-    return _arrays_in(BytesIO(content), content)
+    return (kept and _mapped(kept)) or _arrays_in(BytesIO(content), content)
 
 
-def _arrays_in(file: IO[bytes], content: bytes | mmap) -> dict[str, Any]:
+def _mapped(path: Path) -> dict[str, Any] | None:
+    with suppress(Exception), path.open("rb") as file:  # it may be missing, or damaged in any way
+        return _arrays_in(file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    return None
+
+
+def _release_pages() -> None:
+    """What was read of the mapped tables would count as memory in use for the rest of a training."""
+    content = language_identifier().nb_ptc.base
+    if isinstance(content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        content.madvise(mmap.MADV_DONTNEED)
+
+
+def _arrays_in(file: IO[bytes], content: bytes | mmap.mmap) -> dict[str, Any]:
     """Return the arrays of an uncompressed .npz file as views of its content."""
     import numpy as np
 

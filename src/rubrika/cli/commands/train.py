@@ -60,10 +60,12 @@ def command(
 
     from rubrika.cli.allocator import return_freed_memory
     from rubrika.corpus.corpus import Corpus
+    from rubrika.kernels.jit import start_without_blas
     from rubrika.model.training import fit, train
     from rubrika.model.training.advice import few_labels_advice
 
     return_freed_memory()
+    start_without_blas()
     if not corpus_paths and not scheme_paths:
         raise InputError("Name the filed documents to learn from, or at least a --scheme.")
     tuned_path = None if seconds is None else output.with_suffix(".toml")
