@@ -225,3 +225,9 @@ def test_a_model_is_given_its_place_in_the_record(cli, model_path, tmp_path):
     )
     out = cli("classify", tmp_path / "m.rubrika", "--text", WHEAT, "--format", "marcxml", "--suggestions").out
     assert '<datafield tag="650" ind1=" " ind2="0">' in out
+
+
+def test_labels_are_read_where_the_format_repeats_them(cli, model_path, tmp_path):
+    (path := tmp_path / "filed.jsonl").write_text('{"text": "wheat flour", "labels": ["sample"]}\n')
+    line = json.loads(cli("classify", model_path, path, "--format", "annif").out)
+    assert line["subjects"] == [{"label": "sample"}]
