@@ -76,13 +76,44 @@ def test_it_runs_where_nothing_can_be_written(package):
     assert run(package, **places) == "1 compiled"
 
 
+READ_ONLY = """
+import os, sys
+def refuse(event, arguments):
+    writes = event in ("os.mkdir", "os.remove", "shutil.rmtree") or (event == "open" and arguments[2] & 3)
+    if writes and "writable" not in str(arguments[0]):
+        raise OSError(30, "Read-only file system")
+sys.addaudithook(refuse)
+"""
+
+
+def test_a_read_only_cache_is_used_unless_it_is_damaged(package, capfd):
+    run(package)
+    assert "later runs skip this" in capfd.readouterr().err
+    assert run(package, READ_ONLY) == "1 loaded"
+    elsewhere = package.parent / "writable"
+    assert run(package, READ_ONLY, HOME=str(elsewhere), XDG_CACHE_HOME=str(elsewhere)) == "1 loaded"
+    (path,) = package.rglob("*.nbc")
+    path.write_bytes(path.read_bytes()[:300])
+    assert run(package, READ_ONLY) == "1 compiled"
+    assert "name a writable folder" in capfd.readouterr().err
+
+
+def test_numba_can_start_without_scipy_and_use_it_later(package):
+    before = (
+        "import sys, numba, numpy; from rubrika.kernels.jit import start_without_blas; start_without_blas(); "
+        "print('scipy.linalg' in sys.modules, numba.njit(lambda row: row @ row)(numpy.ones(3))); "
+    )
+    assert run(package, before).splitlines()[0] == "False 3.0"
+
+
 def test_compiled_code_comes_only_from_the_files_that_name_the_cache():
     sources = set(kernel_sources())
     for path in PACKAGE.rglob("*.py"):
-        imports = (
+        imports = [
             node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.ImportFrom)
-        )
+        ]
         modules = {node.module for node in imports if node.module.startswith("rubrika.")}
-        assert path in sources or "rubrika.kernels.jit" not in modules, path
+        taken = {each.name for node in imports if node.module == "rubrika.kernels.jit" for each in node.names}
+        assert path in sources or taken <= {"start_without_blas"}, path
         if path in sources and path.parent.name != "kernels":
             assert {PACKAGE.parent / f"{module.replace('.', '/')}.py" for module in modules} <= sources, path

@@ -4,14 +4,14 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
-from itertools import takewhile, tee
+from itertools import chain, takewhile, tee
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rubrika.cli.common import ModelPath, Scheduler, Threads, names_model, open_executor
+from rubrika.cli.common import SOME_UNREADABLE, ModelPath, Scheduler, Threads, names_model, open_executor
 from rubrika.cli.corpus_options import with_read_options
 from rubrika.cli.outputs import check_outputs
 from rubrika.cli.run_options import Level, Limit, MaxRubrics, NeverSuggest, Threshold, Within, run_options
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from rubrika.model.model import Model
     from rubrika.policy.results import Result
 
-SOME_UNREADABLE = 1
 _MOST_NAMED = 20
 
 
@@ -111,6 +110,7 @@ def command(
     from rubrika.export.destinations import refuse_to_overwrite
     from rubrika.export.job import in_step
     from rubrika.export.writing import NEED_DOCUMENTS, choose_format, is_folder, write_results
+    from rubrika.kernels.jit import start_without_blas
     from rubrika.model.model import load
     from rubrika.scheme.scheme import base_language
 
@@ -126,6 +126,7 @@ def command(
         check_outputs([Path(output)], [])
     if len({path.stem for path in paths}) < len(paths):
         raise InputError("Two models have the same name, which is to tell their results apart. Rename one.")
+    start_without_blas()
     models = {path.stem: load(path) for path in paths}
     notes: list[str] = []
     for name, model in models.items():
@@ -149,7 +150,8 @@ def command(
 
     needs_documents = format_ in NEED_DOCUMENTS or keep_columns
     workers_read = bool(scheduler and sources) and not needs_documents
-    documents = _read(sources, read_options, [] if workers_read else notes) if sources else _typed(texts)
+    told = [] if workers_read else notes
+    documents = _read(sources, read_options, told, needs_documents) if sources else _typed(texts)
     copies, done = None, 0
     if needs_documents:
         documents, copies = tee(documents)
@@ -238,10 +240,14 @@ def _typed(texts: list[str]) -> Iterator["Document"]:
     return (Document(str(row), text.encode(errors="replace").decode()) for row, text in enumerate(texts, 1))
 
 
-def _read(sources: list[str], read_options: dict[str, Any], notes: list[str]) -> Iterator["Document"]:
-    from rubrika.corpus.reading import read_documents
+def _read(
+    sources: list[str], read_options: dict[str, Any], notes: list[str], with_labels: bool
+) -> Iterator["Document"]:
+    from rubrika.corpus.reading import prepare, read_in_turn
 
-    return read_documents(*sources, notes=notes, **read_options)
+    spread, reading = prepare(sources, read_options, backlog=True)
+    reading.notes, reading.skips_labels = notes, not with_labels
+    return chain.from_iterable(read_in_turn(source, reading, spread) for source in spread)
 
 
 def _can_resume(output: str, sources: list[str]) -> bool:

@@ -56,18 +56,16 @@ def command(
       rubrika train filed.jsonl.gz --scheme scheme.ttl --language cs -o news.rubrika
       rubrika train filed.csv --recipe fast --set experts.svm.cost=2 -o news.rubrika
     """
-    from rubrika.text.languages import prepare_detection
-
-    if language is None:
-        prepare_detection()
     import msgspec
 
     from rubrika.cli.allocator import return_freed_memory
     from rubrika.corpus.corpus import Corpus
+    from rubrika.kernels.jit import start_without_blas
     from rubrika.model.training import fit, train
     from rubrika.model.training.advice import few_labels_advice
 
     return_freed_memory()
+    start_without_blas()
     if not corpus_paths and not scheme_paths:
         raise InputError("Name the filed documents to learn from, or at least a --scheme.")
     tuned_path = None if seconds is None else output.with_suffix(".toml")
