@@ -12,6 +12,7 @@ from rubrika.policy import _domain
 from rubrika.policy.decisions import Decisions
 from rubrika.text.analysed import Analysed
 from rubrika.text.function_words import count_content_terms, function_terms, has_content_word
+from rubrika.text.languages import language_identifier
 
 if TYPE_CHECKING:
     from rubrika.policy.held_out import HeldOut
@@ -194,9 +195,7 @@ def _limit(signs: Array, worth: Array, share: float) -> float:
 
 def _is_foreign(text: str, language: str) -> bool:
     """Whether the text is in no language, or plainly in another. A word or two is seldom plain."""
-    import py3langid
-
-    ranking = py3langid.rank(text[:_LANGUAGE_CHARACTERS].lower().encode("utf-8", "replace"))
+    ranking = language_identifier().rank(text[:_LANGUAGE_CHARACTERS].lower().encode("utf-8", "replace"))
     (best, highest), rival = ranking[0], ranking[_LANGUAGE_RIVALS][1]
     own = dict(ranking).get(language, highest)
     return best == _NO_LANGUAGE or (own < rival and own < highest - _LANGUAGE_MARGIN)
