@@ -7,9 +7,14 @@ import Stemmer
 import rubrika
 from rubrika import Corpus, Document
 from rubrika.errors import RecipeError
-from rubrika.kernels.cache import Cache
-from rubrika.text import languages
-from rubrika.text.languages import STEMMERS, detect_language, detect_languages, language_code
+from rubrika.text.languages import (
+    STEMMERS,
+    detect_language,
+    detect_languages,
+    language_code,
+    language_identifier,
+    prepare_detection,
+)
 
 CZECH = "Vláda včera přijala nový zákon o veřejných knihovnách."
 ENGLISH = "The cabinet passed a new law today."
@@ -54,21 +59,10 @@ def test_a_model_keeps_the_languages_of_a_mixed_collection(tmp_path):
     assert rubrika.train(corpus, language="en").recipe.analyser.other_languages == ()
 
 
-def test_the_identifier_is_the_librarys_whatever_the_state_of_the_disk(tmp_path, monkeypatch):
+def test_the_identifier_is_the_librarys_and_needs_no_temporary_file(tmp_path, monkeypatch):
     texts = [CZECH, ENGLISH, GERMAN, "Пшеница", ""]
     expected = list(map(py3langid.rank, texts))
-
-    def rankings(cache):
-        monkeypatch.setattr("rubrika.kernels.cache.find_cache", lambda: cache)
-        return list(map(languages.language_identifier.__wrapped__().rank, texts))
-
-    monkeypatch.setattr(languages, "_identifier_tables", languages._identifier_tables.__wrapped__)
+    assert list(map(language_identifier().rank, texts)) == expected
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
-    assert rankings(Cache(None, False)) == rankings(Cache(tmp_path, True)) == expected
-    (kept,) = tmp_path.iterdir()
-    with kept.open("rb+") as file:
-        file.seek(1000)
-        file.write(bytes(10_000_000))
-    assert rankings(Cache(tmp_path, True)) == expected
-    monkeypatch.delattr("lzma.open")
-    assert rankings(Cache(tmp_path, False)) == expected
+    prepare_detection()
+    assert detect_language([CZECH]) == "cs"

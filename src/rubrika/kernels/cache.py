@@ -2,7 +2,6 @@
 
 Numba notices only an edit to a kernel's own file, and runs whatever machine code it finds. So the folder is
 named after all the files that hold kernels, and each kernel's files are checked before they are loaded.
-The language identifier's unpacked tables are kept there too.
 """
 
 import os

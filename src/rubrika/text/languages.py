@@ -1,21 +1,15 @@
 """Languages: their codes, their stemmers, and telling them apart."""
 
 import lzma
-import mmap
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from io import BytesIO
 from math import exp, sqrt
-from pathlib import Path
-from shutil import copyfileobj
-from typing import IO, Any
-from zipfile import ZipFile
-from zlib import crc32
+from typing import Any
 
-from rubrika._util.files import atomic_path
 from rubrika._util.unicode import normalise
 from rubrika.errors import RecipeError
 from rubrika.scheme.scheme import base_language
@@ -47,8 +41,8 @@ _CATALOGUE_CODES = {
 }  # fmt: skip
 SAMPLE_TEXTS, SAMPLE_CHARACTERS, _VOTE_CHARACTERS = 240, 400, 30
 _SURE, _LEAST_SHARE, _LEAST_VOTES = 0.7, 0.12, 3
-_CHECKED_AT_ONCE = 1 << 18
 _WORD = re.compile(r"[^\s\d\x00\ud800-\udfff]+")
+_prepared: list[Future[dict[str, Any]]] = []
 
 
 def language_code(given: str) -> str:
@@ -77,9 +71,8 @@ def detect_language(texts: Sequence[str]) -> str:
 
 def detect_languages(texts: Sequence[str]) -> list[str]:
     """Return the commonest language in an even sample of the texts, and then any with a fair share."""
-    identifier = language_identifier()
+    identifier = _identifier(_prepared.pop().result()) if _prepared else language_identifier()
     votes = [_likeliest(identifier, passage) for passage in _passages(texts)]
-    _release_pages()
     weights: dict[str, float] = defaultdict(float)
     for code, chance in votes:
         weights[code] += chance
@@ -89,75 +82,35 @@ def detect_languages(texts: Sequence[str]) -> list[str]:
     return [main, *(code for code, count in sure.most_common() if count >= least)]
 
 
+def prepare_detection() -> None:
+    """Unpack the identifier on another core, for one detection. It takes a third of a second and 70 MB."""
+    _prepared[:] = [ThreadPoolExecutor(1).submit(_unpack_tables)]
+
+
 @cache
 def language_identifier(*, probabilities: bool = False) -> Any:
-    """Return py3langid's identifier. The library's own loader copies the tables, through a temporary file."""
+    return _identifier(_kept_tables(), probabilities)
+
+
+def _unpack_tables() -> dict[str, Any]:
+    """py3langid's own loader needs a temporary file, which a read-only server cannot make."""
+    import numpy as np
+    from py3langid.langid import MODEL_DIR, MODEL_FILE
+
+    return dict(np.load(BytesIO(lzma.decompress((MODEL_DIR / MODEL_FILE).read_bytes()))))
+
+
+_kept_tables = cache(_unpack_tables)
+
+
+def _identifier(tables: dict[str, Any], probabilities: bool = False) -> Any:
     from py3langid.langid import LanguageIdentifier
 
-    tables = _identifier_tables()
-    moves, rows, features = (
-        tables[name].data.cast("B").cast(tables[name].dtype.char)
-        for name in ("nextmove", "nextmove_row", "out_feat")
-    )
+    moves, rows, features = (memoryview(tables[name]) for name in ("nextmove", "nextmove_row", "out_feat"))
     classes = tables["classes"].tolist()
     return LanguageIdentifier(
         tables["ptc"], tables["pc"], classes, moves, features, probabilities, tk_row=rows
     )
-
-
-@cache
-def _identifier_tables() -> dict[str, Any]:
-    """Unpacking takes a third of a second and 68 MB, so the result is kept with the compiled kernels."""
-    from py3langid.langid import MODEL_DIR, MODEL_FILE
-
-    from rubrika.kernels.cache import find_cache
-
-    packed = (MODEL_DIR / MODEL_FILE).read_bytes()
-    folder, is_writable = find_cache()
-    kept = folder and folder / f"languages-{crc32(packed):08x}.npz"
-    if kept and (tables := _mapped(kept)):
-        return tables
-    unpacked = BytesIO()
-    with lzma.open(BytesIO(packed)) as source:
-        copyfileobj(source, unpacked)
-    content = unpacked.getvalue()
-    if kept and is_writable:
-        with suppress(OSError), atomic_path(kept) as draft:
-            draft.write_bytes(content)
-    return (kept and _mapped(kept)) or _arrays_in(BytesIO(content), content)
-
-
-def _mapped(path: Path) -> dict[str, Any] | None:
-    with suppress(Exception), path.open("rb") as file:  # it may be missing, or damaged in any way
-        return _arrays_in(file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    return None
-
-
-def _release_pages() -> None:
-    """What was read of the mapped tables would count as memory in use for the rest of a training."""
-    content = language_identifier().nb_ptc.base
-    if isinstance(content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
-        content.madvise(mmap.MADV_DONTNEED)
-
-
-def _arrays_in(file: IO[bytes], content: bytes | mmap.mmap) -> dict[str, Any]:
-    """Return the arrays of an uncompressed .npz file as views of its content."""
-    import numpy as np
-
-    arrays = {}
-    with ZipFile(file) as archive:
-        for entry in archive.infolist():
-            with archive.open(entry) as member:
-                np.lib.format.read_magic(member)
-                shape, by_columns, dtype = np.lib.format.read_array_header_1_0(member)
-                start = content.find(np.lib.format.MAGIC_PREFIX, entry.header_offset) + member.tell()
-                while member.read(_CHECKED_AT_ONCE):  # reading to the end tests the checksum
-                    pass
-            order: Any = "F" if by_columns else "C"
-            arrays[entry.filename.removesuffix(".npy")] = np.ndarray(
-                shape, dtype, content, start, order=order
-            )
-    return arrays
 
 
 def _likeliest(identifier: Any, passage: str) -> tuple[str, float]:
