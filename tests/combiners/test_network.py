@@ -92,3 +92,31 @@ def test_company_precedents_and_leaders_equal_numpy():
     weights = cosines * agreements**2 / (cosines @ agreements**2)
     np.testing.assert_allclose(inputs[:, -3], weights @ theirs, rtol=1e-5)
     np.testing.assert_allclose(inputs[0, -2:], [weights @ agreements, weights @ cosines], rtol=1e-5)
+
+
+def test_rivals_equal_numpy():
+    random, size = np.random.default_rng(0), 20
+    scheme = Scheme([Rubric(str(i)) for i in range(size)])
+    context = Context.learnt(Rows.from_lists([[0, 3], [3], [7]], size), scheme_links(scheme), NO_LEADERS)
+    scores = random.standard_normal((1, size, 6), np.float32)
+    likenesses = random.integers(256, size=(1, size, 16), dtype=np.uint8)
+    evidence = Evidence(
+        np.arange(size, dtype=np.int32)[None], {"x": scores}, {}, np.ones(1), None, likenesses
+    )
+    places, guesses = np.array([3, 18, 0, 7, 16, 9]), np.float32([0.9, 0.7, 0.4, 0.2, 0.1, 0.05])
+    inputs = context.describe(evidence, places[None], guesses[None])[0, :, -10:]
+
+    rivals = places < 16
+    alike = likenesses[0][np.ix_(places, places[rivals])] / 255
+    others = guesses[rivals] * (places[:, None] != places[rivals])
+    weights = alike**2 * others
+    own = np.column_stack([np.log1p(context.sizes[places]), scores[0, places, :4]])
+    expected = [
+        (alike * others).sum(1) / (others.sum(1) + 0.1),
+        np.sqrt((alike**4 * others).sum(1)),
+        np.sqrt(weights.sum(1)),
+        (alike * (others > guesses[:, None])).max(1),
+        (alike * others).max(1),
+        np.einsum("ji,jic->jc", weights, own[rivals] - own[:, None]) / (weights.sum(1)[:, None] + 0.01),
+    ]
+    np.testing.assert_allclose(inputs, np.column_stack(expected), atol=1e-5)

@@ -157,12 +157,13 @@ def contrast_rivals(
 
     That is how far their mean lies above the pair's own, if each weighs its guess times its squared likeness.
     """
-    first, zero = np.uint64(at), spread(0, LANES)
+    first, zero = np.uint64(at + RIVALS), spread(0, LANES)
     for row in between(0, len(places)):
         for i in range(len(work)):
             store(work, i, zero)
         for j in between(0, places.shape[1]):
-            if (place := np.uint64(places[row, j])) < LANES:
+            place = np.uint64(places[row, j])
+            if place < LANES:
                 work[_GUESSES, place] = guesses[row, j]
                 for c in range(len(columns)):
                     work[_INPUTS + c, place] = out[row, j, columns[c]]
@@ -175,15 +176,11 @@ def contrast_rivals(
             weights = alike * alike * others
             weight = total(weights)
             out[row, j, at] = total(alike * others) / (total(others) + np.float32(0.1))
-            out[row, j, at + 1], out[row, j, at + 2] = (
-                np.sqrt(total(weights * alike * alike)),
-                np.sqrt(weight),
-            )
+            out[row, j, at + 1] = np.sqrt(total(weights * alike * alike))
+            out[row, j, at + 2] = np.sqrt(weight)
             out[row, j, at + 3] = largest(where_positive(others - spread(guesses[row, j], LANES), alike))
             out[row, j, at + 4] = largest(alike * others)
             share = _ONE / (weight + np.float32(0.01))
             for c in between(0, len(columns)):
                 theirs = total(weights * load(work, _INPUTS + np.int64(c), LANES))
-                out[row, j, first + np.uint64(RIVALS) + c] = (
-                    theirs - weight * out[row, j, columns[c]]
-                ) * share
+                out[row, j, first + c] = (theirs - weight * out[row, j, columns[c]]) * share

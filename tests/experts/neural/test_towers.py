@@ -11,7 +11,7 @@ from rubrika import Corpus, Document, Rubric, Scheme
 from rubrika.experts.neural.towers import pieces
 from rubrika.experts.neural.towers.matching import match_words
 from rubrika.experts.neural.towers.nearest import Cells, Index, cells_of, find_centres
-from rubrika.experts.neural.towers.space import Quantised, embed, unit_vectors
+from rubrika.experts.neural.towers.space import Quantised, embed, likenesses_among, unit_vectors
 from rubrika.kernels.rows import Rows
 from rubrika.scheme.revision import revise
 from rubrika.testing.training_sets import every_rubric, explanation_of, new_expert, training_set
@@ -55,6 +55,23 @@ def test_a_rubric_without_examples_is_found_from_another_language(taught):
     texts = [f"bal {thing} kon {aspect}" for thing, aspect in UNSEEN[:2]]
     found = best(expert, training.documents.analyser, training.scheme, texts)
     assert found == ["water-law", "forest-history"]
+
+
+@pytest.mark.parametrize("size", [3, 16, 21])
+def test_likenesses_equal_numpy(size):
+    vectors = random_vectors(40, width=128)
+    lists = np.random.default_rng(0).permuted(np.tile(np.arange(40, dtype=np.int32), (5, 1)), axis=1)[
+        :, :size
+    ]
+    expected = np.einsum("njk,nik->nji", vectors[lists], vectors[lists[:, :16]]).clip(0) * 255
+    np.testing.assert_allclose(likenesses_among(vectors, lists.copy())[..., :size], expected, atol=1.01)
+
+
+def test_rubrics_that_share_a_word_are_more_alike_than_others(taught):
+    expert, training = taught
+    ids = "water-history", "water-planning", "money-law"
+    likenesses = expert.likenesses(np.int32([[training.scheme.positions[id_] for id_ in ids]]))[0, 0]
+    assert likenesses[0] > likenesses[1] > likenesses[2]
 
 
 def test_a_rubric_added_later_is_proposed_by_its_name(taught):

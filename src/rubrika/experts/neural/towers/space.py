@@ -65,13 +65,8 @@ def dots_at(left: Array, right: Array, starts: Array, columns: Array) -> Array:
 
 
 def likenesses_among(vectors: Array, lists: Array) -> Array:
-    """Return the cosines of each list's unit vectors with its first LANES, in 255ths and at least 0.
-
-    A vector past the end of `vectors` is like no other.
-    """
-    out, size = np.zeros((*lists.shape, LANES), np.uint8), lists.shape[1]
+    """Return the cosines of each list's unit vectors with its first LANES, in 255ths and at least 0."""
+    out, size = np.empty((*lists.shape, LANES), np.uint8), lists.shape[1]
     work = aligned(vectors.shape[1], LANES), aligned(size, LANES), np.arange(size)
-    _space.compare(vectors, np.minimum(lists, len(vectors) - 1).view(np.uint32), work, out)
-    if (is_past := lists >= len(vectors)).any():
-        out[is_past] = out.transpose(0, 2, 1)[:, :size][is_past[:, :LANES]] = 0
+    _space.compare(vectors, lists.view(np.uint32), work, out)
     return out
