@@ -1,6 +1,6 @@
 """What an expert learns from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -31,6 +31,8 @@ class TrainingSet:
     """The recipe's chain of negative selection; `experts.negatives` applies it."""
     shortlist: Array | None = None
     """Each document's held-out shortlist, best first, once the proposing experts have made it."""
+    scored: Array | slice = field(default_factory=lambda: slice(None))
+    """The rows whose held-out scores will be read. Those of the others may be left out."""
     by_date: bool = False
     """Whether the folds are periods."""
     unfiled: Analysed | None = None
@@ -83,6 +85,7 @@ class TrainingSet:
             ids=self.ids[rows],
             folds=self.folds[rows],
             shortlist=None if self.shortlist is None else self.shortlist[rows],
+            scored=slice(None),
             parent=(self, rows),
         )
 

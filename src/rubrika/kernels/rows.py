@@ -111,8 +111,10 @@ class Rows:
         """Merge two matrices of one shape: each row has the first's cells as +1, then the other's as -1."""
         both = cls.join([positives, negatives])
         is_negative = both.columns >= positives.width
-        columns = both.columns - is_negative * np.uint32(positives.width)
-        return cls(both.starts, columns, 1 - 2 * is_negative.astype(np.float32), positives.width)
+        np.subtract(both.columns, np.uint32(positives.width), out=both.columns, where=is_negative)
+        both.values.fill(1)
+        np.negative(both.values, out=both.values, where=is_negative)
+        return both.resized(len(both), positives.width)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -206,8 +208,8 @@ class Rows:
         size = int(np.minimum(lengths, k).sum())
         out = (
             np.zeros(len(self.starts), np.int64),
-            np.empty(size + 1, np.uint32),
-            np.empty(size + 1, np.float32),
+            spilled.empty(size + 1, np.uint32),
+            spilled.empty(size + 1, np.float32),
         )
         _rows.keep_largest(*self.arrays, k, np.empty(longest, np.uint64), out)
         return Rows(out[0], out[1][:size], out[2][:size], self.width)
@@ -256,4 +258,6 @@ class Rows:
 
     def rounded(self) -> "Rows":
         """Round the values to half precision, which a model file stores in two bytes."""
-        return self.with_values(self.values.astype(np.float16))
+        values = spilled.empty(len(self.values), np.float32)
+        values[:] = self.values.astype(np.float16)
+        return self.with_values(values)

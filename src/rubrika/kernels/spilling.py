@@ -5,6 +5,7 @@ import mmap
 import os
 import time
 from contextlib import suppress
+from math import prod
 from tempfile import TemporaryFile
 from typing import IO, Any
 from weakref import WeakSet
@@ -13,7 +14,7 @@ import numpy as np
 
 from rubrika.kernels.arrays import Array
 
-_LEAST_BYTES = 128 << 20
+_LEAST_BYTES = 64 << 20
 _SECONDS_BETWEEN_RELEASES = 2.0
 _CAN_SPILL = hasattr(os, "posix_fallocate") and hasattr(mmap, "MADV_DONTNEED")
 
@@ -23,28 +24,32 @@ class _Spilled:
         self._maps: WeakSet[mmap.mmap] = WeakSet()
         self._released = 0.0
 
-    def empty(self, count: int, kind: Any) -> Array:
+    def empty(self, shape: int | tuple[int, ...], kind: Any) -> Array:
         """Return an array to fill. A small one is in memory, as is one that the disk has no room for."""
-        size = int(count) * np.dtype(kind).itemsize
+        size = (prod(shape) if isinstance(shape, tuple) else int(shape)) * np.dtype(kind).itemsize
         if size >= _LEAST_BYTES and _CAN_SPILL:
             with suppress(OSError), TemporaryFile() as file:
                 os.posix_fallocate(file.fileno(), 0, size)  # or a full disk would kill the process later
-                return self.of_file(file, kind)
-        return np.empty(count, kind)
+                return self.of_file(file, kind).reshape(shape)
+        return np.empty(shape, kind)
 
     def of_file(self, file: IO[bytes], kind: Any) -> Array:
+        self._release()  # A new array starts a new step, which may not read the last one's.
         self._maps.add(mapped := mmap.mmap(file.fileno(), 0))
         return np.frombuffer(mapped, kind)
 
     def release(self) -> None:
         """Now and then, hand their pages back to the system. It keeps them cached while it has room."""
         if self._maps and time.monotonic() - self._released > _SECONDS_BETWEEN_RELEASES:
-            self._released = time.monotonic()
-            for mapped in list(self._maps):
-                mapped.madvise(mmap.MADV_DONTNEED)
-            # glibc would keep the heap in which blocks of the same data were made.
-            if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-                trim(0)
+            self._release()
+
+    def _release(self) -> None:
+        self._released = time.monotonic()
+        for mapped in list(self._maps):
+            mapped.madvise(mmap.MADV_DONTNEED)
+        # glibc would keep the heap in which blocks of the same data were made.
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)
 
 
 spilled = _Spilled()

@@ -1,6 +1,6 @@
 """Documents as sequences of term ids, with the features that experts ask for."""
 
-from collections.abc import Callable, Container, Hashable
+from collections.abc import Callable, Container, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -62,8 +62,9 @@ class Analysed:
         groups, texts = (None if array is None else array[rows] for array in (self.groups, self.texts))
         return Analysed(self.analyser, starts, terms, self.first_lines[rows], groups, texts)
 
-    def blocks(self) -> list["Analysed"]:
-        return [self.take(span) for span in spans(len(self), _BLOCK_DOCUMENTS)]
+    def blocks(self) -> Iterator["Analysed"]:
+        """Yield at least one. What is remembered of a block goes with it."""
+        return map(self.take, spans(len(self), _BLOCK_DOCUMENTS))
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something about these documents once."""

@@ -25,7 +25,7 @@ class GappedPhrases:
 
     @classmethod
     def of(cls, documents: Analysed, span: int) -> "GappedPhrases":
-        keys = np.concatenate([_distinct_keys(block, span) for block in documents.blocks()] or [_NO_KEYS])
+        keys = np.concatenate([_distinct_keys(block, span) for block in documents.blocks()])
         keys, counts = np.unique(keys, return_counts=True)
         shared = KeyIndex(keys[(counts >= LEAST_DOCUMENTS) & (keys != 0)])
         terms = np.empty((len(shared.keys), span), np.int32)
@@ -45,7 +45,6 @@ class GappedPhrases:
         return KeyIndex(_keys(self.terms))
 
 
-_NO_KEYS = np.empty(0, np.uint64)
 
 
 def _phrases(documents: Analysed, span: int) -> Array:

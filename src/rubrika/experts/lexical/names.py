@@ -147,7 +147,7 @@ class Names(Expert):
 
         In a small scheme, a name that matches often is simply that of a common subject, and keeps its trust.
         """
-        totals = executor.map(_total_scores, unfiled.blocks(), self, stage="Reading the unfiled")
+        totals = executor.map(_total_scores, unfiled.blocks(), self)
         usual = sum(totals, np.zeros(self.rubric_count_)) / (len(unfiled) + _PRIOR_UNFILED)
         return (1 / (1 + usual * usual.sum() / _CROWDED)).astype(np.float32)
 

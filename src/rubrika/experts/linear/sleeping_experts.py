@@ -117,7 +117,7 @@ class SleepingExperts(Expert):
         words = documents.features(self.settings.features)
         if self.phrases_ is None:
             return words
-        phrases = Rows.stack(map(self._phrases.counts, documents.blocks() or [documents]))
+        phrases = Rows.stack(map(self._phrases.counts, documents.blocks()))
         # A phrase has the strength of its document's average word.
         strengths = words.sums() / np.maximum(words.lengths, 1)
         return Rows.join([words, phrases.with_values(np.repeat(strengths, phrases.lengths))])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from rubrika.executor import spans
 from rubrika.experts.expert import Expert
 from rubrika.experts.linear import _svm
 from rubrika.experts.linear.base import LinearExpert, cells_by_rubric, products_at
@@ -14,11 +15,12 @@ from rubrika.experts.negatives.selection import SHORTLISTED, Negatives
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows, starts_of
+from rubrika.kernels.spilling import spilled
 from rubrika.kernels.vectors import aligned
 from rubrika.settings import Count, NonNegative, Positive, Settings, Share
 from rubrika.text.features import ALL_VIEWS, Features
 
-_BLOCK_CELLS = 8_000_000
+_BLOCK_CELLS, _BLOCK_DOCUMENTS = 8_000_000, 16_384
 _NO_SHORTLIST = np.empty((0, 1), np.int32)
 
 
@@ -65,9 +67,11 @@ class Svm(LinearExpert):
         if not _fits_in_lanes(training):
             return super().fit_held_out(training)
         self.rubric_count_ = training.rubric_count
-        fitted = self._fit_lanes(training, training.folds, training.shortlist)
+        fitted = self._fit_lanes(training, training.folds, training.shortlist[training.scored])
         self._take_lane(fitted, 0)
-        return fitted.held_out[..., None]
+        scores = spilled.empty((*training.shortlist.shape, 1), np.float32)
+        scores[training.scored, :, 0] = fitted.held_out
+        return scores
 
     def learn(self, corrections: TrainingSet, rejected: Rows) -> "Svm":
         """Fit a second SVM to what the present scores lack, and add it: the least change that suffices."""
@@ -102,11 +106,11 @@ class Svm(LinearExpert):
     def _fit_lanes(
         self, training: TrainingSet, folds: Array, shortlist: Array = _NO_SHORTLIST, kept_lanes: int = 1
     ) -> "_Fitted":
+        """`shortlist` is that of the scored rows."""
         documents = training.features(self.features)
         cells = cells_by_rubric(shortlist, training.rubric_count)
-        asked = Rows(
-            cells.starts, cells.columns // np.uint32(shortlist.shape[1]), cells.values, len(training)
-        )
+        rows = np.arange(len(training), dtype=np.uint32)[training.scored]
+        asked = Rows(cells.starts, rows[cells.columns // shortlist.shape[1]], cells.values, len(training))
         problems = (
             _NearProblems(training, self.settings) if _uses_shortlist(training) else _ChainProblems(training)
         )
@@ -152,19 +156,26 @@ class _NearProblems:
 
     def __init__(self, training: TrainingSet, settings: SvmSettings) -> None:
         assert training.shortlist is not None
-        top = np.ascontiguousarray(training.shortlist[:, : settings.depth])
-        wanted = (training.labels.locate(top) < 0) & (training.sizes > 0)[top]
-        nearness = wanted * np.arange(top.shape[1], 0, -1, dtype=np.float32)
-        negatives = (
-            Rows.from_cells(top, nearness, training.rubric_count)
-            .transposed()
-            .largest(settings.most_negatives)
+        blocks = (
+            _near_misses(
+                training.shortlist[span, : settings.depth], training.labels.take(span), training.sizes
+            )
+            for span in spans(len(training), _BLOCK_DOCUMENTS)
         )
+        negatives = Rows.stack(blocks).transposed().largest(settings.most_negatives)
         self._problems = Rows.signed(training.positives, negatives)
         self.sizes = self._problems.lengths
 
     def of(self, rubrics: slice) -> Rows:
         return self._problems.take(rubrics)
+
+
+def _near_misses(shortlist: Array, labels: Rows, sizes: Array) -> Rows:
+    """Return the wrong rubrics that have examples, with how high they stand."""
+    shortlist = np.ascontiguousarray(shortlist)
+    wanted = (labels.locate(shortlist) < 0) & (sizes[shortlist] > 0)
+    heights = np.arange(shortlist.shape[1], 0, -1, dtype=np.float32)
+    return Rows.from_cells(shortlist, wanted * heights, labels.width)
 
 
 class _ChainProblems:

@@ -12,6 +12,7 @@ from rubrika.experts.shortlist import Shortlist
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
+from rubrika.kernels.spilling import spilled
 from rubrika.progress import track, watching
 from rubrika.text.analysed import Analysed
 
@@ -34,7 +35,7 @@ def fit_experts(
         first, shortlist, training, rows, resubstitute, len(first) < len(experts)
     )
     scores = evidence.scores
-    training = replace(training, shortlist=shortlists)
+    training = replace(training, shortlist=shortlists, scored=rows)
     training.documents.forget(
         keeping={getattr(e.settings, "features", None) for n, e in experts.items() if n not in first}
     )
@@ -56,9 +57,9 @@ def _shortlist_held_out(
 ) -> tuple[Array, Evidence]:
     """Return the documents' shortlists, all of them if `for_all`, and the experts' evidence on the rows."""
     size = len(shortlist.fillers_)
-    shortlists = np.empty((len(training), size), np.int32)
+    shortlists = spilled.empty((len(training), size), np.int32)
     scores: dict[str, Array] = {
-        name: np.empty((len(rows), size, len(expert.columns)), expert.held_out_type)
+        name: spilled.empty((len(rows), size, len(expert.columns)), expert.held_out_type)
         for name, expert in experts.items()
     }
     cited: list[tuple[Array, Rows]] = []
@@ -78,7 +79,7 @@ def _shortlist_held_out(
                 scores[name][places] = table
             if alike is not None:
                 if likenesses is None:
-                    likenesses = np.empty((len(rows), *alike.shape[1:]), alike.dtype)
+                    likenesses = spilled.empty((len(rows), *alike.shape[1:]), alike.dtype)
                 likenesses[places] = alike
             if similar is not None:
                 cited.append((block, similar))

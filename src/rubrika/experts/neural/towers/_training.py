@@ -16,7 +16,7 @@ AT_ONCE = 32
 _RIVALS = np.float32(16)
 """How many rivals are drawn, by their probability, to stand for all in a document's gradient."""
 _DAMPING, _MEMORY = np.float32(0.1), np.float32(0.995)
-_ONE = np.float32(1)
+_ONE, _USUAL_COSINE = np.float32(1), np.float32(0.3)
 _SOME, _ALL = (np.float32(8), np.float32(0.8)), (np.float32(1e9), _ONE)
 """A visit reads few of a document's light pieces. That saves time, and keeps it from being memorised."""
 
@@ -78,12 +78,12 @@ def _blame(left: tuple, i: int, right: tuple, j: int, error: np.float32) -> None
 
 
 @subroutine
-def _exponentiate(odds: Array, sharpness: np.float32, offsets: Array) -> np.float32:
+def _exponentiate(odds: Array, sharpness: np.float32) -> np.float32:
     """Turn cosines into odds, and return their sum."""
     mass = np.float32(0)
     for j in between(0, len(odds)):
         # (1 + x / 256) ** 256 is near enough to exp(x), and runs in vector registers.
-        x = _ONE + (sharpness * odds[j] + offsets[j]) * np.float32(1 / 256)
+        x = _ONE + sharpness * (odds[j] - _USUAL_COSINE) * np.float32(1 / 256)
         for _ in range(8):
             x *= x
         odds[j] = x
@@ -115,7 +115,7 @@ def _blame_all(odds: Array, mass: np.float32, labels: tuple, chance: np.float32,
 def step(batch: tuple, candidates: tuple, how: tuple, model: tuple, work: tuple) -> None:
     """Learn from a batch, whose labels are sparse rows of places among the candidates."""
     bags, rows, (label_starts, label_places, label_weights) = batch
-    names, chosen, offsets = candidates
+    names, chosen = candidates
     seed, rate, sharpness = how
     table, squares = model
     documents, rubrics, panels, scores, numbers, score_starts = work
@@ -128,7 +128,7 @@ def step(batch: tuple, candidates: tuple, how: tuple, model: tuple, work: tuple)
         multiply(documents[3], some, panels, 0, (count + LANES - 1) // LANES, scores, score_starts)
         for i in range(first, first + len(some)):
             odds, random = scores[i - first, :count], next_random(random)
-            mass = _exponentiate(odds, np.float32(sharpness), offsets)
+            mass = _exponentiate(odds, np.float32(sharpness))
             right = label_places[label_starts[i] : label_starts[i + 1]], label_weights[label_starts[i]]
             _blame_all(odds, mass, right, _chance(random), (documents, i, rubrics))
     _backward(documents, len(rows), np.float32(rate), table, squares)

@@ -32,7 +32,7 @@ from rubrika.text.features import Features
 _FINAL = -1
 _MOST_DOCUMENTS = 300_000
 """A larger corpus is represented by a sample, which bounds the time and the memory."""
-_PROPOSING_SHARPNESS, _SIZE_POWER = 10.0, 0.1
+_PROPOSING_SHARPNESS, _SIZE_POWER = 10.0, 0.3
 _HALF_TRUSTED = 1500
 """The number of labels at which its proposals count half. With a few, they would crowd out better ones."""
 _PLAUSIBLE = 0.3

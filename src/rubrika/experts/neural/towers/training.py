@@ -21,7 +21,6 @@ _DRAWS = 3
 """How many rubrics a batch draws, as a multiple of the square root of their number."""
 _SMALL_CORPUS, _MOST_PASSES = 24_000, 10
 """A smaller corpus gets wider vectors and more passes, which it needs and can afford."""
-_USUAL_COSINE = 0.3
 
 
 class Lesson(NamedTuple):
@@ -51,6 +50,7 @@ def learn_table(lesson: Lesson, rows: Array) -> tuple[Array, Array]:
     """Learn from these documents, which all have labels. Return the pieces' vectors and the rubrics' own.
 
     Each batch's documents choose among the rubrics of them all and some more that are drawn at random.
+    So a common rubric is a rival oftener than a rare one. That favours the rare, which other experts miss.
     """
     settings, bags, labels, names = lesson
     count, pieces, random = len(names), names.width, np.random.default_rng(0)
@@ -65,7 +65,6 @@ def learn_table(lesson: Lesson, rows: Array) -> tuple[Array, Array]:
     sizes = labels.take(rows).column_counts()
     names = Rows.join([names, Rows.from_cells(np.arange(count)[:, None], (sizes > 0)[:, None], count)])
     size, draws = int(np.clip(len(rows) // 16, *_BATCH)), min(count, round(_DRAWS * count**0.5))
-    offsets = _offsets(sizes * size / len(rows), draws / count, settings.sharpness)
     room = min(count, draws + int(np.sort(labels.lengths[rows])[-size:].sum()))
     work = _workspace(bags, size, names, room, lesson.width)
     model = table, np.zeros(len(table), np.float32)
@@ -80,20 +79,10 @@ def learn_table(lesson: Lesson, rows: Array) -> tuple[Array, Array]:
         rubrics = np.append(right.columns, random.choice(count, draws, replace=False, shuffle=False))
         places, firsts = number_keys(rubrics.astype(np.uint64))
         documents = bags.arrays, batch, (right.starts, places, right.values)
-        candidates = names.arrays, rubrics[firsts], offsets[rubrics[firsts]]
+        candidates = names.arrays, rubrics[firsts]
         how = int(random.integers(2**62)), rate, float(settings.sharpness)
         _training.step(documents, candidates, how, model, work)
     return table[:pieces], table[pieces:]
-
-
-def _offsets(in_batch: Array, drawn_share: float, sharpness: float) -> Array:
-    """Return what is added to each rubric's log-odds, given how often a batch is expected to have it.
-
-    A common rubric is a rival oftener than a rare one. Half of that is made up for: the rest favours the
-    rare rubrics, which the other experts miss.
-    """
-    offsets = -0.5 * np.log(1 - (1 - drawn_share) * np.exp(-in_batch))
-    return (offsets - offsets.mean() - _USUAL_COSINE * sharpness).astype(np.float32)
 
 
 def _workspace(bags: Rows, documents: int, names: Rows, candidates: int, width: int) -> tuple:
