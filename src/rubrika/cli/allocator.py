@@ -11,10 +11,10 @@ def return_freed_memory() -> None:
     """Call before any thread starts.
 
     Left alone, glibc keeps freed arrays of up to 32 MB in a heap for each thread, which adds a fifth or more
-    to training's peak. From 4 MB NumPy asks for huge pages, so mapping such arrays afresh costs little.
+    to training's peak. NumPy asks for huge pages for large arrays, so mapping those afresh costs little.
     """
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_ARENA_MAX, 1)
-        mallopt(_MMAP_THRESHOLD, 4 << 20)
+        mallopt(_MMAP_THRESHOLD, 8 << 20)
         mallopt(_TRIM_THRESHOLD, 32 << 20)

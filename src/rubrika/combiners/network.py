@@ -29,8 +29,8 @@ from rubrika.scheme.scheme import Scheme
 
 _BLOCK_DOCUMENTS = 512
 _GUESS_DOCUMENTS = 8_000
-_EXAMPLES_FOR_ALL = 800_000
-"""Networks that learn from many examples hardly differ, so there are only as many as this many go round."""
+_MANY_EXAMPLES = 150_000
+"""Networks that learn from more hardly differ, so two are enough."""
 _LEAST_REACH = 1.0
 _LEAST_LEADER_SHARE = 0.02
 
@@ -66,7 +66,7 @@ class Network(Logistic):
         guesses = _gathered(blocks, training.executor.map(_guess_held_out, blocks, self, evidence))
         # All the right pairs and the plausible ones teach; a weighted few stand for the plainly wrong.
         chances = np.where(truth, 1, np.minimum(1, np.float32(0.05) + 5 * guesses))
-        count = max(2, min(self.settings.members, int(_EXAMPLES_FOR_ALL // chances.sum())))
+        count = 2 if chances.sum() > _MANY_EXAMPLES else max(2, self.settings.members)
         shared = self.settings, evidence, guesses, parts_of(training, count)
         thinning = min(1.0, self.settings.examples / chances.sum())
         parts = training.executor.map(_sample, blocks, *shared, truth, chances, thinning)

@@ -25,7 +25,7 @@ class NetworkSettings(LogisticSettings, frozen=True):
     judged: Share = 0.67
     """The share of the shortlist, best first by the logistic guess, that the network judges again."""
     members: Count = 4
-    """The most networks that are averaged. Each leaves a part of the documents out, and judges that part."""
+    """How many networks a small corpus gets. Each leaves a part of the documents out, and judges it."""
     examples: Count = 1_200_000
     """About the most pairs that the networks learn from."""
     steps: Count = 700_000

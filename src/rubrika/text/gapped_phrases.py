@@ -45,8 +45,6 @@ class GappedPhrases:
         return KeyIndex(_keys(self.terms))
 
 
-
-
 def _phrases(documents: Analysed, span: int) -> Array:
     """Return every shape of phrase that starts at each word. One that runs past its text is all gaps."""
     shapes = np.array([(True, *rest) for rest in product((False, True), repeat=span - 1) if any(rest)])

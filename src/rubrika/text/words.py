@@ -100,7 +100,10 @@ def unpack_lines(lines: Array) -> list[str]:
 
 def plain_words(lines: Array) -> str:
     """Return the lines with each character in one form, and without invisible ones."""
-    return _UNSEEN.sub("", normalise("NFKC", without_glue(str(lines.data, "utf-8", "ignore"))))
+    text = without_glue(str(lines.data, "utf-8", "ignore"))
+    # Few words need any work, and one of them would cost a pass over all the others.
+    words = (word if word.isascii() else normalise("NFKC", word) for word in text.split("\n"))
+    return text if text.isascii() else _UNSEEN.sub("", "\n".join(words))
 
 
 def small_words(lines: Array) -> list[str]:

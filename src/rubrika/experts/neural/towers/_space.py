@@ -20,13 +20,13 @@ def dot(left: Array, i: int, right: Array, j: int) -> np.float32:
 
 
 @subroutine
-def embed_one(bags: tuple, i: int, table: Array, out: Array) -> np.float32:
+def embed_one(bags: tuple, bag: int, table: Array, out: Array, i: int) -> np.float32:
     """Set `out[i]` to the bag's sum at unit length, and return the factor that gave it that length."""
     starts, rows, weights = bags
     chunks = table.shape[1] // CHUNK
     for c in range(chunks):
         sums = spread(0, CHUNK)
-        for p in between(starts[i], starts[i + 1]):
+        for p in between(starts[bag], starts[bag + 1]):
             sums += load(table, np.int64(rows[p]) * chunks + c, CHUNK) * spread(weights[p], CHUNK)
         store(out, i * chunks + c, sums)
     factor = np.float32(1) / np.sqrt(dot(out, i, out, i) + np.float32(1e-12))
@@ -36,9 +36,9 @@ def embed_one(bags: tuple, i: int, table: Array, out: Array) -> np.float32:
 
 
 @kernel
-def embed(bags: tuple, table: Array, out: Array, factors: Array) -> None:
+def embed(bags: tuple, chosen: Array, table: Array, out: Array, factors: Array) -> None:
     for i in range(len(out)):
-        factors[i] = embed_one(bags, i, table, out)
+        factors[i] = embed_one(bags, chosen[i], table, out, i)
 
 
 @kernel

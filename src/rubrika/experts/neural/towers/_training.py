@@ -40,7 +40,7 @@ def _forward(bags: tuple, chosen: Array, odds: tuple, random: Any, table: Array,
             kept_rows[at], kept_weights[at] = rows[p], weights[p] * most / chance
             at += np.uint64(_chance(random) < chance)
         kept_starts[i + 1] = at
-        factors[i] = embed_one((kept_starts, kept_rows, kept_weights), i, table, vectors)
+        factors[i] = embed_one((kept_starts, kept_rows, kept_weights), i, table, vectors, i)
     return random
 
 

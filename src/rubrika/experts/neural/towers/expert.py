@@ -251,8 +251,7 @@ def _bags(pieces: Pieces, settings: TowerSettings, documents: Analysed) -> Rows:
 def _fit_part(lesson: Lesson, rows: Array) -> dict[str, Any]:
     table, own = learn_table(lesson, rows)
     positives = lesson.labels.take(rows).transposed()
-    members = Rows.of(positives.starts, rows[positives.columns], positives.values, len(lesson.bags))
-    examples = Quantised.of(sum_rows(members, embed(lesson.bags, table)[0]))
+    examples = Quantised.of(sum_rows(positives, embed(lesson.bags, table, rows)[0]))
     rubrics = unit_vectors(_rubric_sums(lesson.names, table, own))
     centres = find_centres(rubrics, lesson.settings.probes).astype(np.float16).astype(np.float32)
     return {

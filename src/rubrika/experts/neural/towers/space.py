@@ -39,10 +39,11 @@ class Quantised(NamedTuple):
         return np.multiply(self.codes, self.steps[:, None], out=aligned(*self.codes.shape))
 
 
-def embed(bags: Rows, table: Array) -> tuple[Array, Array]:
+def embed(bags: Rows, table: Array, chosen: Array | None = None) -> tuple[Array, Array]:
     """Return each bag's sum of the table's rows at unit length, and the factor that gave it that length."""
-    vectors, factors = aligned(len(bags), table.shape[1]), np.empty(len(bags), np.float32)
-    _space.embed(bags.arrays, table, vectors, factors)
+    chosen = np.arange(len(bags)) if chosen is None else chosen
+    vectors, factors = aligned(len(chosen), table.shape[1]), np.empty(len(chosen), np.float32)
+    _space.embed(bags.arrays, chosen, table, vectors, factors)
     return vectors, factors
 
 
