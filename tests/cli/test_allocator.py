@@ -5,14 +5,14 @@ import sys
 import pytest
 
 # Freeing a large array raises glibc's threshold, and a later one then pins the others in the heap.
-# Left alone, it usually keeps all 80 MB here.
+# Left alone, it usually keeps all 100 MB here.
 PROGRAM = """
 import psutil
 from rubrika.cli.allocator import return_freed_memory
 return_freed_memory()
 b"x" * int(20e6)
 before = psutil.Process().memory_info().rss
-arrays = [b"x" * int(8e6) for _ in range(10)]
+arrays = [b"x" * int(10e6) for _ in range(10)]
 del arrays[:-1]
 print((psutil.Process().memory_info().rss - before) // 10**6)
 """

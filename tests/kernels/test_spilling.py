@@ -23,7 +23,7 @@ def test_a_released_array_keeps_its_values():
     array = spilling.spilled.empty(5000, np.float32)
     array[:] = np.arange(5000)
     spilling.spilled.release()
-    assert isinstance(array.base.obj, mmap.mmap)
+    assert isinstance(array.base.base.obj, mmap.mmap)
     assert array.tolist() == list(range(5000))
 
 

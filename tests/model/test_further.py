@@ -35,8 +35,8 @@ def test_as_many_rubrics_as_are_asked_for_come_in_falling_order(model, top):
 
 
 def test_asking_for_more_changes_nothing_that_came_before(model):
-    for few, many in zip(model.classify(TEXTS, top=48), model.classify(TEXTS, top=100), strict=True):
-        assert (few.status, few.confidence, few.rubrics) == (many.status, many.confidence, many.rubrics[:48])
+    for few, many in zip(model.classify(TEXTS, top=40), model.classify(TEXTS, top=100), strict=True):
+        assert (few.status, few.confidence, few.rubrics) == (many.status, many.confidence, many.rubrics[:40])
 
 
 def test_the_further_rubrics_are_ranked(model):

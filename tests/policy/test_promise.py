@@ -178,11 +178,13 @@ def test_scores_that_were_not_held_out_promise_nothing():
 
 
 @pytest.mark.shared
-def test_reuters(reuters):
+@pytest.mark.parametrize(("allowance", "least_filed"), [({"other_subjects": 0}, 0.85), ({}, 0.78)])
+def test_reuters(reuters, allowance, least_filed):
+    """Allowing for stories on other subjects, as the default does, holds about a tenth of these back."""
     model, test = reuters
-    results = model.with_promise(0.95).classify(test)
+    results = model.with_policy(precision=0.95, **allowance).classify(test)
     filed = [(doc, result) for doc, result in zip(test, results, strict=True) if result.status == "filed"]
-    assert len(filed) >= 0.78 * len(test)
+    assert len(filed) >= least_filed * len(test)
     assert np.mean([id_ in doc.labels for doc, result in filed for id_ in result.assigned]) >= 0.94
 
 

@@ -27,7 +27,7 @@ def pack(vectors: Array, count: int, panels: Array) -> None:
 def gather(vectors: Array, chosen: Array, panel: Array) -> None:
     """Make the chosen vectors the columns of one panel. The last of them fills the spare lanes."""
     for lane in between(0, LANES):
-        vector = np.uint64(chosen[min(np.int64(lane), len(chosen) - 1)])
+        vector = np.uint64(chosen[np.minimum(np.int64(lane), len(chosen) - 1)])
         for k in between(0, vectors.shape[1]):
             panel[k, lane] = vectors[vector, k]
 
