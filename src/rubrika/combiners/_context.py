@@ -25,13 +25,18 @@ def _mark(rubrics: Array, places: Array, step: int) -> None:
 
 
 @subroutine
-def _spread(links: tuple, rubrics: Array, guesses: Array, places: Array, sums: Array) -> None:
-    """Set `sums[place + 1]` to the guesses that the links lead there. `sums[0]` takes the rest."""
+def _spread(links: tuple, rubrics: Array, sources: int, guesses: Array, sums: Array) -> None:
+    """Set the sums of these rubrics to the guesses that the links lead there from the first few.
+
+    The sums of other rubrics are spoilt, which costs less than asking where each link leads.
+    """
     starts, columns, values = links
-    sums[:] = 0
-    for j in range(len(rubrics)):
+    for rubric in rubrics:
+        sums[rubric] = 0
+    for j in range(min(sources, len(rubrics))):
+        guess = guesses[j]
         for p in between(starts[rubrics[j]], starts[rubrics[j] + 1]):
-            sums[np.uint32(places[columns[p]])] += guesses[j] * values[p]
+            sums[columns[p]] += guess * values[p]
 
 
 @kernel
@@ -42,9 +47,9 @@ def describe(shortlist: Array, guesses: Array, sizes: Array, links: tuple, work:
     for row in range(len(shortlist)):
         rubrics, guess, mass = shortlist[row], guesses[row], _ZERO
         _mark(rubrics, places, 1)
-        _spread(implies, rubrics[:_LIKELIEST], guess, places, sums[0])
-        _spread(implied_by, rubrics[:_LIKELIEST], guess, places, sums[1])
-        _spread(related, rubrics, guess, places, sums[2])
+        _spread(implies, rubrics, _LIKELIEST, guess, sums[0])
+        _spread(implied_by, rubrics, _LIKELIEST, guess, sums[1])
+        _spread(related, rubrics, len(rubrics), guess, sums[2])
         for j in range(len(rubrics)):
             mass += guess[j]
             for p in between(starts[rubrics[j]], starts[rubrics[j] + 1]):
@@ -65,11 +70,11 @@ def describe(shortlist: Array, guesses: Array, sizes: Array, links: tuple, work:
                 np.log(np.float32(j + 1)),
             )
             out[row, j, 7], out[row, j, 8] = (
-                np.sqrt(sums[0, j + 1] / others),
-                np.sqrt(sums[1, j + 1] / others),
+                np.sqrt(sums[0, rubrics[j]] / others),
+                np.sqrt(sums[1, rubrics[j]] / others),
             )
             out[row, j, 9], out[row, j, 10] = np.sqrt(families[rubrics[j]]), np.sqrt(above)
-            out[row, j, 11], out[row, j, 12] = np.sqrt(max(beside, _ZERO)), np.sqrt(sums[2, j + 1])
+            out[row, j, 11], out[row, j, 12] = np.sqrt(max(beside, _ZERO)), np.sqrt(sums[2, rubrics[j]])
         for j in range(len(rubrics)):
             for p in between(starts[rubrics[j]], starts[rubrics[j] + 1]):
                 families[parents[p]] = 0

@@ -57,7 +57,7 @@ class Context:
         width += (_context.RIVALS + len(contrasted)) * (evidence.likenesses is not None)
         inputs = np.empty((*places.shape, width), np.float32)
         marks = np.zeros(len(self.sizes), np.int32)
-        work = marks, np.zeros(len(marks), np.float32), np.empty((3, places.shape[1] + 1), np.float32)
+        work = marks, np.zeros(len(marks), np.float32), np.zeros((3, len(marks)), np.float32)
         links = self.implies.arrays, self.implied_by.arrays, self.parents.arrays, self.related.arrays
         _context.describe(shortlist, guesses, self.sizes, links, work, inputs)
         inputs[..., at] = np.log1p(evidence.lengths)[:, None]

@@ -98,20 +98,19 @@ def top_product(
 
 
 @kernel
-def product_at(left: tuple, right: tuple, wanted: Array, places: Array, out: Array) -> None:
+def product_at(left: tuple, right: tuple, wanted: Array, sums: Array, out: Array) -> None:
+    """The sums of unwanted columns are spoilt, which costs less than asking whether each is wanted."""
     starts, columns, values = left
     right_starts, right_columns, right_values = right
     for row in range(len(wanted)):
         for j in range(wanted.shape[1]):
-            places[wanted[row, j]] = j + 1
+            sums[wanted[row, j]] = 0
         for p in between(starts[row], starts[row + 1]):
             inner, value = columns[p], values[p]
             for q in between(right_starts[inner], right_starts[inner + 1]):
-                place = places[right_columns[q]]
-                if place:
-                    out[row, place - 1] += value * right_values[q]
+                sums[right_columns[q]] += value * right_values[q]
         for j in range(wanted.shape[1]):
-            places[wanted[row, j]] = 0
+            out[row, j] = sums[wanted[row, j]]
 
 
 @kernel

@@ -37,14 +37,21 @@ def multiply(left: Array, rows: Array, right: Array, first: int, stop: int, out:
     """Store the product of `left[rows[i]]` and panels `first` to `stop`, from `at[i]` * LANES in `out`.
 
     `right` is an ordinary matrix or, if it is only LANES wide, the result of `pack`.
-    Four rows go at once, so that their sums fill the registers.
+    Six rows go at once, so that their sums fill the registers and no addition waits for the last.
     """
     depth, last, across = left.shape[1], len(rows) - 1, right.shape[1] // LANES
     for panel in range(first, stop):
-        for i in range(0, len(rows), 4):
-            j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-            a, b, c, d = np.uint64(rows[i]), np.uint64(rows[j]), np.uint64(rows[k]), np.uint64(rows[m])
-            sum_a = sum_b = sum_c = sum_d = spread(0, LANES)
+        for i in range(0, len(rows), 6):
+            j, k, m, n, o = (
+                min(i + 1, last),
+                min(i + 2, last),
+                min(i + 3, last),
+                min(i + 4, last),
+                min(i + 5, last),
+            )
+            a, b, c = np.uint64(rows[i]), np.uint64(rows[j]), np.uint64(rows[k])
+            d, e, f = np.uint64(rows[m]), np.uint64(rows[n]), np.uint64(rows[o])
+            sum_a = sum_b = sum_c = sum_d = sum_e = sum_f = spread(0, LANES)
             source = panel * depth if across == 1 else panel
             for x in between(0, depth):
                 lanes, source = load(right, source, LANES), source + across
@@ -52,7 +59,11 @@ def multiply(left: Array, rows: Array, right: Array, first: int, stop: int, out:
                 sum_b += lanes * spread(left[b, x], LANES)
                 sum_c += lanes * spread(left[c, x], LANES)
                 sum_d += lanes * spread(left[d, x], LANES)
+                sum_e += lanes * spread(left[e, x], LANES)
+                sum_f += lanes * spread(left[f, x], LANES)
             store(out, at[i] + panel - first, sum_a)
             store(out, at[j] + panel - first, sum_b)
             store(out, at[k] + panel - first, sum_c)
             store(out, at[m] + panel - first, sum_d)
+            store(out, at[n] + panel - first, sum_e)
+            store(out, at[o] + panel - first, sum_f)

@@ -233,9 +233,9 @@ class Rows:
         return Rows(out[0], out[1][:size], out[2][:size].view(np.float32), right.width)
 
     def product_at(self, right: "Rows", wanted: Array) -> Array:
-        """Return the cells of `self @ right` at the (n, k) int32 columns `wanted`, distinct in each row."""
-        out = np.zeros(wanted.shape, np.float32)
-        _rows.product_at(self.arrays, right.arrays, wanted, np.zeros(right.width, np.int32), out)
+        """Return the cells of `self @ right` at the (n, k) int32 columns `wanted`."""
+        out = np.empty(wanted.shape, np.float32)
+        _rows.product_at(self.arrays, right.arrays, wanted, np.zeros(right.width, np.float32), out)
         return out
 
     def locate(self, wanted: Array) -> Array:
