@@ -15,6 +15,8 @@ PEERS = ROOT / "benchmarks" / ".peers"
 WORK = ROOT / "benchmarks" / ".work"
 RUBRIKA = [sys.executable, "-m", "rubrika"]
 THREADS = 2
+_KEEP_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
+"""An installed package has its bytecode, and a checkout must not be timed without."""
 
 # A child's peak memory starts at its parent's, so a small go-between starts the command and measures it.
 _GO_BETWEEN = """
@@ -48,7 +50,7 @@ def time_command(command, *, stdin=b"", output=None, env=None, cwd=None):
             input=stdin,
             stdout=sink,
             stderr=subprocess.PIPE,
-            env=os.environ | (env or {}),
+            env=os.environ | _KEEP_BYTECODE | (env or {}),
             cwd=cwd,
         )
         if finished.returncode:

@@ -21,7 +21,7 @@ STEPS = {
         d["test"], explain=True
     ),
     "evaluate m.rubrika {test}": lambda d: rubrika.evaluate(d["model"], d["test"]),
-    "policy m.rubrika --precision 0.8": lambda d: d["model"].with_promise(0.8),
+    "policy m.rubrika --precision 0.8": lambda d: d["model"].with_promise(0.8).summary.policy_lines(),
     "select m.rubrika {test} --count 10": lambda d: rubrika.select(d["model"], d["test"], 10),
     "audit {filed} --scheme {scheme} --format jsonl": lambda d: rubrika.audit(d["filed"], d["scheme"]),
     "compare {filed} --scheme {scheme} --test {test}": None,
@@ -57,11 +57,10 @@ def measure(filed, test, scheme):
 if __name__ == "__main__":
     examples, large = ROOT / "examples", corpus_folder("tibsid-en-bk")
     tiny = examples / "catalogue.csv", examples / "test.jsonl", examples / "scheme.csv"
-    measure(*tiny)  # compiles and imports
-    columns = (
-        *measure(*tiny),
-        *measure(large / "train.jsonl.gz", large / "test.jsonl.gz", large / "rubrics.tsv"),
-    )
+    columns = []
+    for files in (tiny, (large / "train.jsonl.gz", large / "test.jsonl.gz", large / "rubrics.tsv")):
+        measure(*files)  # compiles and imports; a large corpus needs kernels that a tiny one does not
+        columns += measure(*files)
     names = [
         " ".join(w for w in step.split() if w in (step.split()[0], "--text", "--explain")) for step in STEPS
     ]

@@ -12,6 +12,7 @@ from rubrika.cli.terminal import say
 from rubrika.executor import Executor
 
 if TYPE_CHECKING:
+    from rubrika.model.model import Model
     from rubrika.model.recipes.recipe import Recipe
     from rubrika.scheme.scheme import Scheme
 
@@ -65,6 +66,15 @@ def open_executor(threads: int | None, scheduler: str | None = None) -> Iterator
 def names_model(path: Path) -> bool:
     """Tell a model from the other files that an argument may name."""
     return path.suffix == ".rubrika" or is_model_file(path)
+
+
+def load_for_work(path: Path) -> "Model":
+    """Load a model whose kernels will run."""
+    from rubrika.kernels.jit import start_without_blas
+    from rubrika.model.model import load
+
+    start_without_blas()
+    return load(path)
 
 
 def load_scheme(paths: list[Path] | None, language: str | None = None) -> "Scheme | None":

@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rubrika.cli.common import SOME_UNREADABLE, ModelPath, Scheduler, Threads, names_model, open_executor
+from rubrika.cli.common import (
+    SOME_UNREADABLE,
+    ModelPath,
+    Scheduler,
+    Threads,
+    load_for_work,
+    names_model,
+    open_executor,
+)
 from rubrika.cli.corpus_options import with_read_options
 from rubrika.cli.outputs import check_outputs
 from rubrika.cli.run_options import Level, Limit, MaxRubrics, NeverSuggest, Threshold, Within, run_options
@@ -110,8 +118,6 @@ def command(
     from rubrika.export.destinations import refuse_to_overwrite
     from rubrika.export.job import in_step
     from rubrika.export.writing import NEED_DOCUMENTS, choose_format, is_folder, write_results
-    from rubrika.kernels.jit import start_without_blas
-    from rubrika.model.model import load
     from rubrika.scheme.scheme import base_language
 
     texts, inputs = texts or [], inputs or []
@@ -126,8 +132,7 @@ def command(
         check_outputs([Path(output)], [])
     if len({path.stem for path in paths}) < len(paths):
         raise InputError("Two models have the same name, which is to tell their results apart. Rename one.")
-    start_without_blas()
-    models = {path.stem: load(path) for path in paths}
+    models = {path.stem: load_for_work(path) for path in paths}
     notes: list[str] = []
     for name, model in models.items():
         if precision is not None or recall is not None:

@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rubrika.cli.common import AsJson, CorpusPaths, ModelPath, Scheduler, Threads, open_executor
+from rubrika.cli.common import (
+    AsJson,
+    CorpusPaths,
+    ModelPath,
+    Scheduler,
+    Threads,
+    load_for_work,
+    open_executor,
+)
 from rubrika.cli.corpus_options import load_corpus, with_read_options
 from rubrika.cli.outputs import ReportPath, check_outputs
 from rubrika.cli.run_options import Level, Limit, MaxRubrics, NeverSuggest, Threshold, Within, run_options
@@ -53,11 +61,10 @@ def command(
       rubrika evaluate news.rubrika test.jsonl --json > quality.json
       rubrika evaluate news.rubrika test.jsonl --report quality.html
     """
-    from rubrika.model.model import load
     from rubrika.studies.evaluation import evaluate
 
     check_outputs([report], [model_path, *corpus_paths])
-    options, model = run_options(locals()), load(model_path)
+    options, model = run_options(locals()), load_for_work(model_path)
     model = (model if precision is None else model.with_promise(precision)).with_options(**options)
     corpus = load_corpus(corpus_paths, read_options, model.scheme)
     with open_executor(threads, scheduler) as executor, progress_shown():

@@ -49,13 +49,12 @@ def command(
     from rubrika._util.wording import counted
     from rubrika.executor import Executor
     from rubrika.model.correction_files import read_corrections
-    from rubrika.model.model import load
 
     output = output or model_path
     check_outputs([], [*paths, *(scheme_paths or [])], model=output)
     scheme = common.load_scheme(scheme_paths)
     with changing_model(output), progress_shown():
-        model = load(model_path)
+        model = common.load_for_work(model_path)
         documents, rejected, notes = read_corrections(
             *paths, rejected_column=rejected_column, scheme=scheme or model.scheme, **read_options
         )

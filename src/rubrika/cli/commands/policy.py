@@ -53,8 +53,6 @@ def command(
     """
     import msgspec
 
-    from rubrika.model.model import load
-
     check_outputs([], [], model=output)
     changes: dict[str, Any] = {"precision": None, "recall": None} if no_promise else {}
     if no_limits:
@@ -64,13 +62,13 @@ def command(
     changes |= {key: value for key, value in given.items() if value is not None}
     if output or changes or never_suggest or always_review or allow:
         with changing_model(output or model_path):
-            model = load(model_path)
+            model = common.load_for_work(model_path)
             changes |= _rubric_changes(model, never_suggest or [], always_review or [], allow or [])
             model = model.with_policy(**changes) if changes else model
             model.save(output or model_path)
         say(f"Saved {output or model_path}.")
     else:
-        model = load(model_path)
+        model = common.load_for_work(model_path)
     summary = model.summary
     if as_json:
         rows = [{"promised": p, **msgspec.structs.asdict(filing)} for p, filing in model.trade_off.rows()]

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rubrika.cli.common import ModelPath, Scheduler, Threads, open_executor
+from rubrika.cli.common import ModelPath, Scheduler, Threads, load_for_work, open_executor
 from rubrika.cli.corpus_options import with_read_options
 from rubrika.cli.outputs import ListingFormat, OutputPath, check_outputs, listing_format, writing_to
 from rubrika.cli.terminal import progress_shown, say, show_table
@@ -41,13 +41,12 @@ def command(
     from rubrika._util.wording import counted
     from rubrika.corpus.reading import read_documents
     from rubrika.export.documents import CORPUS_FORMATS, write_documents
-    from rubrika.model.model import load
     from rubrika.studies.excerpts import excerpt
     from rubrika.studies.selection import select
 
     format_ = listing_format(format_, output, CORPUS_FORMATS)
     check_outputs([output], [model_path, *inputs])
-    model = load(model_path)
+    model = load_for_work(model_path)
     notes: list[str] = []
     with open_executor(threads, scheduler) as executor, progress_shown():
         choices = select(model, read_documents(*inputs, notes=notes, **read_options), count, executor, notes)
