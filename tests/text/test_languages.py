@@ -1,6 +1,3 @@
-import tempfile
-
-import py3langid
 import pytest
 import Stemmer
 
@@ -12,8 +9,6 @@ from rubrika.text.languages import (
     detect_language,
     detect_languages,
     language_code,
-    language_identifier,
-    prepare_detection,
 )
 
 CZECH = "Vláda včera přijala nový zákon o veřejných knihovnách."
@@ -57,12 +52,3 @@ def test_a_model_keeps_the_languages_of_a_mixed_collection(tmp_path):
     assert (model.language, model.recipe.analyser.other_languages) == ("en", ("de",))
     assert model.pipeline.analyser.analyse(["Regierungsgesetz"]).lengths.tolist() == [2]
     assert rubrika.train(corpus, language="en").recipe.analyser.other_languages == ()
-
-
-def test_the_identifier_is_the_librarys_and_needs_no_temporary_file(tmp_path, monkeypatch):
-    texts = [CZECH, ENGLISH, GERMAN, "Пшеница", ""]
-    expected = list(map(py3langid.rank, texts))
-    assert list(map(language_identifier().rank, texts)) == expected
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
-    prepare_detection()
-    assert detect_language([CZECH]) == "cs"

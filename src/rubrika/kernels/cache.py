@@ -102,13 +102,21 @@ def _copy_kernels(source: Path, target: Path) -> None:
             shutil.copyfile(path, copy)
 
 
+def user_cache() -> Path:
+    from platformdirs import user_cache_path
+
+    try:
+        return user_cache_path("rubrika", appauthor=False)
+    except RuntimeError as error:  # A container's user may have no home.
+        raise FileNotFoundError(error) from error
+
+
 def _bases() -> Iterator[Path]:
     if config.CACHE_DIR:
         yield Path(config.CACHE_DIR)
     yield PACKAGE / "__pycache__"
-    from platformdirs import user_cache_path
-
-    yield user_cache_path("rubrika", appauthor=False)
+    with suppress(OSError):
+        yield user_cache()
 
 
 def _checksum(folder: Path) -> str:

@@ -12,7 +12,7 @@ from rubrika.policy import _domain
 from rubrika.policy.decisions import Decisions
 from rubrika.text.analysed import Analysed
 from rubrika.text.function_words import count_content_terms, function_terms, has_content_word
-from rubrika.text.languages import language_identifier
+from rubrika.text.identifier import language_identifier
 
 if TYPE_CHECKING:
     from rubrika.policy.held_out import HeldOut

@@ -1,18 +1,15 @@
 """Languages: their codes, their stemmers, and telling them apart."""
 
-import lzma
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
-from io import BytesIO
 from math import exp, sqrt
 from typing import Any
 
 from rubrika._util.unicode import normalise
 from rubrika.errors import RecipeError
 from rubrika.scheme.scheme import base_language
+from rubrika.text.identifier import language_identifier
 
 STEMMERS = {
     "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek",
@@ -42,7 +39,6 @@ _CATALOGUE_CODES = {
 SAMPLE_TEXTS, SAMPLE_CHARACTERS, _VOTE_CHARACTERS = 240, 400, 30
 _SURE, _LEAST_SHARE, _LEAST_VOTES = 0.7, 0.12, 3
 _WORD = re.compile(r"[^\s\d\x00\ud800-\udfff]+")
-_prepared: list[Future[dict[str, Any]]] = []
 
 
 def language_code(given: str) -> str:
@@ -71,7 +67,7 @@ def detect_language(texts: Sequence[str]) -> str:
 
 def detect_languages(texts: Sequence[str]) -> list[str]:
     """Return the commonest language in an even sample of the texts, and then any with a fair share."""
-    identifier = _identifier(_prepared.pop().result()) if _prepared else language_identifier()
+    identifier = language_identifier()
     votes = [_likeliest(identifier, passage) for passage in _passages(texts)]
     weights: dict[str, float] = defaultdict(float)
     for code, chance in votes:
@@ -80,37 +76,6 @@ def detect_languages(texts: Sequence[str]) -> list[str]:
     sure = Counter(code for code, chance in votes if chance >= _SURE and code != main)
     least = max(_LEAST_SHARE * len(votes), _LEAST_VOTES)
     return [main, *(code for code, count in sure.most_common() if count >= least)]
-
-
-def prepare_detection() -> None:
-    """Unpack the identifier on another core, for one detection. It takes a third of a second and 70 MB."""
-    _prepared[:] = [ThreadPoolExecutor(1).submit(_unpack_tables)]
-
-
-@cache
-def language_identifier(*, probabilities: bool = False) -> Any:
-    return _identifier(_kept_tables(), probabilities)
-
-
-def _unpack_tables() -> dict[str, Any]:
-    """py3langid's own loader needs a temporary file, which a read-only server cannot make."""
-    import numpy as np
-    from py3langid.langid import MODEL_DIR, MODEL_FILE
-
-    return dict(np.load(BytesIO(lzma.decompress((MODEL_DIR / MODEL_FILE).read_bytes()))))
-
-
-_kept_tables = cache(_unpack_tables)
-
-
-def _identifier(tables: dict[str, Any], probabilities: bool = False) -> Any:
-    from py3langid.langid import LanguageIdentifier
-
-    moves, rows, features = (memoryview(tables[name]) for name in ("nextmove", "nextmove_row", "out_feat"))
-    classes = tables["classes"].tolist()
-    return LanguageIdentifier(
-        tables["ptc"], tables["pc"], classes, moves, features, probabilities, tk_row=rows
-    )
 
 
 def _likeliest(identifier: Any, passage: str) -> tuple[str, float]:

@@ -56,10 +56,6 @@ def command(
       rubrika train filed.jsonl.gz --scheme scheme.ttl --language cs -o news.rubrika
       rubrika train filed.csv --recipe fast --set experts.svm.cost=2 -o news.rubrika
     """
-    from rubrika.text.languages import prepare_detection
-
-    if language is None:
-        prepare_detection()
     import msgspec
 
     from rubrika.cli.allocator import return_freed_memory

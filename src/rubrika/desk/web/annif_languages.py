@@ -4,7 +4,8 @@ from typing import Any
 
 from rubrika.desk.errors import DeskError
 from rubrika.errors import RubrikaError
-from rubrika.text.languages import language_code, language_identifier
+from rubrika.text.identifier import language_identifier
+from rubrika.text.languages import language_code
 
 _READ_CHARACTERS = 20_000
 _KNOWN_AS = {"nb": "no"}

@@ -10,7 +10,8 @@ from rubrika.corpus.corpus import Corpus
 from rubrika.errors import InputError, offer_choices
 from rubrika.quality import metrics
 from rubrika.studies.measuring.outcomes import Outcomes
-from rubrika.text.languages import SAMPLE_CHARACTERS, language_identifier
+from rubrika.text.identifier import language_identifier
+from rubrika.text.languages import SAMPLE_CHARACTERS
 
 
 class GroupQuality(NamedTuple):
