@@ -21,7 +21,7 @@ STEPS = {
         d["test"], explain=True
     ),
     "evaluate m.rubrika {test}": lambda d: rubrika.evaluate(d["model"], d["test"]),
-    "policy m.rubrika --precision 0.8": lambda d: d["model"].with_promise(0.8).summary.policy_lines(),
+    "policy m.rubrika --precision 0.8 -o strict.rubrika": lambda d: d["model"].with_promise(0.8),
     "select m.rubrika {test} --count 10": lambda d: rubrika.select(d["model"], d["test"], 10),
     "audit {filed} --scheme {scheme} --format jsonl": lambda d: rubrika.audit(d["filed"], d["scheme"]),
     "compare {filed} --scheme {scheme} --test {test}": None,

@@ -137,7 +137,9 @@ def test_corrections_move_a_rubric_without_examples_and_hardly_a_settled_one(tau
     assert before[1] - 0.2 < after[1] < before[1]
 
 
-def test_held_out_a_rubric_of_one_example_scores_as_if_it_had_none():
+@pytest.mark.parametrize("large_from", [0, 60_000])
+def test_held_out_a_rubric_of_one_example_scores_as_if_it_had_none(large_from, monkeypatch):
+    monkeypatch.setattr("rubrika.experts.neural.towers.expert._LARGE_CORPUS", large_from)
     pairs = list(product(THINGS, ASPECTS))
     training = filed(Scheme(rubric(*pair) for pair in pairs), pairs[1:] * 5 + pairs[:1], each=1)
     last = np.arange(len(training)) == len(training) - 1

@@ -30,6 +30,8 @@ from rubrika.text.analyser import Analyser
 from rubrika.text.features import Features
 
 _FINAL = -1
+_LARGE_CORPUS = 60_000
+"""From here on the tables are much of the time that training takes."""
 _MOST_DOCUMENTS = 300_000
 """A larger corpus is represented by a sample, which bounds the time and the memory."""
 _PROPOSING_SHARPNESS, _SIZE_POWER = 10.0, 0.3
@@ -74,7 +76,8 @@ class Towers(Expert):
         self.restore(self._states(training)[_FINAL])
 
     def without_fold(self, training: TrainingSet, fold: int) -> Expert:
-        return type(self)(self.settings).restore(self._states(training)[fold % self.settings.parts])
+        part = fold % _part_count(self.settings, training)
+        return type(self)(self.settings).restore(self._states(training)[part])
 
     def _states(self, training: TrainingSet) -> dict[int, dict[str, Any]]:
         """All the tables are learnt at once, side by side, and kept no longer than the features are."""
@@ -215,6 +218,11 @@ class Towers(Expert):
         return Index(self._rubrics, self.centres_, self.cells_)
 
 
+def _part_count(settings: TowerSettings, training: TrainingSet) -> int:
+    """More parts make held-out scores more like the final model's, so that a promise files more."""
+    return 2 if len(training) > _LARGE_CORPUS else settings.parts
+
+
 def _fit_parts(settings: TowerSettings, training: TrainingSet) -> dict[int, dict[str, Any]]:
     """Return the final state, and that without each part of the folds."""
     analyser, executor = training.documents.analyser, training.executor
@@ -227,9 +235,10 @@ def _fit_parts(settings: TowerSettings, training: TrainingSet) -> dict[int, dict
     read = _state_of_reading(pieces, training.scheme, wordings)
     lesson = Lesson(settings, bags, sample.labels, read["names_"])
     usable = (sample.labels.lengths > 0) & (bags.lengths > 0)
-    parts = np.where(sample.folds < 0, settings.parts, sample.folds % settings.parts)
+    count = _part_count(settings, training)
+    parts = np.where(sample.folds < 0, count, sample.folds % count)
     # The longest fits go first, so that the cores finish together.
-    held = [_FINAL, *sorted({fold % settings.parts for fold in training.held_out_folds()}, reverse=True)]
+    held = [_FINAL, *sorted({fold % count for fold in training.held_out_folds()}, reverse=True)]
     seen = [np.flatnonzero(usable & (parts != part)) for part in held]
     states = executor.map(_fit_part, seen, lesson, stage="Training the towers")
     return {part: state | read for part, state in zip(held, states, strict=True)}

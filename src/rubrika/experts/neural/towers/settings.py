@@ -21,8 +21,8 @@ class TowerSettings(Settings, frozen=True):
     rate: Positive = 0.35
     sharpness: Annotated[float, msgspec.Meta(gt=0, le=50)] = 13.0
     """The log-odds that a cosine of 1 is worth in training."""
-    parts: Annotated[int, msgspec.Meta(ge=2, le=100)] = 2
-    """The folds are held out in this many parts, since each part needs a table of its own."""
+    parts: Annotated[int, msgspec.Meta(ge=2, le=100)] = 3
+    """The folds are held out in this many parts, or a large corpus's in two. Each needs its own table."""
     proposed: Count = 96
     probes: Count = 40
     """How many cells of like rubrics are searched for a document, in a large scheme."""
