@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from rubrika import Rubric, Scheme
@@ -13,6 +15,18 @@ def test_it_learns_what_words_mean_together():
     training = training_set(texts, [[meanings[text]] for text in texts])
     scores = all_scores(new_expert("latent", features=WORDS).fit(training), training.documents.take(slice(4)))
     assert [training.scheme.ids[best] for best in scores.argmax(1)] == [*meanings.values()]
+
+
+def test_a_huge_corpus_is_learnt_from_a_sample_and_scored_where_asked(monkeypatch):
+    monkeypatch.setattr("rubrika.experts.neural.latent._VISITS", (150, 150))
+    things = ["wheat", "oil", "gold"]
+    training = training_set(
+        [f"{thing} prices" for thing in things] * 200, [[thing] for thing in things] * 200, folds=2
+    )
+    scored = np.arange(0, 600, 7)
+    scores = new_expert("latent", features=WORDS).fit_held_out(replace(training, scored=scored))[scored, :, 0]
+    best = training.shortlist[scored, scores.argmax(1)]
+    assert [training.scheme.ids[rubric] for rubric in best] == [things[row % 3] for row in scored]
 
 
 def test_a_rubric_shares_what_its_siblings_teach():

@@ -1,6 +1,7 @@
 """A narrow neural network over the words, whose hidden units all rubrics share."""
 
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from rubrika.experts.neural import _latent
 from rubrika.experts.training_set import TrainingSet
 from rubrika.kernels.arrays import Array
 from rubrika.kernels.rows import Rows
+from rubrika.kernels.spilling import spilled
 from rubrika.kernels.vectors import aligned, aligned_copy
 from rubrika.quality.calibration import fit_logistic
 from rubrika.settings import Count, Positive, Settings, Share
@@ -78,8 +80,9 @@ class Latent(Expert):
         self.rubric_count_ = training.rubric_count
         parts = np.where(training.folds < 0, -1, training.folds % _PARTS)
         held = [np.flatnonzero(parts == part) for part in np.unique(parts[parts >= 0])]
-        scores = np.zeros((*training.shortlist.shape, 1), np.float32)
-        for rows, part in zip(held, self._fit_parts(training, held), strict=True):
+        scores = spilled.empty((*training.shortlist.shape, 1), np.float32)
+        scores[training.scored] = 0
+        for rows, part in self._fit_parts(training, held):
             scores[rows, :, 0] = part
         return scores
 
@@ -105,16 +108,19 @@ class Latent(Expert):
         expert._network = self._network[0], aligned_copy(outputs), biases
         return expert
 
-    def _fit_parts(self, training: TrainingSet, held: list[Array]) -> list[Array]:
+    def _fit_parts(self, training: TrainingSet, held: list[Array]) -> list[tuple[Array, Array]]:
+        """Return the rows of each part that are scored, and their scores."""
         features = training.features(self.settings.features)
         counts = features.column_counts()
         common = np.flatnonzero(counts >= _LEAST_DOCUMENTS)
         commonest = common[np.argsort(-counts[common], kind="stable")[: self.settings.vocabulary]]
         self.columns_, self.width_ = commonest.astype(np.uint32), features.width
         self.unseen_ = _UNSEEN
-        task = _Task(
-            self.settings, features, self._slots, _targets(training), _lineage(training), training.shortlist
-        )
+        # No more documents can be visited, so a larger corpus is represented by a sample.
+        sample = np.sort(np.random.default_rng(0).permutation(len(training))[: _VISITS[1]])
+        scored = np.arange(len(training))[training.scored]
+        lesson = features, self._slots, sample, _targets(training, sample), _lineage(training)
+        task = _Task(self.settings, *lesson, training.shortlist, scored)
         nothing = np.empty(0, np.int64)
         (final, _), *others = training.executor.map(
             _fit_part, [nothing, *held], task, stage="Training the network"
@@ -122,7 +128,7 @@ class Latent(Expert):
         self.inputs_, self.outputs_, self.biases_ = (
             array.astype(np.float16).astype(np.float32) for array in final
         )
-        return [scores for _, scores in others]
+        return [scored_part for _, scored_part in others]
 
     def _score(self, documents: Analysed, shortlist: Array) -> Array:
         return _run(documents.features(self.settings.features), self._slots, self._network, shortlist)[0]
@@ -151,19 +157,22 @@ class _Task(NamedTuple):
     settings: LatentSettings
     features: Rows
     slots: Array
+    sample: Array
     targets: Rows
     lineage: Array
     shortlist: Array | None
+    scored: Array
 
 
-def _targets(training: TrainingSet) -> Rows:
-    """Return each document's rubrics (+1) and those that it must be told from (-1)."""
-    rivals = training.shortlist
-    if rivals is None:
-        return training.labels
-    return Rows.signed(
-        training.labels, Rows.from_cells(rivals, training.labels.locate(rivals) < 0, training.rubric_count)
-    )
+def _targets(training: TrainingSet, sample: Array) -> Rows:
+    """Return each sampled document's rubrics (+1) and those that it must be told from (-1)."""
+    targets = training.labels.take(sample)
+    if training.shortlist is not None:
+        rivals = training.shortlist[sample]
+        targets = Rows.signed(
+            targets, Rows.from_cells(rivals, targets.locate(rivals) < 0, training.rubric_count)
+        )
+    return replace(targets, starts=targets.starts[sample.searchsorted(np.arange(len(training) + 1))])
 
 
 def _lineage(training: TrainingSet) -> Array:
@@ -177,11 +186,11 @@ def _lineage(training: TrainingSet) -> Array:
     return np.column_stack([np.arange(1, count + 1), (families + count) * (families > 0)]).astype(np.uint32)
 
 
-def _fit_part(task: _Task, held: Array) -> tuple[tuple[Array, Array, Array], Array]:
-    """Fit without the held rows, and score them."""
-    settings, features, slots, targets, lineage, shortlist = task
+def _fit_part(task: _Task, held: Array) -> tuple[tuple[Array, Array, Array], tuple[Array, Array]]:
+    """Fit without the held rows, and score those of them whose scores will be read."""
+    settings, features, slots, sample, targets, lineage, shortlist, scored = task
     random = np.random.default_rng(0)
-    seen = random.permutation(np.delete(np.arange(len(features)), held))[: _VISITS[1]]
+    seen = random.permutation(sample[~np.isin(sample, held)])
     # Counted without the held rows, so that having an opinion does not betray their labels.
     is_seen = np.bincount(seen, minlength=len(features)) > 0
     sizes = targets.where((targets.values > 0) & np.repeat(is_seen, targets.lengths)).column_counts()
@@ -206,8 +215,9 @@ def _fit_part(task: _Task, held: Array) -> tuple[tuple[Array, Array, Array], Arr
     unseen = sizes < max(settings.least_examples * len(seen) / max(len(features), 1), 1)
     outputs[unseen], biases[unseen] = 0, _UNSEEN
     network = inputs, outputs, biases
-    asked = np.empty((0, 0), np.int32) if shortlist is None else shortlist[held]
-    return network, _run(features.take(held), slots, network, asked)[0]
+    rows = held[np.isin(held, scored)]
+    asked = np.empty((0, 0), np.int32) if shortlist is None else shortlist[rows]
+    return network, (rows, _run(features.take(rows), slots, network, asked)[0])
 
 
 def _visits(rows: Array, passes: int, random: np.random.Generator) -> Array:
