@@ -1,7 +1,6 @@
 """Writes docs/reference/commands.md from the commands themselves: `python -m tests.command_reference`."""
 
 import inspect
-import re
 from pathlib import Path
 
 from typer.main import get_command
@@ -50,8 +49,12 @@ def _below(group, context):
 
 
 def _options(context):
-    records = (parameter.get_help_record(context) for parameter in context.command.params)
-    return [(re.sub(r" <(list\[\w+\]|path|str)>$", "", name), text) for name, text in filter(None, records)]
+    command = context.command
+    if hasattr(command, "commands"):
+        return []
+    return [
+        row for row in (*command.argument_rows(), *command.option_rows(context)) if "--help" not in row[0]
+    ]
 
 
 def _section(name, context, options, reading):

@@ -16,6 +16,7 @@ import rubrika
 from rubrika.cli import commands
 from rubrika.cli.seals import sealing
 from rubrika.cli.terminal import say
+from rubrika.cli.usage import Command
 from rubrika.errors import RubrikaError
 
 FAULT = 1
@@ -54,7 +55,7 @@ def build_app(names: list[str]) -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            app.command(name, cls=Command)(command)
     return app
 
 

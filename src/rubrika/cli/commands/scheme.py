@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 from rubrika.cli.common import AsJson, ModelOutput, ModelPath, load_scheme, names_model
 from rubrika.cli.outputs import changing_model, check_outputs
 from rubrika.cli.terminal import say, show, show_json, show_table
+from rubrika.cli.usage import Command
 from rubrika.errors import SchemeError
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def _scheme() -> None:
     """
 
 
-@command.command("show")
+@command.command("show", cls=Command)
 def show_scheme(
     files: Files,
     rubric: Annotated[
@@ -108,7 +109,7 @@ def show_scheme(
         show(line)
 
 
-@command.command()
+@command.command(cls=Command)
 def check(
     files: Files, language: Language = None, everything: Everything = False, as_json: AsJson = False
 ) -> None:
@@ -133,7 +134,7 @@ def check(
         raise typer.Exit(1)
 
 
-@command.command()
+@command.command(cls=Command)
 def compare(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="The earlier scheme, or a model.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The later scheme, or a model.")],
@@ -153,7 +154,7 @@ def compare(
     _show_changes(changes, everything, as_json)
 
 
-@command.command()
+@command.command(cls=Command)
 def apply(
     model_path: ModelPath,
     files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE...]", help="The new version.")] = None,

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def command(
     corpus_paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="CORPUS...", help="Documents. With --scheme, none need be filed."),
+        typer.Argument(metavar="[CORPUS...]", help="Documents. With --scheme, none need be filed."),
     ] = None,
     *,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The model file to write.")],

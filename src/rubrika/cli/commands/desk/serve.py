@@ -8,6 +8,7 @@ import typer
 
 from rubrika.cli.desk_options import DEFAULT_DATABASE, DEFAULT_PORT, DatabasePath
 from rubrika.cli.terminal import say
+from rubrika.cli.usage import from_environment
 from rubrika.errors import InputError
 
 
@@ -24,8 +25,7 @@ Several = list[str] | None
 
 def _whole_names(context: typer.Context, groups: Several) -> Several:
     """A group's name may have spaces. Split there, "senior staff" would make editors of all `staff`."""
-    source = context.get_parameter_source("editor_group")
-    if source and source.name == "ENVIRONMENT":
+    if from_environment(context, "editor_group"):
         return [name for part in os.environ["RUBRIKA_EDITOR_GROUP"].split(";") if (name := part.strip())]
     return groups
 
@@ -34,7 +34,7 @@ def command(
     models: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[MODEL]...",
+            metavar="[MODEL...]",
             envvar="RUBRIKA_MODELS",
             help="Each is a project, named by its file's stem. Default: all the desk's projects.",
         ),

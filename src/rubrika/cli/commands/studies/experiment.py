@@ -17,7 +17,7 @@ def command(
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[CONFIG.ini] [KEY=VALUE]...",
+            metavar="[CONFIG.ini] [KEY=VALUE...]",
             help="The configuration (default: config.ini), and variables that outrank it.",
         ),
     ] = None,
