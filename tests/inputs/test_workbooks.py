@@ -201,6 +201,14 @@ def test_every_format_keeps_zeros_and_errors(suffix, tmp_path):
         (1000, "#,##0", "1000"),
         (0.5, "0.00%", "0.5"),
         (4, "0.00E+00", "4"),
+        (5410, r"00\.00", "54.10"),
+        (7, '"ID-"0000', "ID-0007"),
+        (3178471, "0000-0000", "0317-8471"),
+        (123456, '00"/"00;@', "1234/56"),
+        (12, '[$-409]"A0;"000_)', "A0;012"),
+        (4, r"000\ ", "004"),
+        (4.5, '"ID-"0000', "4.5"),
+        (1200, '"$"#,##0', "1200"),
     ],
 )
 def test_the_ways_to_spell_a_format(tmp_path, value, code, shown):
@@ -212,6 +220,22 @@ def test_the_ways_to_spell_a_format(tmp_path, value, code, shown):
     [(1000, "1,000", "1000"), (1234.5, "1.234,50", "1234.50"), (1, "1,000", "1.000"), (9.999, "10", "9.999")],
 )
 def test_a_mark_of_thousands_in_opendocument_is_no_point(tmp_path, value, shown, read):
+    cell = f'<table:table-cell office:value-type="float" office:value="{value}"><text:p>{shown}</text:p>'
+    path = ods(tmp_path / "a.ods", f"<table:table-row>{cell}</table:table-cell></table:table-row>")
+    assert read_corpus(path)[1].id == read
+
+
+@pytest.mark.parametrize(
+    ("value", "shown", "read"),
+    [
+        (5410, "54.10", "54.10"),
+        (7, "R&amp;D-0007", "R&D-0007"),
+        (3178471, "0317-8471", "0317-8471"),
+        (1200, "$1,200", "1200"),
+        (4, "4.00E+00", "4"),
+    ],
+)
+def test_a_code_in_opendocument_keeps_its_text(tmp_path, value, shown, read):
     cell = f'<table:table-cell office:value-type="float" office:value="{value}"><text:p>{shown}</text:p>'
     path = ods(tmp_path / "a.ods", f"<table:table-row>{cell}</table:table-cell></table:table-row>")
     assert read_corpus(path)[1].id == read

@@ -6,7 +6,7 @@ from functools import lru_cache
 from html import unescape
 from typing import NamedTuple
 
-from rubrika.inputs.number_formats import Padding, Paddings, padded_styles
+from rubrika.inputs.number_formats import Padding, Paddings, code_padding, padded_styles
 
 
 class Cell(NamedTuple):
@@ -36,6 +36,8 @@ _ODS_NUMBER = re.compile(
     rb"\s*<text:p>(?:<text:s\b[^<>]*>|[ -])*+(\d{1,30}(?:(?:[ ,.']|\xc2\xa0)\d{3}){0,9}?)(?:[.,](\d{1,30}))?"
     rb"(?: |<text:s\b[^<>]*>)*+</text:p>"
 )
+_ODS_TEXT = re.compile(rb"\s*<text:p>([^<>]{1,60})</text:p>")
+_AMOUNT = re.compile(r"\D*[1-9]\d{0,2}(?:[\s,.'\u2019]\d{3})+\D*")
 _ODS_VALUE = re.compile(rb'office:value="-?(\d+(?:\.\d+)?)"')
 
 
@@ -104,12 +106,15 @@ def ods_cells(part: bytes) -> Iterator[Cell]:
 
 def _ods_padding(part: bytes, tag: re.Match[bytes]) -> Padding | None:
     """OpenDocument stores a number as it is shown, too. There 1,000 may be a thousand."""
-    if not (shown := _ODS_NUMBER.match(part, tag.end())) or not (value := _ODS_VALUE.search(tag[0])):
+    if not (value := _ODS_VALUE.search(tag[0])):
         return None
-    whole, fraction = re.sub(rb"\D", b"", shown[1]), shown[2] or b""
-    if abs(float(b"%s.%s" % (whole, fraction)) - float(value[1])) >= 1:
-        return None
-    return len(whole) if whole.startswith(b"0") else 1, len(fraction)
+    if shown := _ODS_NUMBER.match(part, tag.end()):
+        whole, fraction = re.sub(rb"\D", b"", shown[1]), shown[2] or b""
+        if abs(float(b"%s.%s" % (whole, fraction)) - float(value[1])) < 1:
+            return Padding(len(whole) if whole.startswith(b"0") else 1, len(fraction))
+    code = unescape(text[1].decode(errors="replace")) if (text := _ODS_TEXT.match(part, tag.end())) else ""
+    same_digits = re.sub("[^0-9]", "", code).lstrip("0") == value[1].decode().lstrip("0")
+    return code_padding(re.split("[0-9]", code)) if same_digits and not _AMOUNT.fullmatch(code) else None
 
 
 @lru_cache(1024)
