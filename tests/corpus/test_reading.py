@@ -82,7 +82,7 @@ def test_a_missing_file_is_refused_before_anything_is_read(file):
     ("typed", "options", "texts"),
     [
         (b'{"text": "a"}\n{"text": "b"}\n', {}, ["a", "b"]),
-        (gzip.compress(b'{"text": "a"}'), {}, ["a"]),
+        (gzip.compress(b'{"text": "a"}', mtime=0), {}, ["a"]),
         (b"One story,\nin two lines", {}, ["One story,\nin two lines"]),
         (b"{Braces} are prose", {}, ["{Braces} are prose"]),
         (b"Source:\thttp://x/1\nOne\nstory", {}, ["Source:\thttp://x/1\nOne\nstory"]),
