@@ -61,8 +61,8 @@ _BY_BYTES = {
     "marc": rb"\d{5}[a-z ].{6}\d{5}.{7}\d{12}",
     "reuters": rb"(?s:.{257}ustar[\0 ])",
 }
-_PROLOGUE = r"\s*+(?:(?:<\?[^>]*>|<!--(?s:.*?)-->)\s*+)*+"
-_ANNIF_SUBJECTS = re.compile(r'"?(?: *+(?:<[^<>\s]+>|https?://[^\s"]++)\s*+)++"?', re.IGNORECASE)
+_PROLOGUE = r"\s*+(?>(?:<\?[^>]*>|<!--(?s:.*?)-->)\s*+)*+"
+_ANNIF_SUBJECTS = re.compile(r'"?(?> *+(?:<[^<>\s]+>|https?://[^\s"]++)\s*+)++"?', re.IGNORECASE)
 # An export may begin by saying who made it.
 _SOME_LINES = r"(?:.*+\n){0,12}?"
 _BY_TEXT = {
@@ -79,7 +79,7 @@ _BY_TEXT = {
     "endnote": r"\s*+%0 .+\s+%\S ",
     "bibtex": _SOME_LINES + r"[ \t]*@(?:[A-Za-z]+\s*\{[^\s,{}]*,|(?i:string)\s*\{)\s*[\w-]+\s*=",
     "email": r"(?:From \S+ .*\n)?(?=(?:.+\n)*?From:)(?=(?:.+\n)*?Subject:)"
-    r"(?:[\w-]+:.*\n(?:[ \t].*\n)*+){2,}+\n",
+    r"(?>[\w-]+:.*\n(?>[ \t].*\n)*+){2,}+\n",
 }
 _SAMPLE_LINES = 50
 _HEADER_LINES = 5

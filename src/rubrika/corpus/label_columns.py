@@ -19,7 +19,7 @@ _CELLS_REMEMBERED = 4096
 _TEXT = {str}
 _FLAGS_START = re.compile(r"\s*\[\s*[01tfTF]")
 # Labels would not repeat, so three of 0 and 1 need no brackets.
-_BARE_FLAGS = re.compile(r"[01](?:[ ,;|]+[01]){2,}+")
+_BARE_FLAGS = re.compile(r"[01](?>[ ,;|]+[01]){2,}+")
 _ANSWERS = {"accept", "reject", "ignore"}
 
 

@@ -17,14 +17,14 @@ from rubrika.inputs import limits
 from rubrika.inputs.sheets import cell_text
 
 _URI = r"(?:<[^<>\s]+>|(?:https?://|urn:)[^<>\s|;]+)"
-_URIS = re.compile(rf"{_URI}(?:\s+{_URI})*+")
-_ANGLED = re.compile(r"(?:<[^<>]+>\s*)++")
-_HASHTAGS = re.compile(r"#\w++(?:\s++#\w++)++")
-_NUMPY_ITEM = re.compile(r"""np\.\w+\(('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[\d.]++)\)""")
+_URIS = re.compile(rf"{_URI}(?>\s+{_URI})*+")
+_ANGLED = re.compile(r"(?><[^<>]+>\s*)++")
+_HASHTAGS = re.compile(r"#\w++(?>\s++#\w++)++")
+_NUMPY_ITEM = re.compile(r"""np\.\w+\(('(?>[^'\\]|\\.)*+'|"(?>[^"\\]|\\.)*+"|[\d.]++)\)""")
 _CONTAINER = re.compile(
     r"""\[\s*(?:["'{\[\d].*|(?:true|false|True|False)\b.*)?\]|(?:\{|c?\()\s*["'].*[})]""", re.DOTALL
 )
-_QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
+_QUOTED = re.compile(r"""'(?>[^'\\\n]|\\.)*+'|"(?>[^"\\\n]|\\.)*+\"""")
 _NUMBERS = re.compile(r"\[[\d.,\s]+\]")
 _LONGEST_LITERAL = 100_000
 # DSpace adds an authority's key and its confidence in it.

@@ -14,7 +14,7 @@ from rubrika.export.job import Job
 from rubrika.policy.results import Broader, Suggestion
 
 _DOCUMENT_SUFFIXES = (".txt", ".json")
-_RESULTS = re.compile(rb"(?:<[^\n]*\t[\d.]+\r?\n)*+")
+_RESULTS = re.compile(rb"(?><[^\n]*\t[\d.]+\r?\n)*+")
 
 
 class _Scored(msgspec.Struct, gc=False):

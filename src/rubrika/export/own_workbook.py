@@ -21,7 +21,7 @@ from rubrika.inputs.tables import Table
 from rubrika.inputs.workbook_parts import link_target, xlsx_sheet_links
 
 _ROW = re.compile(rb"<((?:\w+:)?)row\b([^>]*+)>")
-_CELL = re.compile(rb"<((?:\w+:)?)c\b([^>]*+)(?:(?<=/)>|>[^<]*+(?:<(?!/\1c>)[^<]*+)*+</\1c>)")
+_CELL = re.compile(rb"<((?:\w+:)?)c\b([^>]*+)(?:(?<=/)>|>[^<]*+(?><(?!/\1c>)[^<]*+)*+</\1c>)")
 _FORMULA = re.compile(rb"\sr=[\"']([A-Z]{1,2})\d+[\"'][^<>/]*><(?:\w+:)?f[ >]")
 _NUMBER = re.compile(rb"\sr=[\"'](\d+)")
 _LETTERS = re.compile(rb"\sr=[\"']([A-Z]+)")

@@ -33,8 +33,8 @@ _FORMAT = re.compile(rb'numFmtId=["\'](\d{1,9})')
 _ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)( [^<>]*+|/)?>")
 _ODS_REPEATS = re.compile(rb'-repeated="(\d{1,9})')
 _ODS_NUMBER = re.compile(
-    rb"\s*<text:p>(?:<text:s\b[^<>]*>|[ -])*+(\d{1,30}(?:(?:[ ,.']|\xc2\xa0)\d{3}){0,9}?)(?:[.,](\d{1,30}))?"
-    rb"(?: |<text:s\b[^<>]*>)*+</text:p>"
+    rb"\s*<text:p>(?><text:s\b[^<>]*>|[ -])*+(\d{1,30}(?:(?:[ ,.']|\xc2\xa0)\d{3}){0,9}?)(?:[.,](\d{1,30}))?"
+    rb"(?> |<text:s\b[^<>]*>)*+</text:p>"
 )
 _ODS_TEXT = re.compile(rb"\s*<text:p>([^<>]{1,60})</text:p>")
 _AMOUNT = re.compile(r"\D*[1-9]\d{0,2}(?:[\s,.'\u2019]\d{3})+\D*")

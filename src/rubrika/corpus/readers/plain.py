@@ -11,7 +11,7 @@ from rubrika.inputs.decoding import BAD_BYTES, DamagedLine, decode, text_lines
 from rubrika.inputs.opening import Input
 
 _MARK = "__label__"
-_LABELS = re.compile(r"((?:__label__(?<!\S__label__)\S++\s*+)++)")
+_LABELS = re.compile(r"((?>__label__(?<!\S__label__)\S++\s*+)++)")
 _LABEL_SETS_REMEMBERED = 4096
 
 

@@ -17,7 +17,7 @@ from rubrika.inputs.opening import Input, open_input
 from rubrika.inputs.spreadsheets import unguard
 from rubrika.inputs.tables import Table, distinct_names, open_table
 
-_QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
+_QUOTED = re.compile(r'"(?>[^"]++|"")*+"')
 
 
 @contextmanager

@@ -26,12 +26,12 @@ _SYNTAXES = {
     ".json": RdfFormat.JSON_LD,
 }
 _XML_START = re.compile(rb"[^<\w#@]*<(\?xml|!DOCTYPE|!--|[\w:]+\s)")
-_STRING = r'"(?:[^"\\]|\\.)*+"'
+_STRING = r'"(?>[^"\\]|\\.)*+"'
 _JSON_BRACKETS = re.compile(rf"{_STRING}|([\[{{])|([\]}}])")
 _TURTLE_BRACKETS = re.compile(
     r'"""(?s:[^\\]|\\.)*?"""'
     r"|'''(?s:[^\\]|\\.)*?'''"
-    rf"|{_STRING}|'(?:[^'\\]|\\.)*+'|(<<|\{{\|)|(>>|\|\}})|<[^<>\n]*>|\\.|#.*"
+    rf"|{_STRING}|'(?>[^'\\]|\\.)*+'|(<<|\{{\|)|(>>|\|\}})|<[^<>\n]*>|\\.|#.*"
 )
 
 
