@@ -52,7 +52,7 @@ class _Link:
 
     def __init__(self, path: Path) -> None:
         self.connection = sqlite3.connect(
-            path, _SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
+            path, timeout=_SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
         )
         weakref.finalize(self, self.connection.close)
         self.connection.row_factory = sqlite3.Row
