@@ -1,4 +1,4 @@
-# `make demo` and `make test` need only Python 3.11 or later; they set up .venv themselves.
+# `make demo` and `make test` need only Python 3.11 to 3.14; they set up .venv themselves.
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
