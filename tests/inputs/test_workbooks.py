@@ -217,17 +217,11 @@ def test_the_ways_to_spell_a_format(tmp_path, value, code, shown):
 
 @pytest.mark.parametrize(
     ("value", "shown", "read"),
-    [(1000, "1,000", "1000"), (1234.5, "1.234,50", "1234.50"), (1, "1,000", "1.000"), (9.999, "10", "9.999")],
-)
-def test_a_mark_of_thousands_in_opendocument_is_no_point(tmp_path, value, shown, read):
-    cell = f'<table:table-cell office:value-type="float" office:value="{value}"><text:p>{shown}</text:p>'
-    path = ods(tmp_path / "a.ods", f"<table:table-row>{cell}</table:table-cell></table:table-row>")
-    assert read_corpus(path)[1].id == read
-
-
-@pytest.mark.parametrize(
-    ("value", "shown", "read"),
     [
+        (1000, "1,000", "1000"),
+        (1234.5, "1.234,50", "1234.50"),
+        (1, "1,000", "1.000"),
+        (9.999, "10", "9.999"),
         (5410, "54.10", "54.10"),
         (7, "R&amp;D-0007", "R&D-0007"),
         (3178471, "0317-8471", "0317-8471"),
@@ -235,7 +229,7 @@ def test_a_mark_of_thousands_in_opendocument_is_no_point(tmp_path, value, shown,
         (4, "4.00E+00", "4"),
     ],
 )
-def test_a_code_in_opendocument_keeps_its_text(tmp_path, value, shown, read):
+def test_opendocument_keeps_the_text_of_a_code_but_no_mark_of_thousands(tmp_path, value, shown, read):
     cell = f'<table:table-cell office:value-type="float" office:value="{value}"><text:p>{shown}</text:p>'
     path = ods(tmp_path / "a.ods", f"<table:table-row>{cell}</table:table-cell></table:table-row>")
     assert read_corpus(path)[1].id == read

@@ -55,8 +55,17 @@ def build_app(names: list[str]) -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name, cls=Command)(command)
+            app.command(name)(command)
+    _use_plain_help(app)
     return app
+
+
+def _use_plain_help(app: typer.Typer) -> None:
+    for command in app.registered_commands:
+        command.cls = Command
+    for group in app.registered_groups:
+        if group.typer_instance:
+            _use_plain_help(group.typer_instance)
 
 
 def _show_version(wanted: bool) -> None:

@@ -21,9 +21,10 @@ Paddings = dict[tuple[int, int], Padding]
 
 # A workbook does not list the formats that every spreadsheet knows.
 _BUILT_IN = dict.fromkeys((2, 4, 39, 40), "0.00")
-# A colour, a locale, a gap as wide as some sign, a fill, and spaces.
-_NOT_SHOWN = re.compile(r'\[(?:[A-Za-z]+ ?\d*|\$-[^\]]*)\]|[_*].|\\? |" *"')
-_CODE_PART = re.compile(r'(0)|"([^"]*)"|\\(.)|([-+(): ])|\[(?:[A-Za-z]+ ?\d*|\$-[^\]]*)\]|[_*].')
+# A colour, a locale, a gap as wide as some sign, or a fill.
+_LAYOUT = r"\[(?:[A-Za-z]+ ?\d*|\$-[^\]]*)\]|[_*]."
+_NOT_SHOWN = re.compile(rf'{_LAYOUT}|\\? |" *"')
+_CODE_PART = re.compile(rf'(0)|"([^"]*)"|\\(.)|([-+(): ])|{_LAYOUT}')
 _CODE_FORMAT = re.compile(rf"(?:{_CODE_PART.pattern}){{1,60}}(?=;|$)")
 _DIGITS = re.compile(r"[#?,]*+([0,]{0,30})(?:\.(0{0,30})[#?]*+)?")
 

@@ -12,7 +12,6 @@ from typer.core import TyperGroup
 from rubrika.cli.common import AsJson, ModelOutput, ModelPath, load_scheme, names_model
 from rubrika.cli.outputs import changing_model, check_outputs
 from rubrika.cli.terminal import say, show, show_json, show_table
-from rubrika.cli.usage import Command
 from rubrika.errors import SchemeError
 
 if TYPE_CHECKING:
@@ -59,7 +58,7 @@ def _scheme() -> None:
     """
 
 
-@command.command("show", cls=Command)
+@command.command("show")
 def show_scheme(
     files: Files,
     rubric: Annotated[
@@ -109,7 +108,7 @@ def show_scheme(
         show(line)
 
 
-@command.command(cls=Command)
+@command.command()
 def check(
     files: Files, language: Language = None, everything: Everything = False, as_json: AsJson = False
 ) -> None:
@@ -134,7 +133,7 @@ def check(
         raise typer.Exit(1)
 
 
-@command.command(cls=Command)
+@command.command()
 def compare(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="The earlier scheme, or a model.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The later scheme, or a model.")],
@@ -154,7 +153,7 @@ def compare(
     _show_changes(changes, everything, as_json)
 
 
-@command.command(cls=Command)
+@command.command()
 def apply(
     model_path: ModelPath,
     files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE...]", help="The new version.")] = None,

@@ -7,7 +7,6 @@ import typer
 
 from rubrika.cli.desk_options import DEFAULT_DATABASE, DatabasePath
 from rubrika.cli.terminal import say, show, show_table
-from rubrika.cli.usage import Command
 from rubrika.desk.store import accounts
 from rubrika.desk.store.database import Database
 
@@ -27,7 +26,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The account's name.")
 _ROLE_HELP = "A reader may look, try and export; an editor may also change the desk."
 
 
-@command.command(cls=Command)
+@command.command()
 def add(
     name: Name,
     role: Annotated[str, typer.Option(metavar="reader|editor", help=_ROLE_HELP)] = "reader",
@@ -39,20 +38,20 @@ def add(
     say(f"Added the {role} {name} to {database}.")
 
 
-@command.command("list", cls=Command)
+@command.command("list")
 def list_(database: DatabasePath = DEFAULT_DATABASE) -> None:
     """Show the accounts."""
     show_table(["name", "role", "tokens"], accounts.listing(Database(database, create=False)))
 
 
-@command.command(cls=Command)
+@command.command()
 def password(name: Name, database: DatabasePath = DEFAULT_DATABASE) -> None:
     """Set a new password, and sign the account's browsers out."""
     accounts.set_password(Database(database, create=False), name, _new_password())
     say(f"Changed the password of {name}.")
 
 
-@command.command(cls=Command)
+@command.command()
 def role(
     name: Name,
     role: Annotated[str, typer.Argument(metavar="reader|editor", help=_ROLE_HELP)],
@@ -63,19 +62,19 @@ def role(
     say(f"The role of {name} is now {role}.")
 
 
-@command.command(cls=Command)
+@command.command()
 def token(name: Name, database: DatabasePath = DEFAULT_DATABASE) -> None:
     """Print a new API token with the account's role. It cannot be shown again."""
     show(accounts.issue_token(Database(database, create=False), name))
 
 
-@command.command(cls=Command)
+@command.command()
 def revoke(name: Name, database: DatabasePath = DEFAULT_DATABASE) -> None:
     """End all of an account's tokens and sessions."""
     say(f"Tokens and sessions ended: {accounts.revoke_all(Database(database, create=False), name)}.")
 
 
-@command.command(cls=Command)
+@command.command()
 def remove(name: Name, database: DatabasePath = DEFAULT_DATABASE) -> None:
     """Remove an account with its tokens. Its decisions stay."""
     accounts.remove(Database(database, create=False), name)
