@@ -1,7 +1,7 @@
 """Workbooks in each format.
 
 xlwt wrote catalogue.xls and pyxlsbwriter catalogue.xlsb, with the same sheets. LibreOffice wrote classes.xls,
-classes.xlsx and classes.ods, and SheetJS classes.xlsb.
+classes.xlsx, classes.ods and codes.ods, and SheetJS classes.xlsb.
 """
 
 import csv
@@ -233,6 +233,14 @@ def test_opendocument_keeps_the_text_of_a_code_but_no_mark_of_thousands(tmp_path
     cell = f'<table:table-cell office:value-type="float" office:value="{value}"><text:p>{shown}</text:p>'
     path = ods(tmp_path / "a.ods", f"<table:table-row>{cell}</table:table-cell></table:table-row>")
     assert read_corpus(path)[1].id == read
+
+
+def test_in_opendocument_the_style_tells_a_code_from_an_amount():
+    """The ids have styles of their own, and the labels their column's. The third id is an amount."""
+    corpus = read_corpus(FIXTURES / "codes.ods")
+    ids = ["510.100", "001.100", "510100", "ID-100.200", "510.101", "510 102", "1200", "510.103"]
+    assert [document.id for document in corpus] == ids
+    assert [document.labels for document in corpus] == [("620.100",), ("004.600",)] * 4
 
 
 def test_a_cell_without_a_style_has_the_first(tmp_path):

@@ -7,6 +7,7 @@ from html import unescape
 from typing import NamedTuple
 
 from rubrika.inputs.number_formats import Padding, Paddings, code_padding, padded_styles
+from rubrika.inputs.ods_styles import ColumnStyles, code_styles
 
 
 class Cell(NamedTuple):
@@ -30,7 +31,7 @@ _LONGEST_TAG = 200
 _OPENING_TAG = re.compile(rb"<[^<>]{1,%d}+(?<!/)>" % _LONGEST_TAG)
 _STYLE = re.compile(rb' s=["\'](\d{1,9})')
 _FORMAT = re.compile(rb'numFmtId=["\'](\d{1,9})')
-_ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)( [^<>]*+|/)?>")
+_ODS_TAG = re.compile(rb"<table:(table|table-row|table-column|(?:covered-)?table-cell)( [^<>]*+|/)?>")
 _ODS_REPEATS = re.compile(rb'-repeated="(\d{1,9})')
 _ODS_NUMBER = re.compile(
     rb"\s*<text:p>(?><text:s\b[^<>]*>|[ -])*+(\d{1,30}(?:(?:[ ,.']|\xc2\xa0)\d{3}){0,9}?)(?:[.,](\d{1,30}))?"
@@ -88,33 +89,38 @@ def xlsx_styles(part: bytes) -> dict[int, Padding]:
     return padded_styles(map(format_of, re.findall(rb"<(?:\w+:)?xf\b[^<>]*", listed)), codes)
 
 
-def ods_cells(part: bytes) -> Iterator[Cell]:
+def ods_cells(part: bytes, styles: bytes) -> Iterator[Cell]:
     sheet, row, rows, column = -1, 1, 0, 1
+    codes, columns = code_styles(styles, part), ColumnStyles()
     for tag in _ODS_TAG.finditer(part):
         kind, attributes = tag[1], tag[2] or b""
         repeats = int(found[1]) if (found := _ODS_REPEATS.search(attributes)) else 1
         if kind == b"table":
-            sheet, row, rows = sheet + 1, 1, 0
+            sheet, row, rows, columns = sheet + 1, 1, 0, ColumnStyles()
+        elif kind == b"table-column":
+            columns.add(attributes, repeats)
         elif kind == b"table-row":
             row, rows, column = row + rows, repeats, 1
         else:
             if b"value-type=" in attributes:
-                padding = _ods_padding(part, tag) if b'"float"' in attributes else None
+                is_code = bool(codes) and columns.of_cell(attributes, column) in codes
+                padding = _ods_padding(part, tag, is_code) if b'"float"' in attributes else None
                 yield Cell(sheet, row, column, tag.span(), padding, rows, repeats)
             column += repeats
 
 
-def _ods_padding(part: bytes, tag: re.Match[bytes]) -> Padding | None:
-    """OpenDocument stores a number as it is shown, too. There 1,000 may be a thousand."""
+def _ods_padding(part: bytes, tag: re.Match[bytes], is_code: bool) -> Padding | None:
+    """OpenDocument stores a number as it is shown, too. Its style says whether 1,000 is a code."""
     if not (value := _ODS_VALUE.search(tag[0])):
         return None
-    if shown := _ODS_NUMBER.match(part, tag.end()):
+    if not is_code and (shown := _ODS_NUMBER.match(part, tag.end())):
         whole, fraction = re.sub(rb"\D", b"", shown[1]), shown[2] or b""
         if abs(float(b"%s.%s" % (whole, fraction)) - float(value[1])) < 1:
             return Padding(len(whole) if whole.startswith(b"0") else 1, len(fraction))
     code = unescape(text[1].decode(errors="replace")) if (text := _ODS_TEXT.match(part, tag.end())) else ""
     same_digits = re.sub("[^0-9]", "", code).lstrip("0") == value[1].decode().lstrip("0")
-    return code_padding(re.split("[0-9]", code)) if same_digits and not _AMOUNT.fullmatch(code) else None
+    is_amount = not is_code and _AMOUNT.fullmatch(code)
+    return code_padding(re.split("[0-9]", code)) if same_digits and not is_amount else None
 
 
 @lru_cache(1024)

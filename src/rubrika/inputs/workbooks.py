@@ -122,7 +122,7 @@ class Workbook:
         part = original
         cells: Iterable[Cell] = ()
         if name == _ODS_CONTENT:
-            cells = sheet_cells.ods_cells(part)
+            cells = sheet_cells.ods_cells(part, self.index.get("styles.xml", b""))
         elif name.endswith(".bin") and "sheets/" in name:
             cells = xlsb.cells(part, styles)
         elif b"sheetData" in part:
